@@ -1,0 +1,21 @@
+"""JSON documents, read without trust."""
+
+from __future__ import annotations
+
+import json
+from typing import Any, Dict
+
+Json = Dict[str, Any]
+
+
+def parse_object(raw: bytes) -> Json | None:
+    """The object in `raw`, or None if it holds anything else. Bytes that are not UTF-8 are replaced."""
+    try:
+        value = json.loads(raw.decode("utf-8-sig", "replace"))
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def encode(value: object) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode()

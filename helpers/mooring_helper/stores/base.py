@@ -1,0 +1,180 @@
+"""What Mooring needs to know about one harness's store. A store module reads; the trash and the mover write."""
+
+from __future__ import annotations
+
+from contextlib import contextmanager
+from typing import ClassVar, Iterator, Mapping, NamedTuple
+
+from ..documents import Json
+from ..processes import Process, ProcessTable
+from ..tree import Tree
+
+
+class Sighting(NamedTuple):
+    """A thread as a scan finds it, without opening its transcript."""
+
+    stamp: str  # Changes whenever its summary could have.
+    changed_ms: int  # When it was last written to.
+    hint: object = None  # Whatever spares `summarise` a second search, such as the path.
+
+
+class Summary(NamedTuple):
+    title: str | None
+    directory: str | None  # Where the thread was launched.
+    branch: str | None
+    created_ms: int
+    updated_ms: int
+    file: str | None  # The main file, for harnesses that resume by path.
+    kind: str = "interactive"  # Or "headless" or "subagent".
+    archived: bool = False
+    empty: bool = False
+    parent: str | None = None  # Of a subagent thread.
+    swept_ms: int | None = None  # When the harness will delete it by itself.
+    damage: str | None = None  # Why it could be read only in part; becomes a warning.
+
+
+class Writer(NamedTuple):
+    """Evidence that something has a thread open for writing."""
+
+    thread: str
+    process: Process | None  # None when the writer is certain but out of sight, as behind a held lock.
+    evidence: str = "harness"  # "harness" for its own registry, lock or open file; "argv" for a command line.
+    activity: str | None = None  # "working", "waiting" or "idle".
+    current: bool = True  # False for a subagent's thread, or one that the harness has left but still holds.
+    job: str | None = None  # Names a background job of the harness's own, which can be joined.
+    shared: bool = False  # The process is a daemon that may serve other threads too.
+
+
+class Doubt(NamedTuple):
+    """Something may be writing, and there is no telling. The threads that it covers are `unknown`."""
+
+    reason: str
+    thread: str | None = None  # This thread; or else
+    directory: str | None = None  # those of this directory that changed under no lease
+    since_ms: int = 0  # after this moment.
+    process: Process | None = None
+
+
+class Evidence(NamedTuple):
+    writers: list[Writer]
+    doubts: list[Doubt]
+
+
+class Rows(NamedTuple):
+    """The rows of a table in which any of `columns` holds one of `values`."""
+
+    database: str
+    table: str
+    columns: tuple[str, ...]
+    values: tuple[str, ...]
+    shared: bool = False  # Other threads need them too: copied, never deleted, and put back only if missing.
+
+
+class Footprint(NamedTuple):
+    """Everything that belongs to a thread."""
+
+    threads: list[str]  # The thread, then its subagent threads.
+    paths: list[str]  # Existing files and folders, transcripts first.
+    rows: list[Rows]  # Parents before the tables that refer to them.
+    dependants: list[str]  # Other threads that would no longer resume without it.
+    remains: list[str]  # A sentence for each shared file that keeps traces of it.
+
+
+class Luggage(NamedTuple):
+    """What another store needs, beside the footprint, to resume a thread."""
+
+    borrowed: list[str]  # Files that are copied but stay, such as those that a fork reads.
+    notes: Json  # Handed to `adapt` on the other side.
+
+
+class Parcel(NamedTuple):
+    """A thread outside any store: `folder/files/N` belongs at `paths[N]`, and `folder/rows/N` in `databases[N]`.
+
+    `folder` is private to Mooring, and is reached with plain file calls. Each `rows/N` is a SQLite file whose tables
+    are named after those of the database. A destination of None leaves that part out.
+    """
+
+    folder: str
+    paths: list[str | None]
+    databases: list[str | None]
+    borrowed: list[int]  # Indexes of paths at which an identical file may already stand.
+
+
+class Store:
+    """One folder or database of one harness. Every path is absolute, as the harness sees it, and goes through `tree`.
+
+    A store that cannot be understood raises `Refusal("store_unreadable", …)`.
+    """
+
+    harness: ClassVar[str]
+    variables: ClassVar[tuple[str, ...]]  # The environment variables that choose the store.
+    refuses_second_writer: ClassVar[bool] = False
+    shows_threads: ClassVar[bool] = True  # Its evidence tells which threads a process has open.
+
+    def __init__(self, tree: Tree, home: str, env: Mapping[str, str]) -> None:
+        self.tree = tree
+        self.home = home
+        self.env = {name: env[name] for name in self.variables if env.get(name)}
+        self.path = self.locate()
+
+    def locate(self) -> str:
+        """The store's folder or database, given `home` and `env`. It need not exist."""
+        raise NotImplementedError
+
+    @classmethod
+    def is_harness(cls, process: Process) -> bool:
+        raise NotImplementedError
+
+    def scan(self, warnings: list[str]) -> dict[str, Sighting]:
+        """Every thread by id. A part that cannot be read is named in `warnings`, and hides no other."""
+        raise NotImplementedError
+
+    def sight(self, thread: str) -> Sighting | None:
+        """One thread; worth overriding where that is quicker than a scan."""
+        return self.scan([]).get(thread)
+
+    def summarise(self, thread: str, sighting: Sighting) -> Summary:
+        """Reads a bounded amount, whatever the file holds."""
+        raise NotImplementedError
+
+    def evidence(self, table: ProcessTable) -> Evidence:
+        """Who has which threads of this store open, whoever started them."""
+        raise NotImplementedError
+
+    def watched_folders(self) -> list[str]:
+        """Folders in which a change means that the evidence may have changed."""
+        return []
+
+    def activity_in_title(self, title: str) -> str | None:
+        """The activity that the harness shows only in its terminal title."""
+        return None
+
+    def made_since(self, directory: str, since_ms: int) -> list[str]:
+        """Top-level threads begun in a directory after a moment, oldest first; for a harness that shows none."""
+        return []
+
+    def stop_command(self, writer: Writer) -> list[str] | None:
+        """The harness's own way to end a writer that would come back after a signal."""
+        return None
+
+    def footprint(self, thread: str) -> Footprint:
+        raise NotImplementedError
+
+    @contextmanager
+    def guard(self, threads: list[str]) -> Iterator[None]:
+        """Holds the harness's own locks, where it has any. Raises `Refusal("held", …)` if it cannot."""
+        yield
+
+    def freshen(self, thread: str) -> None:
+        """Keeps the harness from sweeping away a thread that has just been restored or moved here."""
+
+    def luggage(self, thread: str) -> Luggage:
+        return Luggage([], {})
+
+    def adapt(self, parcel: Parcel, thread: str, directory: str, notes: Json) -> Parcel:
+        """Edits a parcel from another store, in place, to resume here in `directory`; gives its destinations here.
+
+        The parcel's paths are the other store's, under `notes["store"]`. They come from another machine, so each
+        destination is built here and lies inside this store.
+        """
+        raise NotImplementedError

@@ -1,0 +1,40 @@
+import type { Command } from "commander";
+import { Broker } from "../broker/broker.js";
+import type { TransportChoice } from "../hosts/link.js";
+import { Output } from "./output.js";
+
+interface GlobalOptions {
+  json?: boolean;
+  verbose?: boolean;
+  sshConfig?: string;
+  transport?: TransportChoice;
+  connectTimeout?: number;
+}
+
+export interface Context {
+  broker: Broker;
+  out: Output;
+}
+
+/** Wraps a command's handler: it gets a context and commander's arguments, and may return an exit status. */
+export function action<Args extends unknown[]>(
+  handler: (context: Context, ...args: Args) => Promise<number | undefined> | Promise<void>,
+): (this: Command, ...args: Args) => Promise<void> {
+  return async function (...args) {
+    const options = this.optsWithGlobals<GlobalOptions>();
+    const out = new Output(options.json ?? false, options.verbose ?? false);
+    const broker = new Broker({
+      sshConfig: options.sshConfig,
+      transport: options.transport,
+      connectTimeoutMs: options.connectTimeout,
+      interactive: Boolean(process.stdin.isTTY && process.stderr.isTTY),
+      trace: (line) => out.trace(line),
+      notify: (line) => out.note(line),
+    });
+    try {
+      process.exitCode = (await handler({ broker, out }, ...args)) ?? 0;
+    } finally {
+      broker.close();
+    }
+  };
+}

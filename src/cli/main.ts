@@ -1,0 +1,63 @@
+#!/usr/bin/env node
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Command, CommanderError, Option } from "commander";
+import { parseDurationMs } from "../core/duration.js";
+import { exitStatuses, MooringError, toMooringError } from "../core/errors.js";
+import { packageRoot } from "../core/package-root.js";
+import { Output } from "./output.js";
+
+/** The files of `commands/`, filled in by the build. Each exports `define`, which shapes the command of its name. */
+declare const COMMAND_NAMES: string[];
+
+const VALUE_OPTIONS = ["--ssh-config", "--transport", "--connect-timeout"];
+
+async function buildProgram(args: string[]): Promise<Command> {
+  const { version } = JSON.parse(readFileSync(join(packageRoot(), "package.json"), "utf8")) as { version: string };
+  const program = new Command("mooring")
+    .description("List, resume, take over and safely delete coding agents' conversations over SSH.")
+    .version(version)
+    .option("--json", "print one JSON document")
+    .option("--ssh-config <file>", "use this SSH configuration")
+    .addOption(new Option("--transport <name>", "how to reach hosts").choices(["auto", "ssh2", "openssh"]))
+    .option("--connect-timeout <duration>", "give up on a host after this long (default: 10s)", parseDurationMs)
+    .option("--verbose", "say what is happening")
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ outputError: () => {} })
+    .exitOverride();
+  const named = args.find((arg, index) => !arg.startsWith("-") && !VALUE_OPTIONS.includes(args[index - 1] ?? ""));
+  // Loading only the command that was named keeps start-up short.
+  for (const name of named && COMMAND_NAMES.includes(named) ? [named] : COMMAND_NAMES) {
+    const module: { define(command: Command): void } = await import(`./commands/${name}.ts`);
+    module.define(program.command(name));
+  }
+  return program;
+}
+
+function report(thrown: unknown, args: string[]): number {
+  if (thrown instanceof CommanderError && thrown.exitCode === 0) return 0;
+  const own = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
+  const out = new Output(own.includes("--json"), own.includes("--verbose"));
+  const error = thrown instanceof CommanderError ? usageError(thrown) : toMooringError(thrown);
+  const { code, message, hint } = error;
+  if (out.json) out.result({ error: { code, message, hint } }, () => "");
+  else out.note(hint ? `${message}\n${hint.replace(/^/gm, "  ")}` : message);
+  out.trace((error.cause instanceof Error ? error.cause : error).stack ?? "");
+  return exitStatuses[code];
+}
+
+function usageError(error: CommanderError): MooringError {
+  const message = error.code === "commander.help" ? "Name a subcommand." : error.message.replace(/^error: /, "");
+  return new MooringError("bad_usage", message, "Add --help to see the options and examples.");
+}
+
+// A reader that has seen enough, such as `head`, is no failure.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : 1));
+process.stderr.on("error", () => {});
+
+const args = process.argv.slice(2);
+try {
+  await (await buildProgram(args)).parseAsync(args, { from: "user" });
+} catch (error) {
+  process.exitCode = report(error, args);
+}

@@ -1,0 +1,46 @@
+export interface WindowSize {
+  rows: number;
+  cols: number;
+}
+
+/** A stretch of a run's output, written at one window size. */
+export interface Segment extends WindowSize {
+  bytes: Uint8Array;
+}
+
+/** The output that the keeper still has. Played in order into an empty terminal, it gives the run's screen. */
+export interface Replay {
+  /** The first begins with the sequences that set the terminal modes in force at its start. */
+  segments: Segment[];
+  /** Older output was dropped, so parts of the screen that were never redrawn may be missing. */
+  partial: boolean;
+}
+
+/** Why an attachment is over. */
+export type Ending =
+  | { kind: "detached" }
+  | { kind: "taken_over"; by: string }
+  | { kind: "exited"; status: number | null; reason: string | null; lastOutput: string };
+
+export interface AttachmentListener {
+  /** Replace the screen. Comes first, after each reconnect, and whenever a slow viewer was skipped ahead. */
+  replay(replay: Replay): void;
+  output(bytes: Uint8Array): void;
+  /** The link is lost. Called before each new try; the next `replay` means that it is back. */
+  reconnecting(attempt: number): void;
+}
+
+/** A view of one run, with or without control. It reconnects by itself, and never resends input. */
+export interface Attachment {
+  readonly readOnly: boolean;
+  /** Starts delivery. Resolves when the attachment is over; rejects if it cannot go on. */
+  run(listener: AttachmentListener): Promise<Ending>;
+  /** Sends keys. They are dropped while the link is down, or without control. */
+  write(bytes: Uint8Array): void;
+  resize(size: WindowSize): void;
+  /** Holds delivery back while the local terminal catches up. */
+  pause(): void;
+  unpause(): void;
+  /** Ends `run` with `detached`, promptly, even while the link is down. */
+  detach(): void;
+}

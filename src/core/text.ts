@@ -1,0 +1,18 @@
+// C0 and C1 controls, and the marks that reorder or break a line.
+const CONTROLS = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
+const ESCAPES = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]{0,4096}(?:\x07|\x1b\\))/g;
+
+/** Untrusted text made safe to print. Newlines and tabs stay. */
+export function plainText(text: string): string {
+  return text.replace(ESCAPES, "").replace(CONTROLS, "");
+}
+
+/** Untrusted text made safe to print within one line. */
+export function oneLine(text: string): string {
+  return plainText(text.replace(/[\t\n\r]+/g, " ")).trim();
+}
+
+/** A word as it would be typed into a shell, for hints. */
+export function shellWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}

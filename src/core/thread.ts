@@ -1,0 +1,67 @@
+export const THREAD_STATES = ["saved", "starting", "running", "external", "ending", "moving", "unknown"] as const;
+export type ThreadState = (typeof THREAD_STATES)[number];
+
+export const ACTIVITIES = ["working", "waiting", "idle"] as const;
+export type Activity = (typeof ACTIVITIES)[number];
+
+/** The attachment that may type into a run. */
+export interface Controller {
+  client: string;
+  epoch: number;
+  since: string;
+}
+
+export interface Run {
+  id: string;
+  startedAt: string;
+  controller: Controller | null;
+}
+
+/** One conversation, as `ls --json` prints it. Times are ISO 8601. */
+export interface Thread {
+  /** Opaque, unique and stable; accepted wherever a thread is named. */
+  ref: string;
+  host: string;
+  harness: string;
+  /** Null until a new run's harness has shown which thread it made. */
+  id: string | null;
+  title: string | null;
+  directory: string | null;
+  branch: string | null;
+  sandbox: string | null;
+  state: ThreadState;
+  activity: Activity | null;
+  run: Run | null;
+  createdAt: string;
+  updatedAt: string;
+  kind: "interactive" | "headless" | "subagent";
+  archived: boolean;
+  /** Nobody has prompted it. */
+  empty: boolean;
+  /** For a subagent thread, the id of the thread that started it. */
+  parent: string | null;
+  /** The folder or database on the host that holds it. */
+  store: string;
+  /** Why the state is `external`, `ending`, `moving` or `unknown`. */
+  reason: string | null;
+  /** True when this row is the catalog's last knowledge, and the host was not asked or did not answer. */
+  cached: boolean;
+}
+
+export interface HostStatus {
+  name: string;
+  status: "ok" | "cached" | "unreachable" | "needs_login" | "failed";
+  error?: string;
+}
+
+export interface Listing {
+  threads: Thread[];
+  hosts: HostStatus[];
+  warnings: string[];
+}
+
+/** One installation of Mooring. */
+export interface Client {
+  id: string;
+  name: string;
+}

@@ -1,0 +1,39 @@
+/** What to execute, and what to add to the login shell's environment. */
+export interface Invocation {
+  argv: string[];
+  env: Record<string, string>;
+}
+
+/** The thread that a launch opens. */
+export interface Target {
+  id: string;
+  directory: string;
+  /** The thread's main file, as the harness sees it; null when the store has none. */
+  file: string | null;
+}
+
+/**
+ * How to launch one harness. `args` are the user's own arguments, with `unattended` or `restricted.args` in front;
+ * each method puts them where its harness accepts options. A prompt stays a prompt even if it starts with a dash.
+ */
+export interface Harness {
+  name: string;
+  /** The executable, looked up on the login shell's PATH. */
+  program: string;
+  /** The npm package that installs it into a sandbox image, if there is one. */
+  npmPackage: string | null;
+  /** Picks the id of a new thread. Absent where the harness insists on choosing. */
+  newId?(): string;
+  start(launch: { id: string | null; directory: string; prompt: string | undefined }, args: string[]): Invocation;
+  resume(thread: Target, args: string[]): Invocation;
+  /** One turn with no screen, which prints the reply on stdout and exits. Absent where there is no such mode. */
+  headless?(thread: Target, prompt: string, args: string[]): Invocation;
+  /** Joins the harness's own background job, which stays the writer. */
+  join?(job: string): Invocation;
+  /** Arguments that turn permission prompts off. Null where that cannot be done. */
+  unattended: string[] | null;
+  /** What leaves the harness only its read-only tools. Null where it cannot be restricted. */
+  restricted: { args: string[]; env: Record<string, string> } | null;
+  /** The first of the user's arguments that would choose, fork or detach a thread behind the lease's back. */
+  findForbidden(args: string[]): string | undefined;
+}
