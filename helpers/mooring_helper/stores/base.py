@@ -8,6 +8,7 @@ from typing import ClassVar, Iterator, Mapping, NamedTuple
 from ..documents import Json
 from ..processes import Process, ProcessTable
 from ..tree import Tree
+from .transcript import Item
 
 
 class Sighting(NamedTuple):
@@ -135,6 +136,14 @@ class Store:
 
     def summarise(self, thread: str, sighting: Sighting) -> Summary:
         """Reads a bounded amount, whatever the file holds."""
+        raise NotImplementedError
+
+    def read(self, thread: str, sighting: Sighting, cursor: Json | None) -> Iterator[Item]:
+        """The conversation, oldest first, in flat memory: all of it, or what is new since `cursor`.
+
+        Ends with a `Cursor`. Where it cannot go on from `cursor` (a rewrite, a rewind, or a store that has no cheap
+        way), it starts with `Restart` and yields everything. A subagent is a thread of its own, and is not included.
+        """
         raise NotImplementedError
 
     def evidence(self, table: ProcessTable) -> Evidence:

@@ -1,0 +1,50 @@
+"""What `Store.read` yields: a conversation in terms that are the same for every harness."""
+
+from __future__ import annotations
+
+from typing import NamedTuple, Union
+
+from ..documents import Json
+
+
+class Entry(NamedTuple):
+    """One step of the branch that the harness would resume. Context that it injects by itself is no entry."""
+
+    kind: str  # "prompt", "message", "tool_call" or "tool_result".
+    text: str  # Of a tool call: its input, as JSON unless it is plain text.
+    at_ms: int | None = None
+    model: str | None = None  # Of a message or a tool call.
+    tool: str | None = None  # Of a tool call.
+    call: str | None = None  # Pairs a tool call with its result.
+    failed: bool = False  # Of a tool result.
+    files: tuple[str, ...] = ()  # What a tool call writes or edits.
+
+
+class Spend(NamedTuple):
+    """What one request to a model used, on whichever branch. The four counts do not overlap."""
+
+    key: str  # The same wherever this request is recorded: in a fork, a moved copy, a repeated record. Largest wins.
+    at_ms: int | None
+    model: str | None
+    input: int = 0
+    output: int = 0  # With reasoning.
+    cache_read: int = 0
+    cache_write: int = 0
+    cost_usd: float | None = None  # Only if the harness recorded it.
+
+
+class Origin(NamedTuple):
+    forked_from: str
+
+
+class Restart(NamedTuple):
+    """The cursor no longer fits: forget what came before, since the whole thread follows."""
+
+
+class Cursor(NamedTuple):
+    """The last item of a reading. Handed to the next, it yields only what is new. Small, and opaque to others."""
+
+    value: Json
+
+
+Item = Union[Entry, Spend, Origin, Restart, Cursor]
