@@ -53,13 +53,18 @@ const schema = z.strictObject({
   board: z
     .strictObject({
       url: z.url().optional(),
+      /** The address as runs reach it, where that differs. */
+      run_url: z.url().optional(),
       database: z.string().optional(),
       token_env: variable.optional(),
       share_text: z.boolean().optional(),
     })
     .default({}),
   prices: z
-    .record(z.string(), z.strictObject({ input: perMillion, output: perMillion, cache_read: perMillion, cache_write: perMillion }))
+    .record(
+      z.string(),
+      z.strictObject({ input: perMillion, output: perMillion, cache_read: perMillion, cache_write: perMillion }),
+    )
     .default({}),
 });
 
@@ -88,5 +93,9 @@ export function parseSettings(bytes: Uint8Array, path: string): Settings {
       ? issue.keys.map((key) => `${[...issue.path, key].join(".")}: no such setting`)
       : `${issue.path.join(".")}: ${issue.code === "invalid_key" ? issue.issues[0]?.message : issue.message}`,
   );
-  throw new MooringError("bad_config", `${path}: ${mistakes.join("; ")}`, "The settings are listed in docs/settings.md.");
+  throw new MooringError(
+    "bad_config",
+    `${path}: ${mistakes.join("; ")}`,
+    "The settings are listed in docs/settings.md.",
+  );
 }
