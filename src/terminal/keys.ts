@@ -1,0 +1,84 @@
+/** What to do with some input: send `forward` on to the agent, then leave if `detach` is set. */
+export interface Decoded {
+  forward: Buffer;
+  detach: boolean;
+}
+
+const TOKEN = /\x1b\[[0-?]{0,40}[ -/]?[@-~]|\x1b[P\]_\\]|[\x03\x07\x1cq]/g;
+const UNFINISHED = /\x1b(?:\[[0-?]{0,40}[ -/]?)?$/;
+const KITTY_KEY = /^\x1b\[(\d+)(?::\d*(?::(\d+))?)?(?:;(\d*)(?::(\d+))?(?:;[\d:]*)?)?u$/;
+const OTHER_KEY = /^\x1b\[27;(\d+);(\d+)~$/;
+const CTRL = 4;
+const CAPS_AND_NUM_LOCK = 64 | 128;
+const RELEASE = "3";
+
+/**
+ * Finds Ctrl-\ in terminal input, in whichever encoding the agent has asked for, and passes on everything else.
+ * For a viewer, q and Ctrl-C count too.
+ */
+export class KeyDecoder {
+  /** An escape sequence that the next read may finish, of which `released` bytes were passed on already. */
+  private unfinished = "";
+  private released = 0;
+  private pasting = false;
+  /** Inside the terminal's reply to a query, whose text may contain a q. */
+  private replying = false;
+
+  constructor(private readonly viewer: boolean) {}
+
+  /** How long to wait for more input before calling `release`; null when nothing is held back. */
+  get patienceMs(): number | null {
+    if (this.unfinished.length === this.released) return null;
+    // A lone Esc is a key of its own, and interrupts most agents.
+    return this.unfinished === "\x1b" ? 25 : 300;
+  }
+
+  feed(bytes: Buffer): Decoded {
+    const text = this.unfinished + bytes.toString("latin1");
+    const start = this.released;
+    for (const match of text.matchAll(TOKEN)) {
+      if (this.leaves(match[0])) return { forward: latin1(text.slice(start, match.index)), detach: true };
+    }
+    this.unfinished = UNFINISHED.exec(text.slice(-48))?.[0] ?? "";
+    const end = text.length - this.unfinished.length;
+    this.released = Math.max(0, start - end);
+    return { forward: latin1(text.slice(start, end)), detach: false };
+  }
+
+  /** Gives up what is held back. The sequence is still recognised if its rest arrives later. */
+  release(): Buffer {
+    const held = this.unfinished.slice(this.released);
+    this.released = this.unfinished.length;
+    return latin1(held);
+  }
+
+  private leaves(token: string): boolean {
+    if (token === "\x1b[200~" || token === "\x1b[201~") this.pasting = token === "\x1b[200~";
+    if (this.pasting) return false;
+    if (token === "q") return this.viewer && !this.replying;
+    this.replying = /^\x1b[P\]_]$/.test(token);
+    const key = keyName(token);
+    return key === "^\\" || (this.viewer && (key === "^c" || key === "q"));
+  }
+}
+
+/** A key press as its character, after "^" if Ctrl was held; null for anything else. */
+function keyName(token: string): string | null {
+  if (token === "\x1c") return "^\\";
+  if (token === "\x03") return "^c";
+  const other = OTHER_KEY.exec(token);
+  if (other) return nameOf(Number(other[2]), Number(other[1]));
+  const [, code, baseLayoutCode, modifiers, event] = KITTY_KEY.exec(token) ?? [];
+  if (code === undefined || event === RELEASE) return null;
+  return nameOf(Number(Number(code) > 127 ? baseLayoutCode : code), Number(modifiers || 1));
+}
+
+function nameOf(code: number, modifiers: number): string | null {
+  const held = (modifiers - 1) & ~CAPS_AND_NUM_LOCK;
+  if (!(code < 128) || (held !== 0 && held !== CTRL)) return null;
+  return (held ? "^" : "") + String.fromCharCode(code);
+}
+
+function latin1(text: string): Buffer {
+  return Buffer.from(text, "latin1");
+}

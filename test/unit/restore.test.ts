@@ -1,0 +1,138 @@
+import type { IBuffer } from "@xterm/headless";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import type { Replay, WindowSize } from "../../src/core/attachment.js";
+import { Emulator } from "../../src/terminal/emulator.js";
+import { Modes } from "../../src/terminal/modes.js";
+import { penOf } from "../../src/terminal/paint.js";
+import { restoreScreen } from "../../src/terminal/restore.js";
+import { screenText } from "../../src/terminal/screen-text.js";
+
+const SIZE = { rows: 5, cols: 12 };
+
+function replayOf(output: string | Buffer, size: WindowSize = SIZE): Replay {
+  return { segments: [{ ...size, bytes: Buffer.from(output) }], partial: false };
+}
+
+async function shown(size: WindowSize, ...writes: (string | Buffer)[]): Promise<Emulator> {
+  const emulator = new Emulator(1000);
+  emulator.resize(size);
+  await emulator.write(Buffer.concat(writes.map((data) => Buffer.from(data))));
+  return emulator;
+}
+
+function linesOf(buffer: IBuffer): string[] {
+  return Array.from({ length: buffer.length }, (_, row) => buffer.getLine(row)?.translateToString().trimEnd() ?? "");
+}
+
+function stateOf({ terminal }: Emulator) {
+  const { active, normal } = terminal.buffer;
+  const pens = linesOf(active).map((line, row) =>
+    Array.from({ length: terminal.cols }, (_, col) => {
+      const cell = active.getLine(row)?.getCell(col);
+      return line && cell?.getChars().trim() ? penOf(cell) : "";
+    }).join(),
+  );
+  const cursor = [active.cursorY, active.cursorX];
+  return { screen: active.type, lines: linesOf(active), main: linesOf(normal), pens, cursor, modes: terminal.modes };
+}
+
+const output = fc
+  .array(
+    fc.constantFrom(
+      ...["word ", "a line that wraps", "full-width..", "日本", "😀", "e\u0301", "\r\n", "\r\n", "\r", "\n"],
+      ...["0m", "1m", "2m", "22m", "7m", "31m", "94m", "38;5;200m", "48;2;1;2;3m"].map((pen) => `\x1b[${pen}`),
+      ...["H", "3;1H", "A", "2K", "J", "2;4r", "r", "?2004h", "?2004l", "?1004h", "?1h"].map((end) => `\x1b[${end}`),
+      // Terminals differ on whether a scroll region outlives a change of screen.
+      ...["\x1b[r\x1b[?1049h", "\x1b[r\x1b[?1049l"],
+      ...["\x1b[?1002h", "\x1b[?1003h", "\x1b[?1000l", "\x1b=", "\x1b>"],
+    ),
+    { maxLength: 40, size: "max" },
+  )
+  .map((parts) => parts.join(""));
+
+describe("restoring a screen", () => {
+  test("gives the text, pens, scrollback, cursor and modes of the original, and later output lands alike", async () => {
+    const property = fc.asyncProperty(output, async (written) => {
+      const restored = await restoreScreen(replayOf(written), SIZE);
+      for (const later of ["", "x\r\n\n\n\ny"]) {
+        expect(stateOf(await shown(SIZE, restored, later))).toEqual(stateOf(await shown(SIZE, written, later)));
+      }
+    });
+    await fc.assert(property, { seed: 4, numRuns: 150 });
+  });
+
+  test("sets the modes that the emulator knows nothing of, each screen's kitty keys on that screen", async () => {
+    const modes = [
+      "\x1b[?1006h",
+      "\x1b[?25l",
+      "\x1b[?2031h",
+      "\x1b[5 q",
+      "\x1b[>4;2m",
+      "\x1b]0;Tïtle\x07",
+      "\x1b]11;#102030\x07",
+    ];
+    const written = `\x1b[>1u\x1b[>9u\x1b[<u\x1b[?1049h\x1b[>5u${modes.join("")}`;
+    const restored = (await restoreScreen(replayOf(written), SIZE)).toString();
+    for (const mode of modes) expect(restored).toContain(mode);
+    expect(restored.match(/\x1b\[(>\d+u|\?1049h)/g)).toEqual(["\x1b[>1u", "\x1b[?1049h", "\x1b[>5u"]);
+  });
+
+  test("repeats no query, clipboard write, notification or bell", async () => {
+    const asked = [
+      "\x1b[c",
+      "\x1b[6n",
+      "\x1b[?u",
+      "\x1b[>q",
+      "\x1b[?2026$p",
+      "\x1b]11;?\x07",
+      "\x1b]4;1;?\x1b\\",
+      "\x1bP+q544e\x1b\\",
+    ];
+    const written = `a${asked.join("")}\x1b]52;c;c2VjcmV0\x07\x1b]9;done\x07\x07b`;
+    expect(await restoreScreen(replayOf(written), SIZE)).toEqual(await restoreScreen(replayOf("ab"), SIZE));
+  });
+
+  test("rewraps for a window of another size", async () => {
+    const size = { rows: 3, cols: 20 };
+    const restored = await restoreScreen(replayOf("one\r\na line that wraps\r\nthree\r\n> "), size);
+    const state = stateOf(await shown(size, restored));
+    expect(state.lines).toEqual(["one", "a line that wraps", "three", ">"]);
+    expect(state.cursor).toEqual([2, 2]);
+  });
+
+  test("lets live output finish a sequence or a character that the replay stops in", async () => {
+    const whole = Buffer.from("a\x1b[1;31m日\x1b]0;title\x1b\\😀");
+    for (let cut = 0; cut <= whole.length; cut++) {
+      const restored = await restoreScreen(replayOf(whole.subarray(0, cut)), SIZE);
+      expect(stateOf(await shown(SIZE, restored, whole.subarray(cut)))).toEqual(stateOf(await shown(SIZE, whole)));
+    }
+  });
+
+  test.each([30, 3000])(
+    "after a reconnect, adds just the lines that were missed to %i of scrollback",
+    async (count) => {
+      const numbered = (from: number, to: number): string[] =>
+        Array.from({ length: to - from }, (_, at) => `${from + at}`);
+      const [before, missed] = [`${numbered(0, count).join("\r\n")}\r\n`, numbered(count, count + 10).join("\r\n")];
+      const restored = await restoreScreen(replayOf(before + missed), SIZE, Buffer.from(before.slice(-40)));
+      expect(stateOf(await shown(SIZE, restored)).lines).toEqual(numbered(count - SIZE.rows + 1, count + 10));
+    },
+  );
+});
+
+test("undoing the modes leaves a terminal as it was, wherever the output was split", async () => {
+  const untouched = stateOf(await shown(SIZE));
+  const property = fc.asyncProperty(output, fc.nat(), async (written, at) => {
+    const bytes = Buffer.from(written);
+    const modes = new Modes();
+    modes.feed(bytes.subarray(0, at % (bytes.length + 1)));
+    modes.feed(bytes.subarray(at % (bytes.length + 1)));
+    expect(stateOf(await shown(SIZE, bytes, modes.undo()))).toMatchObject({ screen: "normal", modes: untouched.modes });
+  });
+  await fc.assert(property, { seed: 4, numRuns: 100 });
+});
+
+test("the screen as text is what is showing now, without scrollback or escapes", async () => {
+  expect(await screenText(replayOf("gone\r\n1\r\n2\r\n\x1b[31m3\x1b[0m  \r\nold\r\x1b[Knew\r\n"))).toBe("1\n2\n3\nnew");
+});
