@@ -1,0 +1,75 @@
+import type { Thread } from "../../core/thread.js";
+
+/** The picker's rows: the threads that match what was typed, most urgent first, and which of them is selected. */
+export class Choices {
+  query = "";
+  matches: Thread[] = [];
+  index = 0;
+  private all: Thread[] = [];
+  private moved = false;
+  private readonly searchTexts = new WeakMap<Thread, string>();
+
+  get total(): number {
+    return this.all.length;
+  }
+
+  get selected(): Thread | undefined {
+    return this.matches[this.index];
+  }
+
+  /** Takes fresher rows. A selection that the user made stays on its thread, so that no key acts on another. */
+  replace(threads: Thread[]): void {
+    const kept = this.moved ? this.selected?.ref : undefined;
+    this.all = threads.toSorted(
+      (a, b) => urgency(b) - urgency(a) || (a.updatedAt < b.updatedAt ? 1 : a.updatedAt > b.updatedAt ? -1 : 0),
+    );
+    this.matches = this.matching(this.all);
+    this.index =
+      kept === undefined
+        ? 0
+        : Math.max(
+            0,
+            this.matches.findIndex(({ ref }) => ref === kept),
+          );
+  }
+
+  filter(query: string): void {
+    const narrows = query.startsWith(this.query);
+    this.query = query;
+    this.matches = this.matching(narrows ? this.matches : this.all);
+    this.index = 0;
+    this.moved = false;
+  }
+
+  move(rows: number): void {
+    this.index = Math.max(0, Math.min(this.matches.length - 1, this.index + rows));
+    this.moved = true;
+  }
+
+  private matching(threads: Thread[]): Thread[] {
+    const words = fold(this.query).split(/\s+/).filter(Boolean);
+    if (words.length === 0) return threads;
+    return threads.filter((thread) => {
+      const text = this.searchText(thread);
+      return words.every((word) => text.includes(word));
+    });
+  }
+
+  private searchText(thread: Thread): string {
+    let text = this.searchTexts.get(thread);
+    if (text === undefined) {
+      const { title, host, sandbox, harness, directory, branch, state, activity, id } = thread;
+      text = fold([title, host, sandbox, harness, directory, branch, state, activity, id].join(" "));
+      this.searchTexts.set(thread, text);
+    }
+    return text;
+  }
+}
+
+function urgency({ state, activity }: Thread): number {
+  return activity === "waiting" ? 2 : state === "saved" ? 0 : 1;
+}
+
+function fold(text: string): string {
+  return text.normalize().toLowerCase();
+}
