@@ -1,0 +1,1 @@
+"""The helper's end of the link: frames, requests and byte streams."""

@@ -1,0 +1,28 @@
+"""What the client is told about an exception."""
+
+from __future__ import annotations
+
+import errno
+
+from ..documents import encode
+from ..errors import Refusal
+
+
+def describe(error: BaseException) -> bytes:
+    """The payload of a FAILED frame."""
+    if isinstance(error, Refusal):
+        return encode({"code": error.code, "message": error.message, "hint": error.hint})
+    import traceback
+
+    trace = "".join(traceback.format_exception(type(error), error, error.__traceback__))
+    if _is_disk_full(error):
+        return encode({"code": "disk_full", "message": str(error), "trace": trace})
+    message = str(error) if isinstance(error, OSError) else f"{type(error).__name__}: {error}"
+    return encode({"code": "failed", "message": message, "trace": trace})
+
+
+def _is_disk_full(error: BaseException) -> bool:
+    if isinstance(error, OSError):
+        return error.errno in (errno.ENOSPC, errno.EDQUOT)
+    # Before Python 3.11 a SQLite error carries only its text.
+    return type(error).__module__ == "sqlite3" and "disk is full" in str(error)

@@ -1,0 +1,48 @@
+"""What a request returns to answer with a byte stream as well as a reply."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Callable, Iterable
+
+from ..documents import encode
+
+if TYPE_CHECKING:
+    import socket
+
+
+class Stream:
+    """Joins the client's stream to `sock`, a connected socket, which the link then owns and closes."""
+
+    def __init__(self, reply: object, sock: socket.socket, work: Callable[[], None] | None = None) -> None:
+        self.reply = reply
+        self.sock = sock
+        # Runs in a thread of its own. The stream ends cleanly only once this has returned.
+        self.work = work
+
+
+def serve(reply: object, handler: Callable[[socket.socket], None]) -> Stream:
+    """Runs `handler` on the other end of the client's stream. What it raises reaches the client as an error.
+
+    A lost link looks to the handler like the end of its input, so it must check that what it received is whole.
+    """
+    import socket
+
+    ours, theirs = socket.socketpair()
+
+    def work() -> None:
+        try:
+            handler(theirs)
+        finally:
+            theirs.close()
+
+    return Stream(reply, ours, work)
+
+
+def json_lines(reply: object, values: Iterable[object]) -> Stream:
+    """Streams one JSON value a line. `values` is advanced only as fast as the client reads."""
+
+    def write(sock: socket.socket) -> None:
+        for value in values:
+            sock.sendall(encode(value) + b"\n")
+
+    return serve(reply, write)

@@ -1,0 +1,48 @@
+import { createHash } from "node:crypto";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { packageRoot } from "../core/package-root.js";
+
+/** The Python that this release runs on hosts. */
+export interface HelperPackage {
+  /** Names its folder on a host: `~/.local/state/mooring/helpers/HASH/mooring_helper`. */
+  hash: string;
+  /** The text of each file, by its path inside `mooring_helper`. */
+  sources: Record<string, string>;
+  /** The size of all sources together. */
+  bytes: number;
+  bootstrap: Buffer;
+}
+
+let loaded: HelperPackage | undefined;
+
+export function helperPackage(): HelperPackage {
+  loaded ??= load(join(packageRoot(), "helpers"));
+  return loaded;
+}
+
+function load(folder: string): HelperPackage {
+  const root = join(folder, "mooring_helper");
+  const hash = createHash("sha256");
+  const sources: Record<string, string> = {};
+  let bytes = 0;
+  for (const path of pythonFiles(root, "").sort()) {
+    const text = readFileSync(`${root}/${path}`, "utf8");
+    sources[path] = text;
+    bytes += Buffer.byteLength(text);
+    hash.update(`${path}\0${text}\0`);
+  }
+  return {
+    hash: hash.digest("hex").slice(0, 20),
+    sources,
+    bytes,
+    bootstrap: readFileSync(join(folder, "bootstrap.py")),
+  };
+}
+
+function pythonFiles(root: string, prefix: string): string[] {
+  return readdirSync(`${root}/${prefix}`, { withFileTypes: true }).flatMap((entry) => {
+    if (entry.isDirectory()) return entry.name === "__pycache__" ? [] : pythonFiles(root, `${prefix}${entry.name}/`);
+    return entry.name.endsWith(".py") ? [prefix + entry.name] : [];
+  });
+}

@@ -1,0 +1,51 @@
+import { Writable } from "node:stream";
+
+interface Asking {
+  echo: boolean;
+  signal: AbortSignal;
+  /** Runs when this question's turn has come. */
+  before(): void;
+}
+
+/** There is one terminal, however many hosts are being asked. */
+let lastInLine: Promise<unknown> = Promise.resolve();
+
+/** The line that the user types once earlier questions are answered; undefined after Ctrl-D or an abort. */
+export function askInTurn(question: string, asking: Asking): Promise<string | undefined> {
+  const answer = lastInLine.then(() => ask(question, asking));
+  lastInLine = answer.catch(() => {});
+  return answer;
+}
+
+async function ask(question: string, { echo, signal, before }: Asking): Promise<string | undefined> {
+  const { createInterface } = await import("node:readline");
+  if (signal.aborted) return undefined;
+  before();
+  const output = echo ? process.stderr : new Writable({ write: (_chunk, _encoding, done) => done() });
+  const lines = createInterface({
+    input: process.stdin,
+    output,
+    terminal: true,
+    historySize: 0,
+    prompt: question,
+    signal,
+  });
+  if (echo) lines.prompt();
+  else process.stderr.write(question);
+  return new Promise((resolve) => {
+    let typed: string | undefined;
+    lines.once("line", (line) => {
+      typed = line;
+      lines.close();
+    });
+    lines.once("SIGINT", () => {
+      lines.close();
+      // Raw mode kept Ctrl-C from the process group, which holds each waiting ssh too.
+      process.kill(0, "SIGINT");
+    });
+    lines.once("close", () => {
+      if (!echo || typed === undefined) process.stderr.write("\n");
+      resolve(typed);
+    });
+  });
+}
