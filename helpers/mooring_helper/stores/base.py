@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import contextmanager
 from typing import ClassVar, Iterator, Mapping, NamedTuple
 
@@ -126,6 +127,16 @@ class Store:
     def is_harness(cls, process: Process) -> bool:
         raise NotImplementedError
 
+    def is_used_by(self, process: Process) -> bool:
+        """Whether the process's environment chooses this store."""
+        other = type(self)(self.tree, process.env.get("HOME") or self.home, process.env).path
+        if other == self.path:
+            return True
+        try:
+            return self.tree.real_path(os.path.join(process.cwd or "/", other)) == self.tree.real_path(self.path)
+        except OSError:
+            return False
+
     def scan(self, warnings: list[str]) -> dict[str, Sighting]:
         """Every thread by id. A part that cannot be read is named in `warnings`, and hides no other."""
         raise NotImplementedError
@@ -179,6 +190,10 @@ class Store:
 
     def luggage(self, thread: str) -> Luggage:
         return Luggage([], {})
+
+    def set_up_command(self) -> list[str] | None:
+        """What must run here, with no input, before `adapt`: the harness's own way to create its database."""
+        return None
 
     def adapt(self, parcel: Parcel, thread: str, directory: str, notes: Json) -> Parcel:
         """Edits a parcel from another store, in place, to resume here in `directory`; gives its destinations here.

@@ -54,6 +54,10 @@ def _record_around(data: bytes, at: int) -> tuple[int, int, Json | None]:
     return start, end, parse_object(data[start:end])
 
 
+def mentions(file: BinaryIO, needle: bytes) -> bool:
+    return any(needle in line for line, _ in lines(file))
+
+
 def lines(file: BinaryIO, start: int = 0) -> Iterator[tuple[bytes, int]]:
     """Each line from offset `start`, with the offset after it. A last line that is still being written is left out.
 

@@ -33,6 +33,18 @@ class Spend(NamedTuple):
     cost_usd: float | None = None  # Only if the harness recorded it.
 
 
+class Bill(NamedTuple):
+    """A cost that the harness recorded only as a total: that of a model's requests between two moments.
+
+    It covers the thread's subagents too, and replaces any earlier bill with the same model and start.
+    """
+
+    model: str
+    since_ms: int
+    until_ms: int
+    cost_usd: float
+
+
 class Origin(NamedTuple):
     forked_from: str
 
@@ -47,4 +59,4 @@ class Cursor(NamedTuple):
     value: Json
 
 
-Item = Union[Entry, Spend, Origin, Restart, Cursor]
+Item = Union[Entry, Spend, Bill, Origin, Restart, Cursor]

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import Any
 
 from ..documents import Json
 
+UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 MAX_TITLE = 200
 MAX_NAME = 4096
 MAX_TIME_MS = 253_402_300_799_000  # The end of the year 9999.

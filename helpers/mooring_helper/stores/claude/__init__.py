@@ -1,0 +1,61 @@
+"""Claude Code: one JSON Lines file for each thread, in a folder for each project."""
+
+from __future__ import annotations
+
+import os
+from typing import Iterator
+
+from ...documents import Json
+from ...processes import Process, ProcessTable
+from ..base import Evidence, Footprint, Luggage, Parcel, Sighting, Store, Summary, Writer
+from ..transcript import Item
+from . import belongings, conversation, layout, summary, writers
+
+
+class ClaudeStore(Store):
+    harness = "claude"
+    variables = ("CLAUDE_CONFIG_DIR",)
+
+    def locate(self) -> str:
+        return os.path.normpath(self.env.get("CLAUDE_CONFIG_DIR") or os.path.join(self.home, ".claude"))
+
+    @classmethod
+    def is_harness(cls, process: Process) -> bool:
+        return writers.is_claude(process)
+
+    def scan(self, warnings: list[str]) -> dict[str, Sighting]:
+        return layout.scan(self, warnings)
+
+    def sight(self, thread: str) -> Sighting | None:
+        return layout.sight(self, thread)
+
+    def summarise(self, thread: str, sighting: Sighting) -> Summary:
+        return summary.summarise(self.tree, sighting)
+
+    def read(self, thread: str, sighting: Sighting, cursor: Json | None) -> Iterator[Item]:
+        with self.tree.open(layout.transcript_of(sighting).path) as file:
+            yield from conversation.read(file, cursor, is_subagent=layout.is_subagent(thread))
+
+    def evidence(self, table: ProcessTable) -> Evidence:
+        return writers.evidence(self, table)
+
+    def watched_folders(self) -> list[str]:
+        return [f"{self.path}/sessions"]
+
+    def stop_command(self, writer: Writer) -> list[str] | None:
+        return ["claude", "stop", writer.job] if writer.job else None
+
+    def footprint(self, thread: str) -> Footprint:
+        return belongings.footprint(self, thread)
+
+    def freshen(self, thread: str) -> None:
+        belongings.freshen(self, thread)
+
+    def luggage(self, thread: str) -> Luggage:
+        return Luggage([], {"store": self.path})
+
+    def adapt(self, parcel: Parcel, thread: str, directory: str, notes: Json) -> Parcel:
+        return belongings.adapt(self, parcel, thread, directory)
+
+
+STORE = ClaudeStore

@@ -1,0 +1,146 @@
+"""Where Claude Code keeps a thread: `projects/<slug>/<id>.jsonl`, with its side files in `<id>/`."""
+
+from __future__ import annotations
+
+import os
+import re
+from stat import S_ISDIR, S_ISREG
+from typing import Iterator, Mapping, NamedTuple
+
+from ...documents import Json, parse_object
+from ...tree import Tree
+from ..base import Sighting, Store
+from ..values import UUID, count, dig, mtime_ms, stamp
+
+DEFAULT_RETENTION_DAYS = 30
+MAX_SLUG = 200
+MAX_SIDE_FILE = 1 << 20
+MAX_SUBAGENT_DEPTH = 3
+TITLE_FILE = "custom-title.json"
+ARCHIVE_FILE = "archived.json"
+
+
+class Transcript(NamedTuple):
+    path: str
+    size: int
+    retention_days: int
+    side_files: Mapping[str, os.stat_result] = {}
+    owner: str | None = None  # For a subagent, the top-level thread in whose folder it lies.
+
+
+def transcript_of(sighting: Sighting) -> Transcript:
+    assert isinstance(sighting.hint, Transcript)
+    return sighting.hint
+
+
+def subagent_id(owner: str, agent: str) -> str:
+    """Claude's own id for a subagent is not unique, since a fork copies its parent's subagents."""
+    return f"agent-{owner[:8]}-{agent}"
+
+
+def is_subagent(thread: str) -> bool:
+    return thread.startswith("agent-")
+
+
+def slug(directory: str) -> str:
+    """The name of a project's folder. Claude works on UTF-16 units, and hashes what is too long."""
+    units = memoryview(directory.encode("utf-16-le", "surrogatepass")).cast("H")
+    name = re.sub("[^a-zA-Z0-9]", "-", directory if directory.isascii() else "".join(map(chr, units)))
+    if len(name) <= MAX_SLUG:
+        return name
+    hashed = 0
+    for unit in units:
+        hashed = (hashed * 31 + unit) % 2**32
+    hashed, digits = min(hashed, 2**32 - hashed), ""
+    while hashed:
+        hashed, digit = divmod(hashed, 36)
+        digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits
+    return f"{name[:MAX_SLUG]}-{digits or 0}"
+
+
+def read_document(tree: Tree, path: str) -> Json | None:
+    try:
+        return parse_object(tree.read(path, MAX_SIDE_FILE))
+    except OSError:
+        return None
+
+
+def projects(store: Store) -> list[str]:
+    root = f"{store.path}/projects"
+    return [f"{root}/{name}" for name, status in store.tree.scan(root).items() if S_ISDIR(status.st_mode)]
+
+
+def scan(store: Store, warnings: list[str]) -> dict[str, Sighting]:
+    found: dict[str, Sighting] = {}
+    days = _retention_days(store)
+    for project in projects(store):
+        for thread, sighting in _sightings(store.tree, project, _list(store.tree, project, warnings), days, warnings):
+            if found.setdefault(thread, sighting) is not sighting:
+                older, found[thread] = sorted((found[thread], sighting), key=lambda one: one.changed_ms)
+                warnings.append(f"{transcript_of(older).path} is hidden by a newer transcript with the same id")
+    return found
+
+
+def sight(store: Store, thread: str) -> Sighting | None:
+    if is_subagent(thread):
+        return scan(store, []).get(thread)
+    return max((copy[thread] for copy in copies(store, thread)), key=lambda one: one.changed_ms, default=None)
+
+
+def copies(store: Store, thread: str) -> Iterator[dict[str, Sighting]]:
+    """A top-level thread with its subagents, once for each project that has a transcript of that id."""
+    days = _retention_days(store)
+    for project in projects(store) if UUID.fullmatch(thread) else ():
+        try:
+            looks = {name: store.tree.stat(f"{project}/{name}") for name in (f"{thread}.jsonl", thread)}
+        except PermissionError:
+            continue
+        entries = {name: status for name, status in looks.items() if status}
+        family = dict(_sightings(store.tree, project, entries, days, []))
+        if family:
+            yield family
+
+
+def _retention_days(store: Store) -> int:
+    settings = read_document(store.tree, f"{store.path}/settings.json")
+    return count(dig(settings, "cleanupPeriodDays")) or DEFAULT_RETENTION_DAYS
+
+
+def _list(tree: Tree, folder: str, warnings: list[str]) -> dict[str, os.stat_result]:
+    try:
+        return tree.scan(folder)
+    except OSError as error:
+        warnings.append(f"{folder} cannot be read: {error.strerror}")
+        return {}
+
+
+def _sightings(
+    tree: Tree, project: str, entries: dict[str, os.stat_result], days: int, warnings: list[str]
+) -> Iterator[tuple[str, Sighting]]:
+    for name, status in entries.items():
+        thread = name[:-6]
+        if not name.endswith(".jsonl") or not UUID.fullmatch(thread):
+            continue
+        path = f"{project}/{name}"
+        if not S_ISREG(status.st_mode):
+            warnings.append(f"{path} is not a regular file")
+            continue
+        mark = f"{stamp(status)}/{days}"
+        side = _list(tree, path[:-6], warnings) if thread in entries else {}
+        if side:
+            mark += stamp(None, side.get(TITLE_FILE), side.get(ARCHIVE_FILE))
+        yield thread, Sighting(mark, mtime_ms(status), Transcript(path, status.st_size, days, side))
+        if "subagents" in side:
+            yield from _subagents(tree, f"{path[:-6]}/subagents", thread, warnings, MAX_SUBAGENT_DEPTH)
+
+
+def _subagents(tree: Tree, folder: str, owner: str, warnings: list[str], depth: int) -> Iterator[tuple[str, Sighting]]:
+    entries = _list(tree, folder, warnings)
+    for name, status in entries.items():
+        agent = re.fullmatch(r"agent-([\w-]{1,100})\.jsonl", name, re.ASCII)
+        if agent and S_ISREG(status.st_mode):
+            mark = stamp(status, entries.get(f"{name[:-6]}.meta.json"))
+            transcript = Transcript(f"{folder}/{name}", status.st_size, 0, owner=owner)
+            yield subagent_id(owner, agent[1]), Sighting(mark, mtime_ms(status), transcript)
+        elif depth > 1 and S_ISDIR(status.st_mode):
+            yield from _subagents(tree, f"{folder}/{name}", owner, warnings, depth - 1)

@@ -1,0 +1,66 @@
+"""Whether the process that wrote an entry of Claude Code's registry still lives. A killed one leaves its entry."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from ...documents import Json
+from ...processes import Process, ProcessTable, read_process
+from ..values import count, mtime_ms
+
+INITIAL_NAMESPACE = 0xEFFFFFFC  # The kernel's own PID namespace, from which every process can be seen.
+CLOCK_SLACK_MS = 2000
+
+
+def identify(entry: Json, file: os.stat_result, table: ProcessTable, in_sandbox: bool) -> tuple[str, Process | None]:
+    """Whether the entry is "live", "stale" or "unseen"; and its process, where that is in `table`."""
+    pid = count(entry.get("pid"))
+    start = re.fullmatch("[0-9]{1,20}", str(entry.get("procStart")))
+    ticks = int(start[0]) if start else None
+    domain = re.fullmatch(r"linux:(\w*):pid:\[([0-9]{1,20})\]", str(entry.get("pidDomain")))
+    namespace = int(domain[2]) if domain else table.namespace
+    if namespace == table.namespace:
+        process = table.by_pid.get(pid) or (None if in_sandbox else read_process(pid))
+        if process and _is_same(process, ticks, entry):
+            return "live", table.by_pid.get(pid)
+    if in_sandbox or not entry.get("pidDomain"):
+        return "stale", None  # Nothing but a sandbox's own container writes to its folder.
+    if not domain:
+        return "unseen", None
+    inner = _find_nested(pid, ticks) if namespace != table.namespace else None
+    if inner:
+        return "live", table.by_pid.get(inner.pid)
+    same_machine = domain[1] == _machine_id()
+    on_local_disk = os.major(file.st_dev) != 0
+    sees_its_place = table.namespace in (namespace, INITIAL_NAMESPACE)
+    if sees_its_place and (same_machine or on_local_disk):
+        return "stale", None
+    # A host that is itself a container gets a new namespace with each start.
+    init = read_process(1)
+    if same_machine and namespace != INITIAL_NAMESPACE and init and mtime_ms(file) < init.started_ms:
+        return "stale", None
+    return "unseen", None
+
+
+def _is_same(process: Process, ticks: int | None, entry: Json) -> bool:
+    if ticks is not None:
+        return process.start_ticks == ticks
+    return process.started_ms <= count(entry.get("startedAt")) + CLOCK_SLACK_MS  # Older versions record no ticks.
+
+
+def _find_nested(pid: int, ticks: int | None) -> Process | None:
+    """A process of any user that has this pid in a namespace below ours."""
+    for name in os.listdir("/proc"):
+        process = read_process(int(name)) if name.isdigit() else None
+        if process and process.start_ticks == ticks and re.search(rb"NSpid:.*\s%d\n" % pid, process.read("status")):
+            return process
+    return None
+
+
+def _machine_id() -> str:
+    try:
+        with open("/etc/machine-id", encoding="ascii", errors="replace") as file:
+            return file.read(64).strip()
+    except OSError:
+        return ""

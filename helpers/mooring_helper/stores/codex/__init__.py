@@ -1,0 +1,71 @@
+"""Codex: JSON Lines files called rollouts, indexed and named in SQLite, with a lock for each open thread."""
+
+from __future__ import annotations
+
+import os
+from contextlib import contextmanager
+from typing import Iterator
+
+from ...documents import Json
+from ...processes import Process, ProcessTable
+from ..base import Evidence, Footprint, Luggage, Parcel, Sighting, Store, Summary, Writer
+from ..transcript import Item
+from . import belongings, conversation, databases, listing, locks, moving, writers
+
+
+class CodexStore(Store):
+    harness = "codex"
+    variables = ("CODEX_HOME", "CODEX_SQLITE_HOME")
+    refuses_second_writer = True
+
+    def locate(self) -> str:
+        return os.path.normpath(self.env.get("CODEX_HOME") or os.path.join(self.home, ".codex"))
+
+    @classmethod
+    def is_harness(cls, process: Process) -> bool:
+        return writers.is_codex(process)
+
+    def scan(self, warnings: list[str]) -> dict[str, Sighting]:
+        return listing.scan(self, warnings)
+
+    def sight(self, thread: str) -> Sighting | None:
+        return listing.scan(self, [], only=thread).get(thread)
+
+    def summarise(self, thread: str, sighting: Sighting) -> Summary:
+        return listing.summarise(self, sighting)
+
+    def read(self, thread: str, sighting: Sighting, cursor: Json | None) -> Iterator[Item]:
+        return conversation.read(self, listing.found(sighting), cursor)
+
+    def evidence(self, table: ProcessTable) -> Evidence:
+        return writers.evidence(self, table)
+
+    def watched_folders(self) -> list[str]:
+        return [locks.folder(self)]
+
+    def activity_in_title(self, title: str) -> str | None:
+        return "waiting" if "Action Required" in title else None
+
+    def stop_command(self, writer: Writer) -> list[str] | None:
+        managed = writer.process and "--managed-daemon" in writer.process.argv
+        return ["codex", "app-server", "daemon", "stop"] if managed else None
+
+    def footprint(self, thread: str) -> Footprint:
+        return belongings.footprint(self, thread)
+
+    @contextmanager
+    def guard(self, threads: list[str]) -> Iterator[None]:
+        with locks.holding(self, threads):
+            yield
+
+    def luggage(self, thread: str) -> Luggage:
+        return moving.luggage(self, thread)
+
+    def set_up_command(self) -> list[str] | None:
+        return None if self.tree.stat(databases.state_path(self)) else ["codex", "app-server"]
+
+    def adapt(self, parcel: Parcel, thread: str, directory: str, notes: Json) -> Parcel:
+        return moving.adapt(self, parcel, directory, notes)
+
+
+STORE = CodexStore

@@ -1,0 +1,120 @@
+"""Codex's transcript files. A rewind or a fork starts a new one that continues from an offset in an older one."""
+
+from __future__ import annotations
+
+import os
+import re
+from contextlib import contextmanager
+from stat import S_ISDIR, S_ISREG
+from typing import BinaryIO, Iterator, Mapping, NamedTuple, cast
+
+from ...documents import Json, parse_object
+from ...errors import Refusal
+from ...tree import Tree
+from .. import jsonl
+from ..base import Store
+from ..values import UUID, count, dig, name
+
+NAME = re.compile(
+    rf"rollout-(?P<day>[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}})T[0-9-]{{8}}-(?P<thread>{UUID.pattern})"
+    rf"(?:_(?P<rewind>{UUID.pattern}))?\.jsonl(?:\.zst)?"
+)
+ARCHIVE = "archived_sessions"
+DAY_FOLDER_DEPTH = 3
+
+
+class Rollout(NamedTuple):
+    id: str  # That of its thread, unless a rewind began it.
+    thread: str
+    path: str
+    status: os.stat_result
+
+    @property
+    def compressed(self) -> bool:
+        return self.path.endswith(".zst")
+
+    @property
+    def plain_path(self) -> str:
+        """How Codex's database spells it, compressed or not."""
+        return self.path[:-4] if self.compressed else self.path
+
+
+def find_all(store: Store, warnings: list[str]) -> list[Rollout]:
+    """Every rollout file, oldest first. Of two with one id, the one that Codex would read comes last."""
+    found = [
+        *_walk(store.tree, f"{store.path}/{ARCHIVE}", 0, warnings),
+        *_walk(store.tree, f"{store.path}/sessions", DAY_FOLDER_DEPTH, warnings),
+    ]
+    return sorted(found, key=lambda rollout: (rollout.id != rollout.thread, rollout.id, not rollout.compressed))
+
+
+def _walk(tree: Tree, folder: str, depth: int, warnings: list[str]) -> Iterator[Rollout]:
+    try:
+        entries = tree.scan(folder)
+    except OSError as error:
+        warnings.append(f"{folder} cannot be read: {error.strerror}")
+        return
+    for entry, status in entries.items():
+        match = NAME.fullmatch(entry)
+        if match and S_ISREG(status.st_mode):
+            yield Rollout(match["rewind"] or match["thread"], match["thread"], f"{folder}/{entry}", status)
+        elif match:
+            warnings.append(f"{folder}/{entry} is not a regular file")
+        elif depth and S_ISDIR(status.st_mode):
+            yield from _walk(tree, f"{folder}/{entry}", depth - 1, warnings)
+
+
+@contextmanager
+def opened(tree: Tree, rollout: Rollout) -> Iterator[BinaryIO]:
+    """A rollout's text. That of a compressed one comes through a pipe."""
+    with tree.open(rollout.path) as file:
+        if not rollout.compressed:
+            yield file
+            return
+        import subprocess
+
+        try:
+            zstd = subprocess.Popen(["zstd", "-dcq"], stdin=file, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        except OSError as error:
+            message = f"{rollout.path} is compressed, and this host has no `zstd` to read it with."
+            raise Refusal("store_unreadable", message, "Install zstd on the host.") from error
+        with zstd:  # Closing the pipe ends a zstd that was not read to its end.
+            yield cast(BinaryIO, zstd.stdout)
+        if zstd.returncode == 1:
+            raise Refusal("store_unreadable", f"{rollout.path} is damaged, and cannot be decompressed.")
+
+
+def header(tree: Tree, rollout: Rollout) -> Json:
+    with opened(tree, rollout) as file:
+        return parse_header(file.readline(jsonl.MAX_LINE))
+
+
+def parse_header(line: bytes) -> Json:
+    """What the first line says about the thread; nothing if it is damaged."""
+    record = parse_object(line)
+    payload = dig(record, "payload")
+    return payload if isinstance(payload, dict) and dig(record, "type") == "session_meta" else {}
+
+
+def parent_of(header: Json) -> str | None:
+    """The thread that started a subagent."""
+    return name(header.get("parent_thread_id") or dig(header, "source", "subagent", "thread_spawn", "parent_thread_id"))
+
+
+def base_of(header: Json) -> tuple[str, int] | None:
+    """The rollout that this one continues, and the offset at which it leaves it."""
+    base = name(dig(header, "history_base", "thread_id"))
+    return (base, count(dig(header, "history_base", "end_byte_offset"))) if base else None
+
+
+def ancestry(tree: Tree, rollout: Rollout, by_id: Mapping[str, Rollout]) -> list[tuple[Rollout, int]]:
+    """The rollouts that come before this one, oldest first, each with the number of its bytes that count."""
+    chain: dict[str, tuple[Rollout, int]] = {}
+    base = base_of(header(tree, rollout))
+    while base and base[0] != rollout.id and base[0] not in chain:
+        if base[0] not in by_id:
+            message = f"Thread {rollout.thread} continues rollout {base[0]}, which is not in the store."
+            raise Refusal("store_unreadable", message, "Restore the thread that it was forked from: mooring trash ls")
+        chain[base[0]] = (by_id[base[0]], base[1])
+        base = base_of(header(tree, by_id[base[0]]))
+    return list(chain.values())[::-1]

@@ -1,0 +1,36 @@
+import { randomUUID } from "node:crypto";
+import { MooringError } from "../core/errors.js";
+import { findFlag } from "./arguments.js";
+import type { Harness, Invocation, Target } from "./harness.js";
+
+const CHOOSES_THREAD = ["--resume", "-r", "--continue", "-c", "--session-id", "--fork-session", "--from-pr"];
+const LEAVES_THE_RUN = ["--bg", "--background", "--teleport", "--cloud", "--environment", "--desktop", "--tmux"];
+
+/** Without the variable, one key hands the conversation to a daemon that outlives the run. */
+function invoke(...args: string[]): Invocation {
+  return { argv: ["claude", ...args], env: { CLAUDE_CODE_DISABLE_AGENT_VIEW: "1" } };
+}
+
+function resumable({ id }: Target): string {
+  if (!id.startsWith("agent-")) return id;
+  throw new MooringError(
+    "unsupported",
+    `${id} is a subagent, which Claude Code resumes only through the thread that started it.`,
+    `Find that thread with: mooring show ${id}`,
+  );
+}
+
+export const claude: Harness = {
+  name: "claude",
+  program: "claude",
+  npmPackage: "@anthropic-ai/claude-code",
+  newId: randomUUID,
+  start: ({ id, prompt }, args) =>
+    invoke(...(id ? ["--session-id", id] : []), ...args, ...(prompt === undefined ? [] : ["--", prompt])),
+  resume: (thread, args) => invoke("--resume", resumable(thread), ...args),
+  headless: (thread, prompt, args) => invoke("--print", "--resume", resumable(thread), ...args, "--", prompt),
+  join: (job) => ({ argv: ["claude", "attach", job], env: {} }),
+  unattended: ["--dangerously-skip-permissions"],
+  restricted: { args: ["--restricted", "--strict-mcp-config", "--tools=Read,Grep,Glob"], env: {} },
+  findForbidden: (args) => findFlag(args, [...CHOOSES_THREAD, ...LEAVES_THE_RUN]),
+};

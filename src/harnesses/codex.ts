@@ -1,0 +1,27 @@
+import { findFlag } from "./arguments.js";
+import type { Harness, Invocation } from "./harness.js";
+
+const CHOOSES_THREAD = ["resume", "fork", "agents", "--last"];
+const LEAVES_THE_RUN = ["app-server", "remote-control", "--remote", "--cloud"];
+
+/** The writer stays in this process, and lets go of a thread that it leaves at once instead of a minute later. */
+const IN_THE_RUN = ["--no-daemon", "-c", "thread_unload_delay_secs=0"];
+
+function invoke(...args: string[]): Invocation {
+  return { argv: ["codex", ...args], env: {} };
+}
+
+export const codex: Harness = {
+  name: "codex",
+  program: "codex",
+  npmPackage: "@openai/codex",
+  start: ({ prompt }, args) => invoke(...IN_THE_RUN, ...args, ...(prompt === undefined ? [] : ["--", prompt])),
+  // Without --cd, Codex asks which directory to use whenever the thread's last one differs.
+  resume: ({ id, directory }, args) => invoke("resume", ...IN_THE_RUN, "--cd", directory, id, ...args),
+  // A lone dash would make Codex read the prompt from stdin.
+  headless: ({ id }, prompt, args) =>
+    invoke("exec", "--skip-git-repo-check", ...args, "resume", "--", id, prompt === "-" ? " -" : prompt),
+  unattended: ["--dangerously-bypass-approvals-and-sandbox"],
+  restricted: { args: ["--sandbox", "read-only", "-c", 'approval_policy="never"'], env: {} },
+  findForbidden: (args) => findFlag(args, [...CHOOSES_THREAD, ...LEAVES_THE_RUN]),
+};
