@@ -1,0 +1,299 @@
+#!/usr/bin/python3 -IS
+"""A stand-in for Claude Code that starts at once, misbehaves on request and journals all that it does.
+
+It is one file, so that it can be copied into a container. The commands are the `do_` methods: `/busy FILE` and so on.
+Any other line is a prompt. Commands also work as the prompt argument, and so under `-p`.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import re
+import signal
+import sys
+import termios
+import time
+import tty
+from typing import Iterator, NoReturn
+
+STORE = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+JOURNAL = os.environ.get("STAND_IN_JOURNAL") or os.path.expanduser("~/stand-in.journal")
+VALUE_FLAGS = {"--session-id", "--resume", "-r", "--model", "--settings", "--permission-mode", "--output-format", "-n"}
+LIST_FLAGS = {"--tools", "--allowedTools", "--disallowedTools", "--mcp-config", "--add-dir"}
+PASTE_START, PASTE_END = b"\x1b[200~", b"\x1b[201~"
+LINE_TOKEN = re.compile(rb"[\r\n\x7f\x15\x03]|\x1b\[[0-?]*[ -/]*[@-~]|\x1b[^[]|[^\r\n\x7f\x15\x03\x1b]+")
+
+
+def new_id() -> str:
+    digits = os.urandom(16).hex()
+    return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-8{digits[17:20]}-{digits[20:]}"
+
+
+def read_text(path: str) -> str:
+    with open(path, encoding="utf-8") as file:
+        return file.read()
+
+
+def append(path: str, record: dict[str, object]) -> None:
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    with open(path, "ab", buffering=0) as file:
+        file.write(json.dumps(record, separators=(",", ":")).encode() + b"\n")
+
+
+def show(text: str | bytes) -> None:
+    data = memoryview(text.replace("\n", "\r\n" if os.isatty(1) else "\n").encode() if isinstance(text, str) else text)
+    # After a hang-up that it was told to ignore, it lives on with no screen.
+    with contextlib.suppress(OSError):
+        while data:
+            data = data[os.write(1, data) :]
+
+
+def find_transcript(thread: str) -> str | None:
+    projects = f"{STORE}/projects"
+    paths = (f"{projects}/{slug}/{thread}.jsonl" for slug in (os.listdir(projects) if os.path.isdir(projects) else []))
+    return next((path for path in paths if os.path.isfile(path)), None)
+
+
+def parse_arguments(arguments: list[str]) -> tuple[dict[str, str], str]:
+    flags: dict[str, str] = {}
+    words: list[str] = []
+    while arguments:
+        word = arguments.pop(0)
+        if word == "--":
+            return flags, " ".join(words + arguments)
+        if not word.startswith("-"):
+            words.append(word)
+            continue
+        name, equals, value = word.partition("=")
+        flags[name] = arguments.pop(0) if name in VALUE_FLAGS and not equals and arguments else value
+        while name in LIST_FLAGS and not equals and arguments and not arguments[0].startswith("-"):
+            arguments.pop(0)
+    return flags, " ".join(words)
+
+
+class StandIn:
+    def __init__(self, thread: str, headless: bool) -> None:
+        self.thread = thread
+        self.headless = headless
+        self.registry = f"{STORE}/sessions/{os.getpid()}.json"
+        self.start_ticks = read_text("/proc/self/stat").rpartition(")")[2].split()[19]
+        self.run = new_id()
+        self.settings = termios.tcgetattr(0) if not headless and os.isatty(0) else None
+
+    def note(self, event: str, **details: object) -> None:
+        common = {"time": time.monotonic(), "run": self.run, "pid": os.getpid(), "thread": self.thread}
+        with contextlib.suppress(OSError):
+            append(JOURNAL, {"event": event, **common, **details})
+
+    def register(self, status: str) -> None:
+        machine = read_text("/etc/machine-id").strip() if os.path.exists("/etc/machine-id") else ""
+        entry = {
+            "pid": os.getpid(),
+            "procStart": self.start_ticks,
+            "pidDomain": f"linux:{machine}:{os.readlink('/proc/self/ns/pid')}",
+            "sessionId": self.thread,
+            "cwd": os.getcwd(),
+            "kind": "interactive",
+            "status": status,
+            **({"waitingFor": "permission prompt"} if status == "waiting" else {}),
+        }
+        append(f"{self.registry}.{self.run}", entry)
+        os.replace(f"{self.registry}.{self.run}", self.registry)
+
+    def history(self) -> list[dict[str, object]]:
+        path = find_transcript(self.thread)
+        records = []
+        for line in read_text(path).split("\n") if path else []:
+            with contextlib.suppress(ValueError):
+                records.append(json.loads(line))
+        return [record for record in records if "uuid" in record]
+
+    def save(self, role: str, **message: object) -> None:
+        slug = re.sub("[^a-zA-Z0-9]", lambda match: "-" * (1 + (ord(match[0]) > 0xFFFF)), os.getcwd())[:200]
+        earlier = self.history()
+        now = time.time()
+        record = {
+            "parentUuid": earlier[-1]["uuid"] if earlier else None,
+            "isSidechain": False,
+            "type": role,
+            "message": {"role": role, **message},
+            "uuid": new_id(),
+            "timestamp": time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(now)) + f".{int(now % 1 * 1000):03}Z",
+            "entrypoint": "sdk-cli" if self.headless else "cli",
+            "cwd": os.getcwd(),
+            "sessionId": self.thread,
+            "gitBranch": "HEAD",
+        }
+        append(find_transcript(self.thread) or f"{STORE}/projects/{slug}/{self.thread}.jsonl", record)
+
+    def turn(self, prompt: str, status: str = "busy", until: str = "/") -> None:
+        self.register(status)
+        self.save("user", content=prompt)
+        self.note("turn", text=prompt)
+        wait_for_file(until)
+        prompts = " ".join(str(record.get("message")) for record in self.history() if record["type"] == "user")
+        marks = ",".join(dict.fromkeys(re.findall(r"MARK_\w+", prompts, re.ASCII)))
+        reply = f"GOT[{prompt if len(prompt) <= 200 else f'{len(prompt)} characters'}] SEEN[{marks}]"
+        usage = {"input_tokens": 100, "output_tokens": 10}
+        content = [{"type": "text", "text": reply}]
+        self.save("assistant", id=new_id(), model="stand-in", content=content, stop_reason="end_turn", usage=usage)
+        self.register("idle")
+        show(f"{reply}\n")
+
+    def enter(self, line: str) -> None:
+        name, _, argument = line.partition(" ")
+        command = getattr(self, f"do_{name[1:]}", None) if name.startswith("/") else None
+        if command:
+            command(argument)
+        elif line:
+            self.turn(line)
+
+    def do_clear(self, _: str) -> None:
+        self.do_resume(new_id())
+
+    def do_resume(self, thread: str) -> None:
+        self.thread = thread
+        self.register("idle")
+        self.note("switch")
+        show(f"THREAD {thread}\n")
+
+    def do_busy(self, file: str) -> None:
+        """A turn that lasts until the file exists."""
+        show("BUSY\n")
+        self.turn(f"busy until {file}", "busy", file)
+
+    def do_wait(self, file: str) -> None:
+        """A turn that needs a person until the file exists."""
+        show("WAITING\n")
+        self.turn(f"waiting until {file}", "waiting", file)
+
+    def do_deaf(self, file: str) -> None:
+        """Reads no input until the file exists, while still calling itself idle."""
+        show("DEAF\n")
+        wait_for_file(file)
+        show("HEARING\n")
+
+    def do_stubborn(self, _: str) -> None:
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, signal.SIG_IGN)
+        show("STUBBORN\n")
+
+    def do_flood(self, size: str) -> None:
+        block = (b"x" * 62 + b"\r\n") * 1024
+        for start in range(0, int(size), len(block)):
+            show(block[: int(size) - start])
+        show("\nFLOODED\n")
+
+    def do_modes(self, _: str) -> None:
+        """The alternate screen, mouse and focus reports, kitty keys and a hidden cursor."""
+        show("\x1b[?1049h\x1b[?1002h\x1b[?1006h\x1b[?1004h\x1b[>1u\x1b[?25lMODES\n")
+
+    def do_print(self, escaped: str) -> None:
+        r"""Writes any bytes, given with escapes such as \x1b."""
+        show(escaped.encode().decode("unicode_escape").encode("latin-1"))
+
+    def do_size(self, _: str) -> None:
+        columns, rows = os.get_terminal_size(1)
+        show(f"SIZE {rows}x{columns}\n")
+
+    def do_child(self, _: str, detach: bool = False) -> None:
+        """Leaves a `sleep` in its own process session."""
+        import subprocess
+
+        null = subprocess.DEVNULL
+        child = subprocess.Popen(["sleep", "86400"], stdin=null, stdout=null, stderr=null, start_new_session=detach)
+        self.note("child", child=child.pid)
+        show(f"CHILD {child.pid}\n")
+
+    def do_detach(self, _: str) -> None:
+        """Leaves a `sleep` in a new process session."""
+        self.do_child("", detach=True)
+
+    def do_exit(self, status: str) -> NoReturn:
+        code = int(status or 0)
+        self.note("exit", status=code)
+        with contextlib.suppress(OSError):
+            os.unlink(self.registry)
+        if self.settings:
+            show("\x1b[?2004l")
+            with contextlib.suppress(termios.error):
+                termios.tcsetattr(0, termios.TCSANOW, self.settings)
+        os._exit(code)
+
+    def read_keys(self) -> bytes:
+        with contextlib.suppress(OSError):
+            if keys := os.read(0, 65536):
+                self.note("input", bytes=keys.decode("latin-1"))
+                return keys
+        while signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+            signal.pause()
+        self.do_exit("129")
+
+    def read_lines(self) -> Iterator[str]:
+        pending, line = b"", b""
+        while True:
+            if pending.startswith(PASTE_START):
+                while PASTE_END not in pending:
+                    pending += self.read_keys()
+                pasted, _, pending = pending[len(PASTE_START) :].partition(PASTE_END)
+                line += pasted.replace(b"\r", b"\n")
+                show(pasted.decode(errors="replace") if len(pasted) <= 1000 else f"PASTED {len(pasted)}")
+                continue
+            match = LINE_TOKEN.match(pending)
+            if not match:
+                # The start of an escape sequence waits for its end; a malformed one is dropped.
+                unfinished = re.fullmatch(rb"(\x1b(\[[0-?]*[ -/]*)?)?", pending)
+                pending = pending + self.read_keys() if unfinished else pending[1:]
+                continue
+            token, pending = match[0], pending[match.end() :]
+            if token in (b"\r", b"\n", b"\x15", b"\x03"):
+                show("\n")
+                yield line.decode(errors="replace") if token in b"\r\n" else ""
+                line = b""
+            elif token == b"\x7f":
+                line = line[:-1]
+                show("\b \b")
+            elif not token.startswith(b"\x1b"):
+                line += token
+                show(token)
+
+
+def wait_for_file(path: str) -> None:
+    while not os.path.exists(os.path.expanduser(path)):
+        time.sleep(0.03)
+
+
+def main() -> NoReturn:
+    flags, prompt = parse_arguments(sys.argv[1:])
+    if "--version" in flags:
+        print("2.1.358 (stand-in)")
+        sys.exit()
+    resumed, chosen = flags.get("--resume") or flags.get("-r"), flags.get("--session-id")
+    if resumed and not find_transcript(resumed):
+        sys.exit(f"No conversation found with session ID: {resumed}")
+    if chosen and find_transcript(chosen):
+        sys.exit(f"Session ID {chosen} is already in use")
+    agent = StandIn(resumed or chosen or new_id(), headless="-p" in flags or "--print" in flags)
+    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+        signal.signal(number, lambda received, _: agent.do_exit(str(128 + received)))
+    agent.note("start", argv=sys.argv[1:], cwd=os.getcwd())
+    if agent.headless:
+        agent.register("busy")
+        agent.enter(prompt or sys.stdin.read().strip())
+        agent.do_exit("0")
+    if agent.settings:
+        tty.setraw(0, termios.TCSANOW)
+        signal.signal(signal.SIGWINCH, lambda *_: agent.note("resize", size=os.get_terminal_size(0)[::-1]))
+    show(f"\x1b[?2004hREADY {agent.thread}\n")
+    agent.register("idle")
+    agent.enter(prompt)
+    lines = agent.read_lines()
+    while True:
+        show("> ")
+        agent.enter(next(lines))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,34 @@
+import { type Format, split, TOKENS, toolFrom, type Wire } from "./format.js";
+
+export const gemini: Format = {
+  name: "gemini",
+  path: /:(streamG|g)enerateContent$/,
+
+  read: (body) => ({
+    ...split(
+      body.contents
+        .flatMap((content: Wire) => (content.role === "model" ? [] : content.parts))
+        .map((part: Wire) =>
+          part.functionResponse ? { result: part.functionResponse.response } : { text: part.text ?? "" },
+        ),
+    ),
+    tools: (body.tools ?? [])
+      .flatMap((group: Wire) => group.functionDeclarations ?? [])
+      .map((tool: Wire) => toolFrom(tool.name, tool.parametersJsonSchema ?? tool.parameters)),
+    wantsTitle: false,
+  }),
+
+  write(reply) {
+    const part = "text" in reply ? reply : { functionCall: { name: reply.tool.name, args: reply.args } };
+    const whole = {
+      candidates: [{ index: 0, finishReason: "STOP", content: { role: "model", parts: [part] } }],
+      usageMetadata: {
+        promptTokenCount: TOKENS.input,
+        cachedContentTokenCount: TOKENS.cached,
+        candidatesTokenCount: TOKENS.output,
+        totalTokenCount: TOKENS.input + TOKENS.output,
+      },
+    };
+    return { whole, events: [whole] };
+  },
+};
