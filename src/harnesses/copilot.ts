@@ -1,0 +1,24 @@
+import { randomUUID } from "node:crypto";
+import { findFlag } from "./arguments.js";
+import type { Harness, Invocation } from "./harness.js";
+
+const invoke = (...args: string[]): Invocation => ({ argv: ["copilot", ...args], env: {} });
+
+export const copilot: Harness = {
+  name: "copilot",
+  program: "copilot",
+  npmPackage: "@github/copilot",
+  newId: randomUUID,
+  start: ({ id, prompt }, args) =>
+    invoke(
+      ...(id === null ? [] : [`--session-id=${id}`]),
+      ...(prompt === undefined ? [] : [`--interactive=${prompt}`]),
+      ...args,
+    ),
+  resume: ({ id }, args) => invoke(`--resume=${id}`, ...args),
+  headless: ({ id }, prompt, args) => invoke(`--resume=${id}`, "--silent", `--prompt=${prompt}`, ...args),
+  unattended: ["--allow-all"],
+  restricted: { args: ["--available-tools=view,grep,glob"], env: {} },
+  findForbidden: (args) =>
+    findFlag(args, ["-r", "--resume", "--continue", "--session-id", "--connect", "-C", "-w", "--worktree"]),
+};

@@ -1,0 +1,30 @@
+import { randomUUID } from "node:crypto";
+import { findFlag } from "./arguments.js";
+import type { Harness, Invocation } from "./harness.js";
+
+/** By default a launcher starts the real process, which goes on writing if the launcher is killed. */
+const invoke = (...args: string[]): Invocation => ({
+  argv: ["gemini", ...args],
+  env: { GEMINI_CLI_NO_RELAUNCH: "true" },
+});
+
+export const gemini: Harness = {
+  name: "gemini",
+  program: "gemini",
+  npmPackage: "@google/gemini-cli",
+  newId: randomUUID,
+  start: ({ id, prompt }, args) =>
+    invoke(
+      ...(id === null ? [] : ["--session-id", id]),
+      ...(prompt === undefined ? [] : [`--prompt-interactive=${prompt}`]),
+      ...args,
+    ),
+  resume: ({ id }, args) => invoke("--resume", id, ...args),
+  headless: ({ id }, prompt, args) => invoke("--resume", id, `--prompt=${prompt}`, ...args),
+  unattended: ["--yolo"],
+  // Plan mode is no restriction: with no screen the model can leave it unasked, into a mode that approves everything.
+  restricted: null,
+  findForbidden: (args) =>
+    findFlag(args, ["-r", "--resume", "--session-id", "--sessionId", "--session-file", "--sessionFile"]) ??
+    findFlag(args, ["--delete-session", "--deleteSession", "-w", "--worktree", "-s", "--sandbox"]),
+};

@@ -1,0 +1,33 @@
+import { MooringError } from "../core/errors.js";
+import type { DeclaredHarness } from "../core/settings.js";
+import { copilot } from "./copilot.js";
+import { gemini } from "./gemini.js";
+import { grok } from "./grok.js";
+import type { Harness } from "./harness.js";
+import { opencode, opencode2 } from "./opencode.js";
+import { pi } from "./pi.js";
+import { railway, storeless } from "./storeless.js";
+
+const BUILT_IN: Harness[] = [opencode, opencode2, grok, pi, gemini, copilot, railway];
+
+export const HARNESS_NAMES: readonly string[] = BUILT_IN.map(({ name }) => name);
+
+export function findHarness(name: string, declared: Record<string, DeclaredHarness>): Harness {
+  const builtIn = BUILT_IN.find((harness) => harness.name === name);
+  const declaration = Object.hasOwn(declared, name) ? declared[name] : undefined;
+  if (builtIn && declaration) {
+    throw new MooringError(
+      "bad_config",
+      `config.toml declares a program for "${name}", which is built in.`,
+      `Give the table [harnesses.${name}] another name, or remove its program and open.`,
+    );
+  }
+  const found = builtIn ?? (declaration && storeless(name, declaration));
+  if (found) return found;
+  const known = [...new Set([...HARNESS_NAMES, ...Object.keys(declared)])].join(", ");
+  throw new MooringError(
+    "bad_usage",
+    `There is no harness "${name}". The known ones are ${known}.`,
+    "To add one, declare it under [harnesses] in config.toml.",
+  );
+}
