@@ -1,5 +1,7 @@
 import { MooringError } from "../core/errors.js";
 import type { DeclaredHarness } from "../core/settings.js";
+import { claude } from "./claude.js";
+import { codex } from "./codex.js";
 import { copilot } from "./copilot.js";
 import { gemini } from "./gemini.js";
 import { grok } from "./grok.js";
@@ -8,7 +10,7 @@ import { opencode, opencode2 } from "./opencode.js";
 import { pi } from "./pi.js";
 import { railway, storeless } from "./storeless.js";
 
-const BUILT_IN: Harness[] = [opencode, opencode2, grok, pi, gemini, copilot, railway];
+const BUILT_IN: Harness[] = [claude, codex, opencode, opencode2, grok, pi, gemini, copilot, railway];
 
 export const HARNESS_NAMES: readonly string[] = BUILT_IN.map(({ name }) => name);
 

@@ -2,7 +2,15 @@ import { findFlag } from "./arguments.js";
 import type { Harness } from "./harness.js";
 
 /** The last matching rule wins, and the user's own are merged in by key, so the tools that write are named too. */
-const READ_ONLY = { "*": "deny", read: "allow", grep: "allow", glob: "allow", edit: "deny", bash: "deny", task: "deny" };
+const READ_ONLY = {
+  "*": "deny",
+  read: "allow",
+  grep: "allow",
+  glob: "allow",
+  edit: "deny",
+  bash: "deny",
+  task: "deny",
+};
 
 /** `opencode run` crashes on a message that parses as a number. */
 const asMessage = (prompt: string) => (Number.isNaN(Number(prompt)) ? prompt : `${prompt}\n`);
@@ -35,7 +43,7 @@ export const opencode2: Harness = {
   start: ({ prompt }, args) => ({ argv: ["opencode2", "--standalone", ...promptArgs(prompt), ...args], env: {} }),
   resume: ({ id, file }, args) => ({
     argv: ["opencode2", "--standalone", "--session", id, ...args],
-    env: file === null ? {} : { OPENCODE_DB: file },
+    env: { ...(file !== null && { OPENCODE_DB: file }) },
   }),
   unattended: null,
   restricted: null,

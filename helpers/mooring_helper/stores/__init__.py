@@ -6,7 +6,7 @@ from importlib import import_module
 
 from .base import Store
 
-HARNESSES: tuple[str, ...] = ()
+HARNESSES = ("claude", "codex", "opencode", "opencode2", "grok", "pi", "gemini", "copilot")
 
 
 def store_class(harness: str) -> type[Store]:

@@ -1,0 +1,193 @@
+"""OpenCode: rows in one SQLite database, which also holds credentials. Only the tables of threads are read."""
+
+from __future__ import annotations
+
+import os
+import re
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, ClassVar, Iterator
+
+from ...documents import Json
+from ...errors import Refusal
+from ...processes import Process, ProcessTable
+from ..argv import has_flag, option, program
+from ..base import Doubt, Evidence, Footprint, Parcel, Sighting, Summary, Writer
+from ..plain import ID, PlainStore
+from ..transcript import Item
+from ..values import name, time_ms, title
+
+if TYPE_CHECKING:
+    import sqlite3
+
+PROGRAMS = ("opencode", "opencode.exe", ".opencode", "opencode2", "opencode2.exe")
+LISTING_COLUMNS = {"id", "project_id", "parent_id", "directory", "title", "time_created", "time_updated"}
+PLACEHOLDER = re.compile(r"(New|Child) session - \d{4}-[\dT:.Z-]+")
+
+
+class OpenCodeStore(PlainStore):
+    harness = "opencode"
+    label = "OpenCode"
+    variables = ("OPENCODE_DB", "XDG_DATA_HOME")
+    shows_threads = False
+    table: ClassVar[str] = "session"
+    messages: ClassVar[str] = "message"
+
+    def locate(self) -> str:
+        self.data = os.path.join(self.setting("XDG_DATA_HOME", ".local", "share"), "opencode")
+        return os.path.normpath(os.path.join(self.data, self.env.get("OPENCODE_DB", "opencode.db")))
+
+    @classmethod
+    def is_harness(cls, process: Process) -> bool:
+        """Either major version: they share the database, and a thread can be in the tables of both."""
+        return os.path.basename(program(process)[0]) in PROGRAMS
+
+    @contextmanager
+    def connect(self) -> Iterator[sqlite3.Connection]:
+        """The database at one moment."""
+        import sqlite3
+
+        try:
+            with self.tree.database(self.path) as database:
+                database.text_factory = lambda raw: raw.decode("utf-8", "replace")
+                database.execute("BEGIN")
+                yield database
+        except sqlite3.Error as error:
+            code = "store_busy" if "locked" in str(error) else "store_unreadable"
+            raise Refusal(code, f"OpenCode's database {self.path} cannot be read: {error}.") from error
+
+    def scan(self, warnings: list[str]) -> dict[str, Sighting]:
+        if self.tree.stat(self.path):
+            return self._select("1")
+        if self.table == "session" and self.tree.stat(f"{self.data}/storage/session"):
+            warnings.append(f"{self.data}/storage is from before OpenCode 1.2; a newer OpenCode converts it.")
+        return {}
+
+    def sight(self, thread: str) -> Sighting | None:
+        return self._select("s.id = ?", thread).get(thread) if self.tree.stat(self.path) else None
+
+    def _select(self, condition: str, *values: str) -> dict[str, Sighting]:
+        from .rows import columns, tables
+
+        with self.connect() as database:
+            known = tables(database)
+            if self.table not in known:
+                if self.table == "session" and known - {"migration"} and "session_v2" not in known:
+                    raise self.unknown_format(self.path)
+                return {}
+            present = columns(database, self.table)
+            if not present >= LISTING_COLUMNS or self.messages not in known:
+                raise self.unknown_format(self.path)
+            if self.table == "session" and "session_v2" in known:
+                condition += " AND s.id NOT IN (SELECT id FROM session_v2)"  # Version 2 has taken these over.
+            archived = "s.time_archived" if "time_archived" in present else "NULL"
+            # A reply grows without touching its session, but every change is an event.
+            events = "(SELECT seq FROM event_sequence WHERE aggregate_id = s.id)" if "event_sequence" in known else "0"
+            rows = database.execute(
+                f"""SELECT s.id, substr(s.title, 1, 4000), s.directory, s.parent_id, s.time_created, s.time_updated,
+                      {archived}, {events},
+                      (SELECT time_updated FROM {self.messages} WHERE session_id = s.id
+                       ORDER BY time_created DESC LIMIT 1)
+                    FROM {self.table} s WHERE {condition}""",
+                values,
+            )
+            return {row[0]: self._sighting(*row[1:]) for row in rows if ID.fullmatch(name(row[0]) or "")}
+
+    def _sighting(self, *row: object) -> Sighting:
+        from zlib import crc32
+
+        heading, directory, parent, created, updated, archived, _, last_message = row
+        changed = max(time_ms(updated) or 0, time_ms(last_message) or 0)
+        summary = Summary(
+            title=None if PLACEHOLDER.fullmatch(str(heading)) else title(heading),
+            directory=name(directory),
+            branch=None,
+            created_ms=time_ms(created) or changed,
+            updated_ms=changed,
+            file=self.path,
+            kind="subagent" if name(parent) else "interactive",
+            archived=bool(archived),
+            empty=last_message is None,
+            parent=name(parent),
+        )
+        return Sighting(f"{changed:x}.{crc32(ascii(row).encode()):x}", changed, summary)
+
+    def summarise(self, thread: str, sighting: Sighting) -> Summary:
+        summary = sighting.hint
+        assert isinstance(summary, Summary)
+        if summary.title or summary.empty:
+            return summary
+        prompts = (getattr(item, "text", None) for item in self.read(thread, sighting, None))
+        return summary._replace(title=title(next(filter(None, prompts), None)))
+
+    def read(self, thread: str, sighting: Sighting, cursor: Json | None) -> Iterator[Item]:
+        from ..replay import replay
+        from . import conversation
+
+        items = conversation.items if self.table == "session" else conversation.items_v2
+        with self.connect() as database:
+            yield from replay(cursor, lambda: items(database, thread))
+
+    def evidence(self, table: ProcessTable) -> Evidence:
+        found = Evidence([], [])
+        for process in self.users(table):
+            args = program(process)[1]
+            thread = option(args, "-s", "--session")
+            if thread and not has_flag(args, "--fork"):
+                found.writers.append(Writer(thread, process, "argv"))
+            if {"serve", "web", "acp"}.intersection(args[:1]):
+                found.doubts.extend(self._server_doubts(process))
+            else:
+                found.doubts.append(self.doubt(process))
+        return found
+
+    def _server_doubts(self, process: Process) -> list[Doubt]:
+        """A server writes in any directory."""
+        since_ms = process.started_ms
+        recent = (seen.hint for seen in self.scan([]).values() if seen.changed_ms >= since_ms)
+        directories = {summary.directory for summary in recent if isinstance(summary, Summary)}
+        return [self.doubt(process, directory) for directory in directories]
+
+    def watched_folders(self) -> list[str]:
+        return [os.path.dirname(self.path)]
+
+    def footprint(self, thread: str) -> Footprint:
+        from .rows import family, forks, thread_rows
+
+        self.require(thread)
+        with self.connect() as database:
+            threads = family(database, thread)
+            rows = thread_rows(database, self.path, threads)
+            dependants = forks(database, threads)
+        if rows is None:
+            raise self.unknown_format(self.path)
+        diffs = self.existing(*(f"{self.data}/storage/session_diff/{each}.json" for each in threads))
+        remains = [f"{self.path} keeps deleted text in its free pages until they are used again."]
+        remains += [f"{path} is shared by all threads, and stays." for path in self.existing(f"{self.data}/snapshot")]
+        return Footprint(threads, diffs, rows, dependants, remains)
+
+    def set_up_command(self) -> list[str] | None:
+        return None if self.tree.stat(self.path) else ["opencode", "db", "SELECT 1"]
+
+    def adapt(self, parcel: Parcel, thread: str, directory: str, notes: Json) -> Parcel:
+        from ..parcels import own_name
+        from .rows import project_of, rebind, tables
+
+        if not self.tree.stat(self.path):
+            raise Refusal(
+                "refused",
+                f"OpenCode has not yet made its database {self.path}, and only it can.",
+                "Start OpenCode there once (mooring new opencode), then repeat the move.",
+            )
+        with self.connect() as database:
+            if "session" not in tables(database):
+                raise self.unknown_format(self.path)
+            project = project_of(database, directory)
+        for index in range(len(parcel.databases)):
+            rebind(os.path.join(parcel.folder, "rows", str(index)), directory, *project)
+        return parcel._replace(
+            paths=[f"{self.data}/storage/session_diff/{own_name(path)}" for path in parcel.paths],
+            databases=[self.path for _ in parcel.databases],
+        )
+
+
+STORE = OpenCodeStore

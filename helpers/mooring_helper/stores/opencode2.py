@@ -1,0 +1,24 @@
+"""OpenCode 2: the same database as OpenCode, with tables of its own."""
+
+from __future__ import annotations
+
+from ..errors import Refusal
+from .base import Luggage
+from .opencode import OpenCodeStore
+
+
+class OpenCode2Store(OpenCodeStore):
+    harness = "opencode2"
+    label = "OpenCode 2"
+    table = "session_v2"
+    messages = "session_message"
+
+    def luggage(self, thread: str) -> Luggage:
+        raise Refusal(
+            "unsupported",
+            "A thread of OpenCode 2 cannot be moved: parts of it lie in tables that all threads share.",
+            "Resume it where it is.",
+        )
+
+
+STORE = OpenCode2Store

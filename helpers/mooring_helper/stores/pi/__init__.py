@@ -1,0 +1,119 @@
+"""pi: one file for each thread, `sessions/--<directory>--/<time>_<id>.jsonl`, whose first line is a header."""
+
+from __future__ import annotations
+
+import os
+import re
+import stat
+from typing import Iterator
+
+from ...documents import Json, parse_object
+from ...processes import Process, ProcessTable
+from .. import jsonl
+from ..argv import program
+from ..base import Evidence, Footprint, Parcel, Sighting, Summary
+from ..plain import ID, PlainStore
+from ..transcript import Item
+from ..values import dig, mtime_ms, name, stamp, text, time_ms, title
+
+FILE_NAME = re.compile(r"\d{4}-\d\d-\d\dT[\d-]+Z_(.+)\.jsonl")
+HEAD = 512 << 10  # The system prompt comes before the first of the user's.
+SESSION_DIR = "PI_CODING_AGENT_SESSION_DIR"
+
+
+class PiStore(PlainStore):
+    harness = "pi"
+    label = "pi"
+    variables = ("PI_CODING_AGENT_DIR", SESSION_DIR)
+    shows_threads = False
+
+    def locate(self) -> str:
+        agent = self.setting("PI_CODING_AGENT_DIR", ".pi", "agent")
+        chosen = self.env.get(SESSION_DIR) or name(self.document(f"{agent}/settings.json").get("sessionDir")) or ""
+        self.is_flat = chosen.startswith(("/", "~"))  # A relative one differs by directory, and cannot be found.
+        return self.expand(chosen) if self.is_flat else f"{agent}/sessions"
+
+    @classmethod
+    def is_harness(cls, process: Process) -> bool:
+        path = program(process)[0]
+        return os.path.basename(path) in ("pi", "pi-rpc") or "/pi-coding-agent/dist/" in path
+
+    def _files(self, warnings: list[str]) -> Iterator[tuple[str, Sighting]]:
+        folders = [self.path]
+        for folder in folders:
+            for entry, status in self.entries(folder, warnings).items():
+                path = f"{folder}/{entry}"
+                if stat.S_ISDIR(status.st_mode) and folder == self.path:
+                    folders.append(path)
+                elif stat.S_ISREG(status.st_mode) and entry.endswith(".jsonl"):
+                    thread = _id_in_name(entry) or name(self._header(path).get("id")) or ""
+                    if ID.fullmatch(thread):
+                        yield thread, Sighting(stamp(status), mtime_ms(status), path)
+
+    def _header(self, path: str) -> Json:
+        first = parse_object(self.contents(path, jsonl.WINDOW).partition(b"\n")[0]) or {}
+        return first if first.get("type") == "session" else {}
+
+    def scan(self, warnings: list[str]) -> dict[str, Sighting]:
+        return self.newest(self._files(warnings), warnings)
+
+    def summarise(self, thread: str, sighting: Sighting) -> Summary:
+        path = str(sighting.hint)
+        header = self._header(path)
+        with self.tree.open(path) as file:
+            start, last = file.read(HEAD), list(jsonl.tail(file))
+        names = (
+            each for each in [*last, *jsonl.last_with(start, b'"session_info"')] if each.get("type") == "session_info"
+        )
+        prompts = (each for each in jsonl.first_with(start, b'"user"') if dig(each, "message", "role") == "user")
+        prompt = next(prompts, None)
+        newest = next((each for each in last if each.get("type") == "message"), None)
+        updated = time_ms(dig(newest, "timestamp")) or sighting.changed_ms
+        damage = None if _is_known(header) else self.unknown_format(path).message
+        return Summary(
+            title=title(dig(next(names, None), "name")) or title(text(dig(prompt, "message", "content"))),
+            directory=name(header.get("cwd")),
+            branch=None,
+            created_ms=time_ms(header.get("timestamp")) or updated,
+            updated_ms=updated,
+            file=path,
+            empty=prompt is None and len(start) < HEAD,
+            damage=damage if header else f"{path} has lost its header, so pi cannot resume it.",
+        )
+
+    def read(self, thread: str, sighting: Sighting, cursor: Json | None) -> Iterator[Item]:
+        from .conversation import read_session
+
+        with self.tree.open(str(sighting.hint)) as file:
+            yield from read_session(file, cursor)
+
+    def evidence(self, table: ProcessTable) -> Evidence:
+        """pi keeps no file open, and overwrites its command line."""
+        return Evidence([], [self.doubt(process) for process in self.users(table)])
+
+    def footprint(self, thread: str) -> Footprint:
+        self.require(thread)
+        path = self.only_copy(thread, [str(seen.hint) for each, seen in self._files([]) if each == thread])
+        if not _is_known(self._header(path)):
+            raise self.unknown_format(path)
+        return Footprint([thread], [path], [], [], [])
+
+    def adapt(self, parcel: Parcel, thread: str, directory: str, notes: Json) -> Parcel:
+        from ..parcels import own_name, part, rewrite_json
+
+        folder = self.path if self.is_flat else "{}/--{}--".format(self.path, re.sub(r"[/\\:]", "-", directory[1:]))
+        for index in range(len(parcel.paths)):
+            rewrite_json(part(parcel, index), lambda header: {**header, "cwd": directory}, first_line=True)
+        return parcel._replace(paths=[f"{folder}/{own_name(path)}" for path in parcel.paths])
+
+
+def _id_in_name(file_name: str) -> str | None:
+    found = FILE_NAME.fullmatch(file_name)
+    return found.group(1) if found else None
+
+
+def _is_known(header: Json) -> bool:
+    return header.get("version") in (None, 1, 2, 3)
+
+
+STORE = PiStore

@@ -1,0 +1,76 @@
+"""A pi session as entries: a tree of records, of which a resume follows the branch that ends the file."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import BinaryIO, Iterator
+
+from ...documents import Json, parse_object
+from .. import jsonl
+from ..branch import Records
+from ..entries import dollars, said, tool_call, tool_result
+from ..transcript import Cursor, Entry, Item, Origin, Restart, Spend
+from ..values import count, dig, name, objects, text, time_ms
+
+
+def read_session(file: BinaryIO, cursor: Json | None) -> Iterator[Item]:
+    start = jsonl.reopen(file, dig(cursor, "mark"))
+    branch, leaf, end = _survey(file, start, name(dig(cursor, "leaf")) if start else None)
+    if branch is None:
+        start = 0
+        branch, leaf, end = _survey(file, 0, None)
+    if cursor and not start:
+        yield Restart()
+    source = None if start else name(dig(next(jsonl.head(file), None), "parentSession"))
+    if source:
+        yield Origin(re.sub(r"^[\dT-]+Z_|\.jsonl$", "", os.path.basename(source)))
+    for offset, on_branch in branch or ():
+        record = parse_object(next(jsonl.lines(file, offset), (b"", 0))[0]) or {}
+        yield from _spends(record)
+        if on_branch:
+            yield from _entries(record)
+    yield Cursor({"v": 1, "mark": jsonl.bookmark(file, end), "leaf": leaf})
+
+
+def _survey(file: BinaryIO, start: int, leaf: str | None) -> tuple[Iterator[tuple[int, bool]] | None, str | None, int]:
+    """The branch among the records from `start` (None if it does not go on from `leaf`), its leaf, and their end."""
+    records, after, end = Records(), leaf, start
+    for record, following in jsonl.records(file, start):
+        if record.get("type") != "session":
+            # Format 1 has no ids: it is one line of descent.
+            key, parent = name(record.get("id")), name(record.get("parentId"))
+            key, parent = (key, parent) if key else (f"@{end}", leaf)
+            records.add(key, parent, end)
+            leaf = key
+        end = following
+    return records.branch(leaf or "", after), leaf, end
+
+
+def _entries(record: Json) -> Iterator[Entry]:
+    message, at_ms = record.get("message"), time_ms(record.get("timestamp"))
+    role, content, model = dig(message, "role"), dig(message, "content"), name(dig(message, "model"))
+    if role == "user":
+        yield from said("prompt", text(content), at_ms)
+    elif role == "assistant":
+        yield from said("message", text(content), at_ms, model)
+        for part in objects(content):
+            if part.get("type") == "toolCall":
+                yield tool_call(part.get("name"), part.get("arguments"), part.get("id"), at_ms, model)
+    elif role == "toolResult":
+        yield tool_result(text(content), dig(message, "toolCallId"), at_ms, dig(message, "isError") is True)
+
+
+def _spends(record: Json) -> Iterator[Spend]:
+    usage, at_ms = dig(record, "message", "usage") or record.get("usage"), time_ms(record.get("timestamp"))
+    if isinstance(usage, dict):
+        yield Spend(
+            key=f"pi:{name(record.get('id'))}:{at_ms}",  # The id alone has only 32 bits.
+            at_ms=at_ms,
+            model=name(dig(record, "message", "model") or record.get("model")),
+            input=count(usage.get("input")),
+            output=count(usage.get("output")),
+            cache_read=count(usage.get("cacheRead")),
+            cache_write=count(usage.get("cacheWrite")),
+            cost_usd=dollars(dig(usage, "cost", "total")),
+        )

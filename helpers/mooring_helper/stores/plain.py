@@ -1,0 +1,113 @@
+"""The base of the stores whose harnesses keep no registry of their processes."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import ClassVar, Iterable
+
+from ..documents import Json, parse_object
+from ..errors import Refusal
+from ..processes import Process, ProcessTable
+from .argv import program
+from .base import Doubt, Sighting, Store
+
+# Ids reach paths and command lines, so none may hold a slash or start with a dot or a dash.
+ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
+MAX_DOCUMENT = 1 << 20
+
+
+class PlainStore(Store):
+    label: ClassVar[str]  # The harness's name in a sentence.
+
+    def setting(self, variable: str, *default: str) -> str:
+        """The absolute path that a variable gives, or else `default` under the home."""
+        return self.expand(self.env.get(variable) or "/".join(default))
+
+    def expand(self, path: str) -> str:
+        return os.path.normpath(os.path.join(self.home, re.sub(r"^~(/|$)", "", path)))
+
+    def users(self, table: ProcessTable) -> list[Process]:
+        """The harness's processes that use this store. A launcher gives way to the process that it started."""
+        found = [process for process in table.all if self.is_harness(process) and self.is_used_by(process)]
+        launchers = {process.parent for process in found if _is_relaunch(process, table)}
+        return [process for process in found if process.pid not in launchers]
+
+    def open_folders(self, process: Process, parent: str, file: str) -> list[str]:
+        """The threads' folders in which a process has a file open, last written first. Both names are patterns."""
+        pattern = re.compile(f"({re.escape(self.tree.real_path(self.path))}/{parent}/{ID.pattern})/{file}")
+        folders = {found.group(1) for found in map(pattern.fullmatch, process.open_files.values()) if found}
+        written = {each: [file.st_mtime_ns for file in self.entries(each, []).values()] for each in folders}
+        return sorted(folders, key=lambda each: max(written[each], default=0), reverse=True)
+
+    def doubt(self, process: Process, directory: str | None = None) -> Doubt:
+        reason = f"{self.label} (pid {process.pid}) does not show which thread it has open, and this one has changed"
+        return Doubt(reason, directory=directory or process.cwd, since_ms=process.started_ms, process=process)
+
+    def made_since(self, directory: str, since_ms: int) -> list[str]:
+        changed = {thread: seen for thread, seen in self.scan([]).items() if seen.changed_ms >= since_ms}
+        spellings = (directory, self.tree.real_path(directory))
+        made = []
+        for thread, seen in changed.items():
+            summary = self.summarise(thread, seen)
+            if summary.kind != "subagent" and summary.directory in spellings and summary.created_ms >= since_ms:
+                made.append((summary.created_ms, thread))
+        return [thread for _, thread in sorted(made)]
+
+    def require(self, thread: str) -> Sighting:
+        seen = self.sight(thread)
+        if seen is None:
+            raise Refusal("not_found", f"{self.label} has no thread {thread} in {self.path}.")
+        return seen
+
+    def entries(self, folder: str, warnings: list[str]) -> dict[str, os.stat_result]:
+        try:
+            return self.tree.scan(folder)
+        except OSError as error:
+            warnings.append(f"{folder} cannot be read: {error.strerror}")
+            return {}
+
+    def document(self, path: str) -> Json:
+        """A small JSON file; empty if it is missing or damaged."""
+        return parse_object(self.contents(path)) or {}
+
+    def contents(self, path: str, limit: int = MAX_DOCUMENT) -> bytes:
+        try:
+            return self.tree.read(path, limit)
+        except OSError:
+            return b""
+
+    def existing(self, *paths: str) -> list[str]:
+        return [path for path in paths if self.tree.stat(path)]
+
+    def unknown_format(self, path: str) -> Refusal:
+        return Refusal(
+            "store_unreadable",
+            f"{path} is not in a format of {self.label} that Mooring knows, so it is left as it is.",
+            "A newer Mooring may know it.",
+        )
+
+    def newest(self, sightings: Iterable[tuple[str, Sighting]], warnings: list[str]) -> dict[str, Sighting]:
+        """One sighting for each id, whose hints are paths."""
+        found: dict[str, Sighting] = {}
+        for thread, seen in sorted(sightings, key=lambda pair: pair[1].changed_ms):
+            if thread in found:
+                warnings.append(f"{found[thread].hint} is hidden by a newer thread with the same id, {seen.hint}.")
+            found[thread] = seen
+        return found
+
+    def only_copy(self, thread: str, paths: list[str]) -> str:
+        """For a harness whose ids are unique only within a directory: two of one id may be unrelated."""
+        if len(paths) > 1:
+            raise Refusal(
+                "ambiguous",
+                f"{self.label} has {len(paths)} threads with the id {thread}: {', '.join(paths)}.",
+                "Move all but one of them out of the store by hand.",
+            )
+        return paths[0]
+
+
+def _is_relaunch(process: Process, table: ProcessTable) -> bool:
+    parent = table.by_pid.get(process.parent)
+    # pi erases its arguments, so there equal ones prove nothing.
+    return parent is not None and len(parent.argv) > 1 and program(parent)[1] == program(process)[1]
