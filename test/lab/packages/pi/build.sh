@@ -1,0 +1,5 @@
+# pi needs Node 22, which must stay off the PATH that Mooring and the other harnesses use.
+set -eu
+mkdir path
+printf '#!/bin/sh\nexec %s/bin/node %s/node_modules/.bin/pi "$@"\n' "$PWD" "$PWD" >path/pi
+chmod +x path/pi
