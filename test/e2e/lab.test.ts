@@ -1,6 +1,9 @@
-import { readFileSync } from "node:fs";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readFileSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
 import { ask, describeLab, eventually, type Host, journal, type Machine, standIn } from "../lab/index.js";
+import { CHECKOUT } from "../lab/paths.js";
 
 describeLab("the lab", (lab) => {
   let laptop: Machine;
@@ -30,6 +33,18 @@ describeLab("the lab", (lab) => {
       expect(found, shell).toMatch(/bin\/claude\ndummy/);
     }
     expect(await laptop.must("mooring --help")).toContain("mooring");
+  });
+
+  test("a lab leaves no process or file behind when its owner is killed", async () => {
+    const script = `const { startLab } = await import("./test/lab/lab.ts");
+      const machine = await (await startLab()).client("doomed");
+      process.stdout.write(String(machine.initPid));`;
+    const owner = spawn(process.execPath, ["--import=tsx", "--input-type=module", "-e", script], { cwd: CHECKOUT });
+    const [pid] = await once(owner.stdout, "data");
+    const files = `/var/tmp/${/mooring-lab-\w+/.exec(readFileSync(`/proc/${pid}/mountinfo`, "utf8"))}`;
+    expect(existsSync(files)).toBe(true);
+    owner.kill("SIGKILL");
+    await eventually(() => !existsSync(`/proc/${pid}`) && !existsSync(files));
   });
 
   test("init reaps orphans", async () => {

@@ -45,6 +45,7 @@ install_folder() {
     echo "lab: installing $1"
     rm -rf --one-file-system "$target"
     if [ -e "$source/conda.txt" ]; then
+      command -v micromamba >/dev/null || { echo "lab: $1 comes from conda-forge: install micromamba first"; exit 1; }
       flock "$cache/conda.lock" micromamba create -q -y -p "$target" --override-channels -c conda-forge -f "$source/conda.txt"
     fi
     mkdir -p "$target"
