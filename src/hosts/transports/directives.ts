@@ -22,29 +22,33 @@ const IRRELEVANT = words(`
   logverbose syslogfacility connecttimeout serveralivecountmax serveraliveinterval tcpkeepalive ipqos warnweakcrypto`);
 
 /** Directives that are plain with these values only. */
-const PLAIN_VALUES: Record<string, string[]> = {
-  applemultipath: ["no"],
-  channeltimeout: ["none"],
-  checkhostip: ["no"],
-  compression: ["no"],
-  connectionattempts: ["1"],
-  forwardagent: ["no"],
-  gssapikeyexchange: ["no"],
-  hostbasedauthentication: ["no"],
-  nohostauthenticationforlocalhost: ["no"],
-  preferredauthentications: ["publickey"],
-  pubkeyauthentication: ["true", "yes"],
-  refuseconnection: ["no"],
-  rekeylimit: ["0 0"],
-  requiredrsasize: ["1024"],
-  stricthostkeychecking: ["ask", "true", "accept-new"],
-  verifyhostkeydns: ["false"],
-  versionaddendum: ["none"],
-};
+const PLAIN_VALUES = new Map(
+  Object.entries({
+    applemultipath: ["no"],
+    channeltimeout: ["none"],
+    checkhostip: ["no"],
+    compression: ["no"],
+    connectionattempts: ["1"],
+    forwardagent: ["no"],
+    gssapikeyexchange: ["no"],
+    hostbasedauthentication: ["no"],
+    nohostauthenticationforlocalhost: ["no"],
+    preferredauthentications: ["publickey"],
+    pubkeyauthentication: ["true", "yes"],
+    refuseconnection: ["no"],
+    rekeylimit: ["0 0"],
+    requiredrsasize: ["1024"],
+    stricthostkeychecking: ["ask", "true", "accept-new"],
+    verifyhostkeydns: ["false"],
+    versionaddendum: ["none"],
+  }),
+);
 
 const ANY_VALUE = new Set([...OBEYED, ...IRRELEVANT]);
 
 /** The first directive that only OpenSSH can honour. One that is not listed here counts as such. */
 export function findUnplainDirective(config: SshConfig): string | undefined {
-  return [...config].find(([name, [value = ""]]) => !ANY_VALUE.has(name) && !PLAIN_VALUES[name]?.includes(value))?.[0];
+  return [...config].find(
+    ([name, [value = ""]]) => !ANY_VALUE.has(name) && !PLAIN_VALUES.get(name)?.includes(value),
+  )?.[0];
 }
