@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, Callable, Iterable
 
 from ..documents import encode
@@ -33,6 +34,9 @@ def serve(reply: object, handler: Callable[[socket.socket], None]) -> Stream:
         try:
             handler(theirs)
         finally:
+            # Closing alone would do nothing while a file made from the socket is still open.
+            with suppress(OSError):
+                theirs.shutdown(socket.SHUT_RDWR)
             theirs.close()
 
     return Stream(reply, ours, work)
@@ -42,7 +46,11 @@ def json_lines(reply: object, values: Iterable[object]) -> Stream:
     """Streams one JSON value a line. `values` is advanced only as fast as the client reads."""
 
     def write(sock: socket.socket) -> None:
-        for value in values:
-            sock.sendall(encode(value) + b"\n")
+        try:
+            for value in values:
+                sock.sendall(encode(value) + b"\n")
+        finally:
+            # A generator lets go of its files now, not at some later collection.
+            getattr(values, "close", lambda: None)()
 
     return serve(reply, write)

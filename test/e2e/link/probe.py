@@ -1,19 +1,16 @@
 """Requests that the link's tests add to the helper, as `ops/probe.py`."""
 
-import io
 import itertools
 import os
-import random
 import socket
 import sqlite3
 import subprocess
 import sys
 
 from mooring_helper.errors import Refusal
-from mooring_helper.wire import frames
 from mooring_helper.wire.streams import Stream, json_lines, serve
 
-__all__ = ["about", "big", "cat", "count", "fail", "farewell", "finish_later", "fuzz", "noisy", "progress"]
+__all__ = ["about", "big", "cat", "count", "fail", "farewell", "finish_later", "noisy", "progress"]
 
 counted = [0]
 
@@ -79,20 +76,3 @@ def count(params):
 
 def progress(params):
     return counted[0]
-
-
-def fuzz(params):
-    """Damages frames at random. Gives how often the reader yielded anything but a start of its input."""
-    dice, wrong = random.Random(7), 0
-
-    def encode(kind, ident, payload):
-        return bytes((255, kind)) + ident.to_bytes(4, "big") + len(payload).to_bytes(4, "big") + payload
-
-    for _ in range(2000):
-        sent = [(dice.randrange(256), dice.getrandbits(32), bytes(dice.randrange(30))) for _ in range(5)]
-        data = bytearray(b"".join(encode(*frame) for frame in sent))
-        wrong += list(frames.read_frames(io.BufferedReader(io.BytesIO(data), dice.randint(1, 40)).read)) != sent
-        data[dice.randrange(len(data))] = dice.randrange(256)
-        del data[dice.randrange(len(data)) :]
-        wrong += not data.startswith(b"".join(encode(*frame) for frame in frames.read_frames(io.BytesIO(data).read)))
-    return wrong

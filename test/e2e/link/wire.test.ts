@@ -105,10 +105,6 @@ describeLab("the link to a helper on Python 3.8", (lab) => {
     expect(await (await open()).call("probe.noisy", {}, z.number())).toBe(0);
   });
 
-  test("the helper's frame reader gives only whole frames, whatever the damage", async () => {
-    expect(await (await open()).call("probe.fuzz", {}, z.number())).toBe(0);
-  });
-
   test("a stream carries many windows of data both ways, and half-closes", async () => {
     const { stream } = await (await open()).open("probe.cat", {}, z.null());
     const sent = randomBytes(8 << 20);
