@@ -1,0 +1,38 @@
+"""Which repository a directory belongs to."""
+
+from __future__ import annotations
+
+import os
+
+from ..checkouts import Checkouts
+from ..documents import Json
+from ..places import find_place
+
+__all__ = ["locate"]
+
+MAX_TEXT = 4096
+
+
+def locate(params: Json) -> Json:
+    """For each of `directories` in `sandbox`, its checkout and its own path from that checkout's root, or null."""
+    tree = find_place(params.get("sandbox")).tree
+    checkouts = Checkouts(tree)
+
+    def describe(directory: str) -> Json | None:
+        if not os.path.isabs(directory) or len(directory) > MAX_TEXT:
+            return None
+        try:
+            directory = tree.real_path(directory)
+        except (OSError, ValueError):
+            return None
+        found = checkouts.around(directory)
+        if found is None or found.remote is None:
+            return None
+        return {
+            "remote": found.remote[:MAX_TEXT],
+            "branch": found.branch and found.branch[:MAX_TEXT],
+            "head": found.head,
+            "prefix": os.path.relpath(directory, found.root),
+        }
+
+    return {"checkouts": [describe(directory) for directory in params["directories"]]}

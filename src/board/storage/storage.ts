@@ -1,0 +1,108 @@
+import { closeSync, mkdirSync, openSync } from "node:fs";
+import { dirname } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import { type Dialect, Kysely, PostgresDialect, SqliteDialect, sql } from "kysely";
+import { MooringError, toMooringError } from "../../core/errors.js";
+import { type Engine, migrate } from "./migrations.js";
+import type { Db, Tables } from "./tables.js";
+
+const WAIT_MS = 10_000;
+
+export class Storage {
+  private constructor(
+    readonly db: Db,
+    private readonly engine: Engine,
+  ) {}
+
+  /** Opens a PostgreSQL URL or a SQLite file, and brings its tables up to date. */
+  static async open(location: string): Promise<Storage> {
+    const engine = /^postgres(ql)?:\/\//.test(location) ? "postgres" : "sqlite";
+    if (engine === "sqlite" && /^\w+:\/\//.test(location)) {
+      throw new MooringError("bad_config", "The board's database must be a postgres:// URL or the path of a file.");
+    }
+    let storage: Storage | undefined;
+    try {
+      const dialect = await (engine === "postgres" ? openPostgres(location) : openSqlite(location));
+      storage = new Storage(new Kysely<Tables>({ dialect }), engine);
+      await storage.write("", (db) => migrate(db, engine));
+      return storage;
+    } catch (error) {
+      await storage?.close();
+      if (error instanceof MooringError) throw error;
+      // A URL may hold a password.
+      const [code, name] = engine === "postgres" ? ["unreachable" as const, "in PostgreSQL"] : [undefined, location];
+      const cause = toMooringError(error);
+      throw new MooringError(
+        code ?? cause.code,
+        `The board's database ${name} cannot be opened: ${cause.message || "no connection"}.`,
+        "Check `database` under [board] in config.toml.",
+        { cause: error },
+      );
+    }
+  }
+
+  /**
+   * One transaction, on disk when it resolves. Writes to one repository take turns, across servers too: that is what
+   * keeps sequence numbers gapless, finds every overlap, and commits a repository's events in the order of their ids.
+   */
+  write<T>(repository: string, work: (db: Db) => Promise<T>): Promise<T> {
+    return this.db.connection().execute(async (db) => {
+      await (this.engine === "sqlite" ? sql`begin immediate` : sql`begin isolation level read committed`).execute(db);
+      try {
+        if (this.engine === "postgres") {
+          await sql`select pg_advisory_xact_lock(hashtext(${`mooring board ${repository}`}))`.execute(db);
+        }
+        const result = await work(db);
+        await sql`commit`.execute(db);
+        return result;
+      } catch (error) {
+        // The failure may have ended the transaction already.
+        await sql`rollback`.execute(db).catch(() => {});
+        throw error;
+      }
+    });
+  }
+
+  close(): Promise<void> {
+    return this.db.destroy();
+  }
+}
+
+async function openSqlite(file: string): Promise<Dialect> {
+  const { default: Database } = await import("better-sqlite3");
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  try {
+    closeSync(openSync(file, "wx", 0o600));
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+  }
+  const database = new Database(file, { timeout: WAIT_MS });
+  // SQLite does not wait when two processes switch a new file to WAL at once.
+  for (const deadline = Date.now() + WAIT_MS; ; await delay(20)) {
+    try {
+      database.pragma("journal_mode = WAL");
+      break;
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "SQLITE_BUSY" || Date.now() > deadline) throw error;
+    }
+  }
+  database.pragma("synchronous = FULL");
+  return new SqliteDialect({ database });
+}
+
+async function openPostgres(connectionString: string): Promise<Dialect> {
+  const { default: pg } = await import("pg");
+  const types = new pg.TypeOverrides();
+  types.setTypeParser(pg.types.builtins.INT8, Number);
+  const pool = new pg.Pool({
+    connectionString,
+    types,
+    connectionTimeoutMillis: 3 * WAIT_MS,
+    // A server that hangs in a transaction must not hold a repository's lock against the others.
+    idle_in_transaction_session_timeout: 3 * WAIT_MS,
+  });
+  // A lost connection fails its query and is replaced. With no listener it would also end the process.
+  pool.on("error", () => {});
+  pool.on("connect", (client) => client.on("error", () => {}));
+  return new PostgresDialect({ pool });
+}

@@ -1,0 +1,72 @@
+import { once } from "node:events";
+import type { Command } from "commander";
+import { MooringError } from "../../core/errors.js";
+import { action } from "../context.js";
+
+interface Options {
+  port: number;
+  bind: string;
+  database?: string;
+  allowOrigin?: string[];
+  rateLimit: number;
+}
+
+function wholeNumber(flag: string, min: number, max: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+    throw new MooringError("bad_usage", `${flag} takes a number from ${min} to ${max}, not "${text}".`);
+  };
+}
+
+function addOrigin(text: string, earlier: string[] = []): string[] {
+  if (/^https?:/.test(text) && URL.canParse(text)) return [...earlier, new URL(text).origin];
+  throw new MooringError("bad_usage", `"${text}" is not an origin.`, "Give one such as https://board.example.com.");
+}
+
+export function define(command: Command): void {
+  command
+    .description("serve the board over REST and MCP, and keep it in sync with your hosts")
+    .option("--port <n>", "the port; 0 picks a free one", wholeNumber("--port", 0, 65_535), 7477)
+    .option("--bind <address>", "the address to listen on", "127.0.0.1")
+    .option("--database <url-or-file>", "a postgres:// URL or a SQLite file (default: the embedded board)")
+    .option("--allow-origin <origin>", "let web pages of this origin call it; may be repeated", addOrigin)
+    .option("--rate-limit <n>", "requests a minute for each token", wholeNumber("--rate-limit", 1, 1e9), 6000)
+    .addHelpText(
+      "after",
+      `
+Every request needs a bearer token. Beyond loopback, put a reverse proxy with TLS in front.
+
+Examples:
+  mooring board token create --person ana
+  mooring serve --port 7477
+  curl -H "Authorization: Bearer $TOKEN" http://127.0.0.1:7477/v1/claims`,
+    )
+    .action(
+      action(async ({ broker, out }, options: Options) => {
+        const { openService } = await import("../../board/connect.js");
+        const { listen } = await import("../../board/http/server.js");
+        const service = await openService(broker, options.database);
+        try {
+          const stopped = Promise.race(["SIGINT", "SIGTERM"].map((signal) => once(process, signal)));
+          const server = await listen(service, {
+            address: options.bind,
+            port: options.port,
+            version: command.parent?.version() ?? "",
+            origins: options.allowOrigin ?? [],
+            requestsPerMinute: options.rateLimit,
+            log: (error) => out.warn(`a request failed: ${(out.verbose && (error as Error).stack) || error}`),
+          });
+          const { url } = server;
+          out.result({ url }, () => `The board is listening on ${url} (REST under /v1, MCP at /mcp).`);
+          if (!/^http:\/\/(127\.|\[::1\])/.test(url))
+            out.warn("tokens cross the network in the clear without a TLS proxy.");
+          const { tokens } = await service.asLocalUser(broker.client.name).call("list_tokens", { limit: 1 });
+          if (tokens.length === 0) out.note("It has no token yet. To make one: mooring board token create");
+          await stopped;
+          await server.close();
+        } finally {
+          await service.close();
+        }
+      }),
+    );
+}
