@@ -10,7 +10,7 @@ from .. import jsonl, values
 from ..branch import Records
 from ..transcript import Bill, Cursor, Entry, Item, Origin, Restart, Spend
 from ..values import count, dig, name, objects
-from .prompts import typed_text
+from .records import outline, typed_text
 
 NO_CONTENT = -1
 EDITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
@@ -52,8 +52,7 @@ class _Survey:
         self._is_subagent = is_subagent
         self._newest = self.leaf
         for line, end in jsonl.lines(file, start):
-            if not line.startswith(b'{"type":"api-request'):  # Most of the bytes, and no part of the conversation.
-                self._note(parse_object(line) or {}, self.end)
+            self._note(outline(line), self.end)
             self.end = end
         if self.leaf and self.leaf != self.after and not start and not self.records.has(self.leaf):
             self.leaf = self._newest

@@ -16,7 +16,7 @@ from .. import values
 from ..base import Sighting, Summary
 from ..jsonl import first_with, last_with
 from . import layout
-from .prompts import typed_text
+from .records import last_envelope, typed_text
 
 HEAD_WINDOWS = (4 << 10, 64 << 10, 4 << 20)
 TAIL_WINDOWS = (8 << 10, 128 << 10)
@@ -78,17 +78,12 @@ def _read_tail(fd: int, file_size: int) -> tuple[bytes, Json, Json]:
     """The window, the last message record, and the record that gives the title."""
     for size in TAIL_WINDOWS:
         tail = os.pread(fd, size, max(0, file_size - size))
-        last = next((record for record in last_with(tail, b'"cwd"') if "uuid" in record), {})
+        last = last_envelope(tail) or next((one for one in last_with(tail, b'"cwd"') if "uuid" in one), {})
         title = _last(tail, "custom-title") or _last(tail, "ai-title")
-        if size >= file_size or (last and (title or _has_restatement(tail))):
+        # A headless turn makes no title, and repeats any earlier one as it ends.
+        if size >= file_size or (last and title) or (_is_headless(last) and b'"last-prompt"' in tail):
             break
     return tail, last, title
-
-
-def _has_restatement(tail: bytes) -> bool:
-    """Now and then Claude restates all that it knows of a thread, with any titles between these two records."""
-    end = tail.rfind(b'{"type":"atis-latch"')
-    return end > 0 and tail.rfind(b'{"type":"last-prompt"', 0, end) >= 0
 
 
 def _title(tree: Tree, transcript: layout.Transcript, latest: Json, head: bytes, tail: bytes) -> str | None:
@@ -128,8 +123,8 @@ def _directory(path: str, first: Json, last: Json) -> str | None:
     return start
 
 
-def _is_headless(first: Json) -> bool:
-    return str(first.get("entrypoint")).startswith("sdk-") or first.get("nestedSession") is True
+def _is_headless(record: Json) -> bool:
+    return str(record.get("entrypoint")).startswith("sdk-") or record.get("nestedSession") is True
 
 
 def _has_turn(head: bytes, prompt: str) -> bool:
