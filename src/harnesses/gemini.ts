@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { MooringError } from "../core/errors.js";
 import { findFlag } from "./arguments.js";
 import type { Harness, Invocation } from "./harness.js";
 
@@ -19,7 +20,15 @@ export const gemini: Harness = {
       ...(prompt === undefined ? [] : [`--prompt-interactive=${prompt}`]),
       ...args,
     ),
-  resume: ({ id }, args) => invoke("--resume", id, ...args),
+  resume({ id }, args) {
+    const prompt = findFlag(args, ["-i", "--prompt-interactive"]);
+    if (!prompt) return invoke("--resume", id, ...args);
+    throw new MooringError(
+      "bad_usage",
+      `Gemini CLI would answer ${prompt} before it has loaded the thread, and leave a file that endangers the thread.`,
+      `Send the prompt with: mooring send ${id} TEXT`,
+    );
+  },
   headless: ({ id }, prompt, args) => invoke("--resume", id, `--prompt=${prompt}`, ...args),
   unattended: ["--yolo"],
   // Plan mode is no restriction: with no screen the model can leave it unasked, into a mode that approves everything.
