@@ -14,7 +14,7 @@ from ..argv import option, program
 from ..base import Evidence, Footprint, Luggage, Parcel, Sighting, Summary, Writer
 from ..plain import ID, PlainStore
 from ..transcript import Item
-from ..values import UUID, dig, mtime_ms, name, stamp, time_ms
+from ..values import UUID, dig, mtime_ms, stamp, time_ms
 from . import projects
 
 SESSION_ID = re.compile(rb'"sessionId": ?"([^"]+)"')
@@ -159,9 +159,8 @@ class GeminiStore(PlainStore):
             with os.fdopen(self.tree.open_fd(chat.path, os.O_RDWR), "r+b") as file:
                 if chat.path.endswith(".jsonl"):
                     file.seek(-1, os.SEEK_END)
-                    file.write(
-                        (b"" if file.read(1) == b"\n" else b"\n") + encode({"$set": {"lastUpdated": now}}) + b"\n"
-                    )
+                    torn = b"" if file.read(1) == b"\n" else b"\n"
+                    file.write(torn + encode({"$set": {"lastUpdated": now}}) + b"\n")
                 else:
                     old = re.search(rb'"lastUpdated": ?"([^"]{24})"', file.read(4096))
                     if old:
