@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import type { Command } from "commander";
+import { parseDurationMs } from "../../core/duration.js";
 import { MooringError } from "../../core/errors.js";
 import { action } from "../context.js";
 
@@ -9,6 +10,8 @@ interface Options {
   database?: string;
   allowOrigin?: string[];
   rateLimit: number;
+  sync: boolean;
+  syncEvery?: number;
 }
 
 function wholeNumber(flag: string, min: number, max: number): (text: string) => number {
@@ -31,6 +34,8 @@ export function define(command: Command): void {
     .option("--database <url-or-file>", "a postgres:// URL or a SQLite file (default: the embedded board)")
     .option("--allow-origin <origin>", "let web pages of this origin call it; may be repeated", addOrigin)
     .option("--rate-limit <n>", "requests a minute for each token", wholeNumber("--rate-limit", 1, 1e9), 6000)
+    .option("--sync-every <duration>", "how often to look at your hosts' threads (default: 1m)", parseDurationMs)
+    .option("--no-sync", "contact no host")
     .addHelpText(
       "after",
       `
