@@ -16,11 +16,21 @@ export const codex: Harness = {
   program: "codex",
   npmPackage: "@openai/codex",
   start: ({ prompt }, args) => invoke(...IN_THE_RUN, ...args, ...(prompt === undefined ? [] : ["--", prompt])),
-  // Without --cd, Codex asks which directory to use whenever the thread's last one differs.
+  // Without --cd, Codex goes back to the directory of the thread's last turn, or asks whether to.
   resume: ({ id, directory }, args) => invoke("resume", ...IN_THE_RUN, "--cd", directory, id, ...args),
   // A lone dash would make Codex read the prompt from stdin.
-  headless: ({ id }, prompt, args) =>
-    invoke("exec", "--skip-git-repo-check", ...args, "resume", "--", id, prompt === "-" ? " -" : prompt),
+  headless: ({ id, directory }, prompt, args) =>
+    invoke(
+      "exec",
+      "--skip-git-repo-check",
+      "--cd",
+      directory,
+      ...args,
+      "resume",
+      "--",
+      id,
+      prompt === "-" ? " -" : prompt,
+    ),
   unattended: ["--dangerously-bypass-approvals-and-sandbox"],
   restricted: { args: ["--sandbox", "read-only", "-c", 'approval_policy="never"'], env: {} },
   findForbidden: (args) => findFlag(args, [...CHOOSES_THREAD, ...LEAVES_THE_RUN]),
