@@ -118,9 +118,8 @@ class OpenCodeStore(Database):
         self.assertEqual(self.evidence(self.process(resumed, OPENCODE_DB="other.db")), ([], []))
 
     def test_a_server_puts_changed_threads_of_any_directory_in_doubt(self):
-        self.session("ses_a", time_updated=2**42)
         doubts = self.evidence(self.process(["opencode", "serve"], cwd="/elsewhere")).doubts
-        self.assertEqual([doubt.directory for doubt in doubts], ["/w"])
+        self.assertEqual([doubt.directory for doubt in doubts], [None])
 
 
 class OpenCode2Store(Database):

@@ -40,9 +40,9 @@ class PlainStore(Store):
         written = {each: [file.st_mtime_ns for file in self.entries(each, []).values()] for each in folders}
         return sorted(folders, key=lambda each: max(written[each], default=0), reverse=True)
 
-    def doubt(self, process: Process, directory: str | None = None) -> Doubt:
+    def doubt(self, process: Process) -> Doubt:
         reason = f"{self.label} (pid {process.pid}) does not show which thread it has open, and this one has changed"
-        return Doubt(reason, directory=directory or process.cwd, since_ms=process.started_ms, process=process)
+        return Doubt(reason, directory=process.cwd, since_ms=process.started_ms, process=process)
 
     def made_since(self, directory: str, since_ms: int) -> list[str]:
         changed = {thread: seen for thread, seen in self.scan([]).items() if seen.changed_ms >= since_ms}

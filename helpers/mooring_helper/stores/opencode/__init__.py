@@ -11,7 +11,7 @@ from ...documents import Json
 from ...errors import Refusal
 from ...processes import Process, ProcessTable
 from ..argv import has_flag, option, program
-from ..base import Doubt, Evidence, Footprint, Parcel, Sighting, Summary, Writer
+from ..base import Evidence, Footprint, Parcel, Sighting, Summary, Writer
 from ..plain import ID, PlainStore
 from ..transcript import Item
 from ..values import name, time_ms, title
@@ -134,21 +134,10 @@ class OpenCodeStore(PlainStore):
             thread = option(args, "-s", "--session")
             if thread and not has_flag(args, "--fork"):
                 found.writers.append(Writer(thread, process, "argv"))
-            if {"serve", "web", "acp"}.intersection(args[:1]):
-                found.doubts.extend(self._server_doubts(process))
-            else:
-                found.doubts.append(self.doubt(process))
+            doubt = self.doubt(process)
+            is_server = bool({"serve", "web", "acp"}.intersection(args[:1]))  # A server writes in any directory.
+            found.doubts.append(doubt._replace(directory=None) if is_server else doubt)
         return found
-
-    def _server_doubts(self, process: Process) -> list[Doubt]:
-        """A server writes in any directory."""
-        since_ms = process.started_ms
-        recent = (seen.hint for seen in self.scan([]).values() if seen.changed_ms >= since_ms)
-        directories = {summary.directory for summary in recent if isinstance(summary, Summary)}
-        return [self.doubt(process, directory) for directory in directories]
-
-    def watched_folders(self) -> list[str]:
-        return [os.path.dirname(self.path)]
 
     def footprint(self, thread: str) -> Footprint:
         from .rows import family, forks, thread_rows

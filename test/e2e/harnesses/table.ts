@@ -1,0 +1,28 @@
+import { claude } from "../../lab/harnesses/claude.js";
+import { codex } from "../../lab/harnesses/codex.js";
+import { copilot } from "../../lab/harnesses/copilot.js";
+import { gemini } from "../../lab/harnesses/gemini.js";
+import { grok } from "../../lab/harnesses/grok.js";
+import { opencode } from "../../lab/harnesses/opencode.js";
+import { pi } from "../../lab/harnesses/pi.js";
+import type { LabHarness } from "../../lab/index.js";
+
+export interface Row {
+  name: string;
+  lab: LabHarness;
+  /** The state of a thread that someone has resumed by hand and prompted. */
+  byHand: "external" | "unknown";
+}
+
+const row = (lab: LabHarness, byHand: Row["byHand"]): Row => ({ name: lab.name, lab, byHand });
+
+/** Every harness whose real program the lab has. */
+export const TABLE = [
+  row(claude, "external"),
+  row(codex, "external"),
+  row(opencode, "external"),
+  row(grok, "external"),
+  row(pi, "unknown"),
+  row(gemini, "external"),
+  row(copilot, "external"),
+];
