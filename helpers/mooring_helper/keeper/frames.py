@@ -1,0 +1,49 @@
+"""The keeper's wire format: a type byte, a 32-bit length, and a payload.
+
+A connection opens with a MESSAGE naming `v` and `op`. `status` and `stop` keep their meaning in every version.
+"""
+
+from __future__ import annotations
+
+import socket
+import struct
+
+from ..documents import Json, encode, parse_object
+
+VERSION = 1
+MESSAGE, BYTES, REPLAY = 0, 1, 2
+HEADER = struct.Struct(">BI")
+SEGMENT = struct.Struct(">HHI")  # rows, columns, length
+MAX_PAYLOAD = 4 << 20
+
+
+def frame(kind: int, payload: bytes) -> bytes:
+    return HEADER.pack(kind, len(payload)) + payload
+
+
+def message(document: Json) -> bytes:
+    return frame(MESSAGE, encode(document))
+
+
+def replay(segments: list[tuple[int, int, bytes]], partial: bool) -> bytes:
+    parts = (part for rows, cols, data in segments for part in (SEGMENT.pack(rows, cols, len(data)), data))
+    return frame(REPLAY, b"".join([bytes([partial]), *parts]))
+
+
+def receive_message(sock: socket.socket) -> Json:
+    """The next frame of a blocking socket, which must be a message. Raises OSError otherwise."""
+    kind, length = HEADER.unpack(_receive(sock, HEADER.size))
+    document = parse_object(_receive(sock, length)) if kind == MESSAGE and length <= MAX_PAYLOAD else None
+    if document is None:
+        raise ConnectionError("the keeper's answer is not understood")
+    return document
+
+
+def _receive(sock: socket.socket, length: int) -> bytes:
+    data = b""
+    while len(data) < length:
+        chunk = sock.recv(length - len(data))
+        if not chunk:
+            raise ConnectionError("the keeper closed the connection")
+        data += chunk
+    return data

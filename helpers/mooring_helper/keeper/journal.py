@@ -1,0 +1,34 @@
+"""What the keeper writes down: the run's record, and events that the helper later copies to the ledger."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from typing import Any
+
+from ..documents import encode
+from ..places import Place
+from ..runs import Run, run_folder, write_run
+from ..state import now_ms
+
+
+class Journal:
+    """A full disk must not stop an agent, so failures are let pass. Liveness never rests on these writes."""
+
+    def __init__(self, place: Place, run: Run) -> None:
+        self.run = run
+        self._place = place
+
+    def update(self, **fields: Any) -> None:
+        changed = self.run._replace(**fields)
+        if changed != self.run:
+            self.run = changed
+            with suppress(OSError):
+                write_run(self._place, changed, sync=False)
+
+    def event(self, action: str, client: str | None = None, detail: str | None = None, thread: str = "") -> None:
+        line = {"ms": now_ms(), "action": action, "client": client, "detail": detail}
+        with suppress(OSError):
+            path = f"{run_folder(self._place, self.run.id)}/events.jsonl"
+            with open(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "wb") as file:
+                file.write(encode({**line, "thread": thread or self.run.thread}) + b"\n")

@@ -1,0 +1,31 @@
+"""The Linux calls that Python's library lacks."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import signal
+
+PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
+# IN_MODIFY, IN_CLOSE_WRITE, IN_MOVED_TO, IN_CREATE and IN_DELETE
+CHANGES = 0x2 | 0x8 | 0x80 | 0x100 | 0x200
+
+_libc = ctypes.CDLL(None)
+
+
+def adopt_orphans() -> None:
+    _libc.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def end_with_parent() -> None:
+    # TERM, since a harness that is killed leaves its tools running.
+    _libc.prctl(PR_SET_PDEATHSIG, int(signal.SIGTERM), 0, 0, 0)
+
+
+def open_inotify() -> int | None:
+    fd: int = _libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
+    return fd if fd >= 0 else None
+
+
+def watch_folder(inotify: int, path: str) -> bool:
+    return bool(_libc.inotify_add_watch(inotify, os.fsencode(path), CHANGES) >= 0)

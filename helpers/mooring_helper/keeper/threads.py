@@ -1,0 +1,127 @@
+"""Keeps the run's leases in step with the threads that its harness has open."""
+
+from __future__ import annotations
+
+import os
+import time
+from contextlib import suppress
+from typing import Callable
+
+from ..errors import Refusal
+from ..leases import BUSY, Lease, Owner
+from ..places import Place
+from ..processes import read_table
+from ..stores.base import Store, Writer
+from . import linux
+from .journal import Journal
+from .loop import Loop
+
+LOOK_AFTER_OUTPUT_S = 0.5
+BUSY_WAIT_S = 0.25
+
+
+class Threads:
+    def __init__(self, loop: Loop, place: Place, store: Store, journal: Journal, first: Lease | None) -> None:
+        self.on_look: Callable[[], None] = lambda: None
+        self.on_conflict: Callable[[str], None] = lambda _: None
+        self.title: Callable[[], str] = lambda: ""
+        self.has_shown_thread = False
+        self._loop = loop
+        self._place = place
+        self._store = store
+        self._journal = journal
+        self._leases = {first.thread: first} if first else {}
+        self._seen: set[str] = set()
+        self._inotify = linux.open_inotify()
+        if self._inotify is not None:
+            loop.readers[self._inotify] = self._changed
+
+    def saw_output(self) -> None:
+        """A harness that switches thread redraws, so a silent one need not be looked at."""
+        self._loop.after(LOOK_AFTER_OUTPUT_S, self.look)
+
+    def changed_ms(self) -> int:
+        with suppress(OSError, Refusal):
+            sighting = self._store.sight(self._journal.run.thread) if self._journal.run.thread else None
+            return sighting.changed_ms if sighting else 0
+        return 0
+
+    def look(self) -> None:
+        if self._inotify is not None:
+            for folder in self._store.watched_folders():
+                # A folder that does not exist yet is waited for in the one above it.
+                _ = linux.watch_folder(self._inotify, folder) or linux.watch_folder(
+                    self._inotify, os.path.dirname(folder)
+                )
+        try:
+            self._follow(self._store.evidence(read_table()).writers)
+        except (OSError, Refusal):
+            return  # A failed look frees nothing.
+        self.on_look()
+
+    def release_all(self) -> None:
+        self._loop.cancel(self.look)
+        for lease in self._leases.values():
+            with suppress(OSError):
+                lease.release()
+
+    def _changed(self) -> None:
+        assert self._inotify is not None
+        with suppress(BlockingIOError):
+            os.read(self._inotify, 1 << 16)
+        self._loop.after(0.002, self.look)
+
+    def _follow(self, writers: list[Writer]) -> None:
+        run = self._journal.run
+        if run.mode in ("join", "gate"):
+            activity = next((w.activity for w in writers if w.thread == run.thread and w.job), None)
+            self._journal.update(activity=activity or "")
+            return
+        # Tools run in sessions of their own, so a harness that the agent itself starts is not taken for ours.
+        ours = [w for w in writers if w.process and w.process.session == run.keeper_pid and w.evidence != "argv"]
+        others = {w.thread for w in writers if w.process and w.process.session != run.keeper_pid}
+        opened = {writer.thread for writer in ours}
+        for thread in opened - self._leases.keys():
+            self._enter(thread, thread in others)
+        self._seen |= opened
+        # Until the harness shows the thread that it was launched for, it may still be in a start-up dialog.
+        shown = [
+            w for w in ours if w.current and w.thread in self._leases and (not run.thread or run.thread in self._seen)
+        ]
+        if not shown:
+            self._guess()
+            return
+        current = next((w for w in shown if w.thread == run.thread), shown[-1])
+        self.has_shown_thread = True
+        activity = self._store.activity_in_title(self.title()) or current.activity
+        self._journal.update(thread=current.thread, activity=activity or "")
+        for thread in (self._leases.keys() & self._seen) - opened:
+            self._leases.pop(thread).release()
+            self._journal.event("leave", None, f"the harness went on to {current.thread}", thread)
+
+    def _guess(self) -> None:
+        run = self._journal.run
+        if not run.thread and not self._store.shows_threads:
+            for thread in reversed(self._store.made_since(run.directory, run.started_ms)):
+                if self._take(thread) is None:
+                    self._journal.update(thread=thread)
+                    return
+
+    def _enter(self, thread: str, has_other_writer: bool) -> None:
+        refusal = "another process is writing it" if has_other_writer else self._take(thread)
+        if refusal and not self._store.refuses_second_writer:
+            self.on_conflict(f"it switched to thread {thread}, and {refusal}")
+
+    def _take(self, thread: str) -> str | None:
+        run, lease = self._journal.run, Lease(self._place, self._journal.run.store, thread)
+        deadline = time.monotonic() + BUSY_WAIT_S
+        while True:
+            held = lease.take(Owner("run", run.id, run.client))
+            if held is not BUSY or time.monotonic() > deadline:
+                break
+            time.sleep(0.005)
+        if held:
+            return held.reason or "another run holds it"
+        self._leases[thread] = lease
+        self._journal.event("open", run.client, None, thread)
+        return None
