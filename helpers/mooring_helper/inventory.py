@@ -1,0 +1,94 @@
+"""The host's cache of thread summaries: only changed files are read, and only changed rows cross the link.
+
+Each change gets a generation. A client's cursor names the last one that it has seen.
+"""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+from contextlib import closing, suppress
+from typing import Dict, NamedTuple, Optional
+
+from . import machine
+from .documents import encode
+from .places import PACKAGE_FOLDER
+from .sites import Site
+from .state import network_filesystem, state_path
+from .stores.base import Sighting
+from .summaries import describe
+
+SCHEMA = """
+    PRAGMA synchronous = OFF;
+    PRAGMA journal_mode = TRUNCATE;
+    CREATE TABLE IF NOT EXISTS cache (identity TEXT NOT NULL);
+    CREATE TABLE IF NOT EXISTS threads (
+        store TEXT, id TEXT, stamp TEXT, generation INTEGER, row BLOB, PRIMARY KEY (store, id)
+    );
+    CREATE INDEX IF NOT EXISTS stamps ON threads (store, id, stamp);
+    CREATE INDEX IF NOT EXISTS generations ON threads (generation);
+"""
+
+# None for a store that could not be scanned: its last known threads stay.
+Scan = Optional[Dict[str, Sighting]]
+
+
+class Changes(NamedTuple):
+    cursor: str
+    complete: bool  # These are all the threads, and replace what the client has.
+    rows: list[bytes]
+
+
+def changes_since(cursor: str | None, scans: list[tuple[Site, Scan]]) -> Changes:
+    if not network_filesystem():
+        # Each version of the helper has its own, since it may read stores differently.
+        path = state_path("cache", f"inventory-{os.path.basename(os.path.dirname(PACKAGE_FOLDER))}.db")
+        try:
+            os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+            return _refresh(path, cursor, scans)
+        except (OSError, sqlite3.OperationalError):
+            pass  # Locked, full or read-only.
+        except sqlite3.DatabaseError:
+            with suppress(OSError):
+                os.unlink(path)
+    return _refresh(":memory:", None, scans)
+
+
+def _refresh(path: str, cursor: str | None, scans: list[tuple[Site, Scan]]) -> Changes:
+    with closing(sqlite3.connect(path, timeout=2, isolation_level=None)) as db:
+        db.executescript(SCHEMA)
+        changed = _find_changes(db, scans)
+        identity = db.execute("SELECT identity FROM cache").fetchone()
+        db.execute("BEGIN IMMEDIATE" if changed or not identity else "BEGIN")
+        if not identity:
+            db.execute("INSERT INTO cache SELECT ? WHERE NOT EXISTS (SELECT * FROM cache)", [os.urandom(8).hex()])
+            identity = db.execute("SELECT identity FROM cache").fetchone()
+        generation = (db.execute("SELECT max(generation) FROM threads").fetchone()[0] or 0) + bool(changed)
+        db.executemany(f"INSERT OR REPLACE INTO threads VALUES (?, ?, ?, {generation}, ?)", changed)
+        # Nothing is synced, so a power cut can take generations back: a cursor lasts for one boot.
+        era = f"{identity[0]}.{machine.boot_id()[:8]}"
+        seen_era, _, seen = (cursor or "").rpartition(".")
+        complete = seen_era != era or not seen.isdigit() or int(seen) > generation
+        where = "stamp IS NOT NULL" if complete else f"generation > {int(seen)}"
+        rows = [row for (row,) in db.execute(f"SELECT row FROM threads WHERE {where}")]
+        db.execute("COMMIT")
+        return Changes(f"{era}.{generation}", complete, rows)
+
+
+def _find_changes(db: sqlite3.Connection, scans: list[tuple[Site, Scan]]) -> list[tuple[str, str, str | None, bytes]]:
+    known: dict[str, dict[str, str]] = {}
+    for store, thread, stamp in db.execute("SELECT store, id, stamp FROM threads WHERE stamp IS NOT NULL"):
+        known.setdefault(store, {})[thread] = stamp
+    changed: list[tuple[str, str, str | None, bytes]] = []
+    for site, sightings in scans:
+        if sightings is None:
+            known.pop(site.key, None)
+            continue
+        stamps = known.get(site.key, {})
+        for thread, sighting in sightings.items():
+            stamp = sighting.stamp if sighting.stamp.isascii() else ascii(sighting.stamp)
+            if stamps.pop(thread, None) != stamp:
+                changed.append((site.key, thread, stamp, encode(describe(site, thread, sighting))))
+    for store, stamps in known.items():
+        changed += [(store, thread, None, encode({"store": store, "id": thread, "gone": True})) for thread in stamps]
+    return changed

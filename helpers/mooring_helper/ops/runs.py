@@ -1,0 +1,107 @@
+"""Starting, reaching and stopping runs."""
+
+from __future__ import annotations
+
+import os
+import socket
+
+from .. import keepers
+from ..claiming import Held
+from ..documents import Json
+from ..errors import Refusal
+from ..history import finished_run
+from ..keeper import frames
+from ..launching import keeper_failure, launch
+from ..liveness import Verdict, judge_run
+from ..places import Place, find_place
+from ..sites import find_site
+from ..state import require_writable
+from ..stopping import stop_run, stop_thread
+from ..wire.streams import Stream, serve
+
+__all__ = ["connect", "directory", "start", "stop"]
+
+TRIES = 5
+START_WAIT_S = 60.0
+
+# A run with `--persist none` ends when its socket here closes, which is when this helper exits.
+_tethers: list[socket.socket] = []
+
+
+def directory(params: Json) -> Json:
+    """A path as the user typed it, resolved where it will be used."""
+    place, path = find_place(params.get("sandbox")), params["path"]
+    relative = path[2:] if path == "~" or path.startswith("~/") else path
+    resolved = place.tree.real_path(os.path.normpath(os.path.join(place.home, relative)))
+    if not place.is_directory(resolved):
+        raise Refusal("missing_directory", f"{resolved} is not a directory.")
+    return {"path": resolved}
+
+
+def start(params: Json) -> Json:
+    """Makes sure that the thread has a run. The run's id is the request's key."""
+    place = find_place(params.get("sandbox"))
+    earlier = finished_run(place, params["run"])
+    if earlier and earlier.keeper_pid:
+        return {"kind": "started", "run": earlier.id, "store": earlier.store, "warnings": []}
+    for attempt in range(1, TRIES + 1):
+        try:
+            return _start(params)
+        except Held as held:
+            other = held.status.run
+            if other is None or held.status.reason or attempt == TRIES:
+                raise
+            waits_for = ("starting", "ending") if params["wait"] else ("ending",)
+            if keepers.await_change(place, other.id, waits_for, START_WAIT_S).state in ("starting", "running"):
+                return {"kind": "running", "run": other.id, "store": other.store, "warnings": []}
+        except Refusal as refusal:
+            if refusal.code != "withdrawn" or attempt == TRIES:
+                raise
+    raise AssertionError("the last try returns or raises")
+
+
+def connect(params: Json) -> Stream:
+    """The keeper's socket, already sent the client's opening request."""
+    place = find_place(params.get("sandbox"))
+    sock = keepers.reach(place, params["run"])
+    if isinstance(sock, Verdict):
+        return serve(describe_end(place, params["run"], sock), lambda _: None)
+    sock.sendall(frames.message(params["request"]))
+    sock.settimeout(None)
+    return Stream({"kind": "connected"}, sock)
+
+
+def stop(params: Json) -> Json:
+    require_writable()
+    site = find_site(params["store"])
+    if params["id"]:
+        return {"stopped": stop_thread(site, params["id"], params["client"])}
+    verdict = judge_run(site.place, params["run"])
+    if verdict.run and verdict.state != "gone":
+        stop_run(site, verdict.run, params["client"])
+    return {"stopped": verdict.state != "gone"}
+
+
+def describe_end(place: Place, run_id: str, verdict: Verdict) -> Json:
+    """Why a run's keeper cannot be spoken to."""
+    if verdict.state == "unknown":
+        return {"kind": "unknown", "reason": verdict.reason}
+    run = finished_run(place, run_id)
+    lost = {"status": None, "reason": verdict.reason or "its keeper was killed", "lastOutput": "", "fault": True}
+    return {"kind": "exited", **(run.exit if run and run.exit else lost)}
+
+
+def _start(params: Json) -> Json:
+    site, events, warnings = launch(params)
+    _tethers.append(events)
+    if params["wait"]:
+        try:
+            event = frames.receive_message(events)
+        except OSError:
+            raise keeper_failure(site.place, params["run"]) from None
+        if event.get("event") == "exited" and event.get("fault"):
+            return {**event, "kind": "exited"}
+    if params["persist"] != "none":
+        _tethers.remove(events)
+        events.close()
+    return {"kind": "started", "run": params["run"], "store": site.key, "warnings": warnings}

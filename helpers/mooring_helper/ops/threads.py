@@ -1,0 +1,152 @@
+"""Listing and finding threads, and reading their history."""
+
+from __future__ import annotations
+
+import socket
+import sqlite3
+from typing import Iterator
+
+from .. import inventory, machine
+from ..documents import Json
+from ..errors import CannotTell, Refusal
+from ..occupancy import Occupancy
+from ..places import all_places
+from ..runs import RUN_ID, list_runs, read_run
+from ..sites import THREAD_ID, Site, discover, find_site
+from ..state import home, now_ms, read_only_reason
+from ..summaries import describe
+from ..wire.streams import Stream, serve
+
+__all__ = ["changes", "find", "log"]
+
+ROWS_PER_LINE = 200
+MAX_MATCHES = 20
+MAX_THREADS = 500_000
+
+
+def changes(params: Json) -> Stream:
+    """What is live now, followed by the summaries that have changed since the client's cursor."""
+    warnings: list[str] = []
+    stores, live, scans = [], [], []
+    for occupancy, site in _sites():
+        sightings, blind = _scan(site, warnings), occupancy.blind
+        scans.append((site, sightings))
+        try:
+            statuses = occupancy.statuses(site, sightings or {})
+        except CannotTell as error:
+            statuses, blind = {}, error.message
+        found = [status.describe(site.key, thread) for thread, status in statuses.items() if THREAD_ID.match(thread)]
+        found += [status.describe(site.key, None) for status in occupancy.threadless(site)]
+        live += found
+        if found or sightings != {}:
+            stores.append({**site.describe(), "blind": blind})
+    cursor, complete, rows = inventory.changes_since(params.get("cursor"), scans)
+    read_only = read_only_reason()
+    if read_only:
+        warnings.append(f"{read_only.message} {read_only.hint or ''}".strip())
+
+    def send(sock: socket.socket) -> None:
+        for start in range(0, len(rows), ROWS_PER_LINE):
+            sock.sendall(b"[" + b",".join(rows[start : start + ROWS_PER_LINE]) + b"]\n")
+
+    host = {"nowMs": now_ms(), "account": machine.account_id(home()), "home": home()}
+    listed = {"stores": stores, "live": live, "warnings": warnings[:200]}
+    return serve({**host, **listed, "cursor": cursor, "complete": complete}, send)
+
+
+def find(params: Json) -> Json:
+    """The threads whose id starts or ends with `id`; with `store`, only that exact one. A run's id also works."""
+    wanted, key = params["id"], params.get("store")
+    matches = _find_by_run(wanted) if RUN_ID.match(wanted) else []
+    if key and not matches and THREAD_ID.match(wanted):
+        site = find_site(key)
+        matches = _match(Occupancy(site.place), site, wanted)
+    elif not key and not matches:
+        candidates = []
+        for occupancy, site in _sites():
+            ids = {*(_scan(site, []) or ()), *_live_ids(occupancy, site)}
+            candidates += [(occupancy, site, one) for one in ids if one.startswith(wanted) or one.endswith(wanted)]
+        exact = [candidate for candidate in candidates if candidate[2] == wanted]
+        matches = [match for candidate in (exact or candidates)[:MAX_MATCHES] for match in _match(*candidate)]
+    return {
+        "account": machine.account_id(home()),
+        "matches": matches,
+        "former": [] if matches else _former(wanted, key),
+    }
+
+
+def log(params: Json) -> Json:
+    from .. import ledger
+    from ..history import copy_events
+
+    for place in [] if read_only_reason() else all_places():
+        runs = [
+            run for run in (read_run(place, one) for one in list_runs(place)) if run and run.store == params["store"]
+        ]
+        if runs:
+            with ledger.transaction() as db:
+                for run in runs:
+                    copy_events(db, place, run)
+    newest = "SELECT * FROM events WHERE store = ? AND thread = ? ORDER BY ms DESC, seq DESC LIMIT 10000"
+    rows = reversed(ledger.query(newest, params["store"], params["id"]))
+    return {"events": [{name: row[name] for name in ("ms", "action", "client", "run", "detail")} for row in rows]}
+
+
+def _sites() -> Iterator[tuple[Occupancy, Site]]:
+    for occupancy in map(Occupancy, all_places()):
+        for site in discover(occupancy.place, occupancy.table):
+            yield occupancy, site
+
+
+def _scan(site: Site, warnings: list[str]) -> inventory.Scan:
+    try:
+        found = site.store.scan(warnings)
+        if len(found) > MAX_THREADS:
+            raise Refusal("too_large", f"it holds more than {MAX_THREADS:,} threads")
+    except (OSError, Refusal, sqlite3.Error) as error:
+        warnings.append(f"The {site.harness} store {site.store.path} cannot be read: {error}")
+        return None
+    for odd in [thread for thread in found if not THREAD_ID.match(thread)]:
+        warnings.append(f"The {site.harness} store {site.store.path} has a thread with an unusable id: {odd[:80]!r}")
+        del found[odd]
+    return found
+
+
+def _live_ids(occupancy: Occupancy, site: Site) -> list[str]:
+    try:
+        return list(occupancy.statuses(site, {}))
+    except CannotTell:
+        return []
+
+
+def _match(occupancy: Occupancy, site: Site, thread: str) -> list[Json]:
+    sighting, status = site.store.sight(thread), occupancy.status(site, thread)
+    if sighting is None and not (status.run or status.writers or status.state in ("moving", "ending")):
+        return []
+    summary = describe(site, thread, sighting) if sighting else None
+    return [{"site": site.describe(), "summary": summary, "live": status.describe(site.key, thread)}]
+
+
+def _find_by_run(run_id: str) -> list[Json]:
+    from ..history import finished_run
+
+    for place in all_places():
+        run = finished_run(place, run_id)
+        if run:
+            site = find_site(run.store)
+            occupancy = Occupancy(site.place)
+            unnamed = [status for status in occupancy.threadless(site) if status.run and status.run.id == run_id]
+            if unnamed:
+                return [{"site": site.describe(), "summary": None, "live": unnamed[0].describe(site.key, None)}]
+            thread = (finished_run(place, run_id) or run).thread
+            return _match(occupancy, site, thread) if THREAD_ID.match(thread) else []
+    return []
+
+
+def _former(wanted: str, key: str | None) -> list[Json]:
+    """Threads by that name that were deleted or moved away, newest first."""
+    from ..trash.entries import select_entries
+
+    named = "(substr(thread, 1, length(?1)) = ?1 OR substr(thread, -length(?1)) = ?1) AND store = coalesce(?2, store)"
+    entries = select_entries(f"{named} AND state NOT IN ('restored', 'undone')", wanted, key)
+    return [entry.describe() for entry in entries[:MAX_MATCHES]]

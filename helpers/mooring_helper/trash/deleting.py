@@ -1,0 +1,91 @@
+"""Moving a thread to the trash."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+from contextlib import suppress
+from itertools import islice
+from typing import Iterator
+
+from ..documents import Json
+from ..errors import Refusal
+from ..leases import Owner
+from ..sites import Site, remember
+from ..state import now_ms
+from ..stores.base import Footprint
+from ..summaries import describe
+from . import parcels, rows
+from .entries import Entry, advance, find_entry
+from .holding import hold
+from .recovery import settle
+from .transfer import Spot, walk
+
+MAX_PREVIEW_FILES = 5000
+
+
+def preview(site: Site, thread: str) -> Json:
+    footprint = _footprint(site, thread)
+    counts = []
+    for selection in footprint.rows:
+        with site.place.tree.database(selection.database) as db:
+            count = 0 if selection.shared else rows.count(db, selection)
+        if count:
+            counts.append({"database": selection.database, "table": selection.table, "count": count})
+    files = _files(site, footprint)
+    shown = [{"path": path, "bytes": size} for path, size in islice(files, MAX_PREVIEW_FILES)]
+    others = {"subagents": footprint.threads[1:], "dependants": footprint.dependants, "remains": footprint.remains}
+    return {"files": shown, "moreFiles": sum(1 for _ in files), "rows": counts, **others}
+
+
+def delete(site: Site, thread: str, entry_id: str, client: str, assume_stopped: bool) -> Entry:
+    """`entry_id` is the request's key: repeating it gives the same entry."""
+    earlier = find_entry(entry_id)
+    if earlier and earlier.state not in ("deleting", "undone"):
+        return earlier
+    remember(site)
+    threads = _footprint(site, thread).threads
+    with hold(site, threads, Owner("delete", entry_id, client), assume_stopped):
+        entry = advance(plan_removal(site, thread, threads, entry_id, client), "deleting")
+        try:
+            parcels.take_out(site.place.tree, entry.parcel, entry.selections)
+            if site.store.sight(thread) is not None:
+                raise Refusal("failed", "The store still listed the thread afterwards, so it was put back.")
+        except Exception:
+            with suppress(OSError, Refusal, sqlite3.Error):
+                settle(site, entry)
+            raise
+        return advance(entry, "trashed", "delete", client, f"to the trash as {entry.id}")
+
+
+def plan_removal(site: Site, thread: str, held: list[str], entry_id: str, client: str) -> Entry:
+    """Looks again, now that nothing can change."""
+    sighting, footprint = site.store.sight(thread), _footprint(site, thread)
+    assert sighting
+    if not set(footprint.threads) <= set(held):
+        raise Refusal("held", "it has just started another subagent")
+    if footprint.dependants:
+        raise Refusal("has_dependants", f"these threads would no longer resume: {', '.join(footprint.dependants)}")
+    manifest = {
+        "v": 1,
+        "site": site.describe(),
+        "summary": describe(site, thread, sighting),
+        "threads": footprint.threads,
+        "paths": footprint.paths,
+        "rows": footprint.rows,
+        "remains": footprint.remains,
+        "bytes": sum(size for _, size in _files(site, footprint)),
+    }
+    return Entry(entry_id, "deleting", site.key, thread, now_ms(), client, manifest)
+
+
+def _footprint(site: Site, thread: str) -> Footprint:
+    if site.store.sight(thread) is None:
+        raise Refusal("not_found", "The thread is not in its store.")
+    return site.store.footprint(thread)
+
+
+def _files(site: Site, footprint: Footprint) -> Iterator[tuple[str, int]]:
+    for path in footprint.paths:
+        with site.place.tree.folder(os.path.dirname(path)) as folder:
+            yield from walk(Spot(folder, os.path.basename(path)), path)

@@ -1,0 +1,39 @@
+"""Holding a thread and its subagents for a plan."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack, contextmanager
+from typing import Iterator
+
+from ..claiming import Held, claim
+from ..leases import Lease, Owner
+from ..sites import Site
+from .recovery import is_unsettled
+
+
+@contextmanager
+def hold(site: Site, threads: list[str], owner: Owner, assume_stopped: bool = False) -> Iterator[None]:
+    """Mooring's leases and the harness's own locks. A plan that is left unsettled goes on owning its leases."""
+    leases: list[Lease] = []
+    with ExitStack() as stack:
+        stack.callback(_let_go, leases, owner.id)
+        for thread in threads:
+            try:
+                leases.append(claim(site, thread, owner, assume_stopped))
+            except Held as held:
+                if thread != threads[0]:
+                    held.message = f"its subagent thread {thread} is not free: {held.message}"
+                raise
+        stack.enter_context(site.store.guard(threads))
+        yield
+
+
+def _let_go(leases: list[Lease], plan: str) -> None:
+    try:
+        if not is_unsettled(plan):
+            # The first lease is the last to go: recovery is led by it.
+            for lease in reversed(leases):
+                lease.release()
+    finally:
+        for lease in leases:
+            lease.unlock()

@@ -1,0 +1,83 @@
+"""Taking a thread out of its store into a parcel, and putting a parcel into a store. Both are safe to repeat."""
+
+from __future__ import annotations
+
+import os
+from contextlib import ExitStack, contextmanager
+from typing import Iterator, Sequence
+
+from ..errors import Refusal
+from ..stores.base import Parcel, Rows
+from ..tree import Tree
+from . import rows
+from .transfer import Spot, find_obstacle, transfer
+
+
+def take_out(tree: Tree, parcel: Parcel, selections: Sequence[Rows]) -> None:
+    """Every database is locked before the first file moves, and its rows go only once their archive is on disk."""
+    _make_folders(parcel.folder)
+    with ExitStack() as stack:
+        opened = [
+            (number, path, stack.enter_context(rows.locked(tree, path))) for number, path in _some(parcel.databases)
+        ]
+        for number, path, db in opened:
+            archive, selected = f"{parcel.folder}/rows/{number}", [one for one in selections if one.database == path]
+            # An archive from an earlier try is the only copy of rows that have since been deleted.
+            if not os.path.exists(archive):
+                rows.export(db, selected, archive)
+                rows.delete(db, selected)
+        for number, path in _some(parcel.paths):
+            if tree.stat(os.path.dirname(path)):
+                with _spots(tree, parcel, number, path) as (packed, home):
+                    transfer(home, packed, _token(parcel))
+        for _, _, db in opened:
+            db.execute("COMMIT")
+
+
+def put_back(tree: Tree, parcel: Parcel, shared: Sequence[str], keep_existing_rows: bool = False) -> None:
+    """Raises Refusal("occupied") rather than overwrite anything. The parcel's row archives stay until it is dropped."""
+    files = _some(parcel.paths) if os.path.isdir(f"{parcel.folder}/files") else []
+    for number, path in files:
+        with _spots(tree, parcel, number, path) as (packed, home):
+            obstacle = find_obstacle(packed, home)
+            if obstacle:
+                raise _occupied(f"{os.path.dirname(path)}/{obstacle}")
+    with ExitStack() as stack:
+        opened = []
+        for number, path in _some(parcel.databases):
+            archive = f"{parcel.folder}/rows/{number}"
+            # Beside transcripts a database is only an index, which the harness rebuilds.
+            if os.path.exists(archive) and (not files or tree.stat(path)):
+                opened.append(stack.enter_context(rows.locked(tree, path)))
+                rows.insert(opened[-1], archive, shared, keep_existing_rows)
+        # The transcripts come last, so a harness never finds one without what belongs to it.
+        for number, path in reversed(files):
+            with _spots(tree, parcel, number, path) as (packed, home):
+                if not transfer(packed, home, _token(parcel)):
+                    raise _occupied(path)
+        for db in opened:
+            db.execute("COMMIT")
+
+
+@contextmanager
+def _spots(tree: Tree, parcel: Parcel, number: int, path: str) -> Iterator[tuple[Spot, Spot]]:
+    with Tree().folder(f"{parcel.folder}/files") as packed, tree.folder(os.path.dirname(path), create=True) as home:
+        yield Spot(packed, str(number)), Spot(home, os.path.basename(path))
+
+
+def _make_folders(folder: str) -> None:
+    for path in (f"{folder}/files", f"{folder}/rows", folder, os.path.dirname(folder)):
+        with Tree().folder(path, create=True) as fd:
+            os.fsync(fd)
+
+
+def _some(paths: list[str | None]) -> list[tuple[int, str]]:
+    return [(number, path) for number, path in enumerate(paths) if path]
+
+
+def _token(parcel: Parcel) -> str:
+    return os.path.basename(parcel.folder)
+
+
+def _occupied(path: str) -> Refusal:
+    return Refusal("occupied", f"{path} exists and differs, and is never overwritten.")

@@ -1,0 +1,108 @@
+"""A thread's rows in a harness's database: counted, copied to an archive, deleted and put back."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+from contextlib import closing, contextmanager
+from typing import Iterator, Sequence
+
+from ..errors import Refusal
+from ..stores.base import Rows
+from ..tree import Tree
+
+
+@contextmanager
+def locked(tree: Tree, database: str) -> Iterator[sqlite3.Connection]:
+    """The database under its write lock. The block commits, or nothing changes."""
+    with tree.database(database, write=True) as db:
+        try:
+            db.execute("PRAGMA synchronous = FULL")
+            db.execute("BEGIN IMMEDIATE")
+            yield db
+        except sqlite3.OperationalError as error:
+            if "locked" not in str(error):
+                raise
+            raise Refusal("store_busy", f"{database} is locked by another program.", "Try again.") from error
+
+
+def count(db: sqlite3.Connection, rows: Rows) -> int:
+    where, values = _where(rows)
+    return int(db.execute(f"SELECT count(*) FROM {_quote(rows.table)} WHERE {where}", values).fetchone()[0])
+
+
+def export(db: sqlite3.Connection, selections: Sequence[Rows], archive: str) -> None:
+    """The archive appears whole and synced. Its columns have no type, so every value keeps its own."""
+    draft = f"{archive}.draft"
+    if os.path.exists(draft):
+        os.unlink(draft)
+    with closing(sqlite3.connect(draft)) as out:
+        out.execute("PRAGMA journal_mode = OFF")
+        for rows in selections:
+            table, columns, (where, values) = _quote(rows.table), _columns(db, rows.table), _where(rows)
+            names = ", ".join(map(_quote, columns))
+            out.execute(f"CREATE TABLE IF NOT EXISTS {table} ({names})")
+            found = db.execute(f"SELECT {names} FROM {table} WHERE {where}", values)
+            out.executemany(f"INSERT INTO {table} VALUES ({_marks(columns)})", found)
+        out.commit()
+    with open(draft, "rb") as file:
+        os.fsync(file.fileno())
+    os.rename(draft, archive)
+    with Tree().folder(os.path.dirname(archive)) as folder:
+        os.fsync(folder)
+
+
+def delete(db: sqlite3.Connection, selections: Sequence[Rows]) -> None:
+    for rows in reversed(selections):
+        if not rows.shared:
+            where, values = _where(rows)
+            db.execute(f"DELETE FROM {_quote(rows.table)} WHERE {where}", values)
+
+
+def insert(db: sqlite3.Connection, archive: str, shared: Sequence[str], keep_existing: bool) -> None:
+    """Puts rows back; safe to repeat. A different row with the same key is refused, or kept with `keep_existing`."""
+    with closing(sqlite3.connect(archive)) as saved:
+        for (table,) in saved.execute("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY rowid").fetchall():
+            columns = _columns(saved, table)
+            rows = saved.execute(f"SELECT * FROM {_quote(table)} ORDER BY rowid")
+            for number, row in enumerate(rows):
+                if number == 0 and not set(columns) <= set(_columns(db, table)):
+                    raise Refusal("store_unreadable", f"The table {table} has changed since these rows were taken.")
+                if not _insert_row(db, table, dict(zip(columns, row))) and not (keep_existing or table in shared):
+                    raise Refusal(
+                        "occupied", f"The table {table} holds a different row in the place of one of its own."
+                    )
+
+
+def _insert_row(db: sqlite3.Connection, table: str, row: dict[str, object]) -> bool:
+    equal = " AND ".join(f"{_quote(column)} IS ?" for column in row)
+    if db.execute(f"SELECT 1 FROM {_quote(table)} WHERE {equal}", list(row.values())).fetchone():
+        return True
+    try:
+        names = ", ".join(map(_quote, row))
+        db.execute(f"INSERT OR ABORT INTO {_quote(table)} ({names}) VALUES ({_marks(list(row))})", list(row.values()))
+    except sqlite3.IntegrityError:
+        # SQLite hands a deleted row's number out again. Such a number means nothing, so the row takes a new one.
+        keys = [info for info in db.execute(f"PRAGMA table_info({_quote(table)})") if info[5]]
+        if len(keys) != 1 or keys[0][2].upper() != "INTEGER" or keys[0][1] not in row:
+            return False
+        return _insert_row(db, table, {column: value for column, value in row.items() if column != keys[0][1]})
+    return True
+
+
+def _columns(db: sqlite3.Connection, table: str) -> list[str]:
+    return [info[1] for info in db.execute(f"PRAGMA table_info({_quote(table)})")]
+
+
+def _where(rows: Rows) -> tuple[str, list[str]]:
+    marks = ", ".join(f"?{number + 1}" for number in range(len(rows.values)))
+    # Qualified, because SQLite takes an unknown name in double quotes for a string.
+    return " OR ".join(f"{_quote(rows.table)}.{_quote(c)} IN ({marks})" for c in rows.columns), list(rows.values)
+
+
+def _marks(columns: Sequence[str]) -> str:
+    return ", ".join("?" * len(columns))
+
+
+def _quote(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
