@@ -9,11 +9,14 @@ interface GlobalOptions {
   sshConfig?: string;
   transport?: TransportChoice;
   connectTimeout?: number;
+  passed?: string[];
 }
 
 export interface Context {
   broker: Broker;
   out: Output;
+  /** The words after `--`, for a command that passes them on. */
+  passed: string[];
 }
 
 /** Wraps a command's handler: it gets a context and commander's arguments, and may return an exit status. */
@@ -32,7 +35,7 @@ export function action<Args extends unknown[]>(
       notify: (line) => out.note(line),
     });
     try {
-      process.exitCode = (await handler({ broker, out }, ...args)) ?? 0;
+      process.exitCode = (await handler({ broker, out, passed: options.passed ?? [] }, ...args)) ?? 0;
     } finally {
       broker.close();
     }

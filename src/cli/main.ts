@@ -5,6 +5,7 @@ import { Command, CommanderError, Option } from "commander";
 import { parseDurationMs } from "../core/duration.js";
 import { exitStatuses, MooringError, toMooringError } from "../core/errors.js";
 import { packageRoot } from "../core/package-root.js";
+import { errorDocument, noteError } from "./outcome.js";
 import { Output } from "./output.js";
 
 /** The files of `commands/`, filled in by the build. Each exports `define`, which shapes the command of its name. */
@@ -12,7 +13,19 @@ declare const COMMAND_NAMES: string[];
 
 const VALUE_OPTIONS = ["--ssh-config", "--transport", "--connect-timeout"];
 
-async function buildProgram(args: string[]): Promise<Command> {
+async function run(args: string[]): Promise<void> {
+  const named = args.find((arg, index) => !arg.startsWith("-") && !VALUE_OPTIONS.includes(args[index - 1] ?? ""));
+  const isBare = named === undefined && !args.some((arg) => /^(-h|--help|-V|--version)$/.test(arg));
+  const name = isBare ? "ls" : named;
+  const program = await buildProgram(name);
+  // A command whose usage shows `--` passes what follows it on, instead of taking it for its own arguments.
+  const passesOn = /[ []-- /.test(program.commands.find((command) => command.name() === name)?.usage() ?? "");
+  const end = passesOn && args.includes("--") ? args.indexOf("--") : args.length;
+  program.setOptionValue("passed", args.slice(end + 1));
+  await program.parseAsync([...(isBare ? ["ls"] : []), ...args.slice(0, end)], { from: "user" });
+}
+
+async function buildProgram(named: string | undefined): Promise<Command> {
   const { version } = JSON.parse(readFileSync(join(packageRoot(), "package.json"), "utf8")) as { version: string };
   const program = new Command("mooring")
     .description("List, resume, take over and safely delete coding agents' conversations over SSH.")
@@ -25,9 +38,8 @@ async function buildProgram(args: string[]): Promise<Command> {
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({ outputError: () => {} })
     .exitOverride();
-  const named = args.find((arg, index) => !arg.startsWith("-") && !VALUE_OPTIONS.includes(args[index - 1] ?? ""));
-  // Loading only the command that was named keeps start-up short.
-  for (const name of named && COMMAND_NAMES.includes(named) ? [named] : COMMAND_NAMES) {
+  // Loading only the command that was named keeps start-up short. Completion describes them all.
+  for (const name of named && named !== "completion" && COMMAND_NAMES.includes(named) ? [named] : COMMAND_NAMES) {
     const module: { define(command: Command): void } = await import(`./commands/${name}.ts`);
     module.define(program.command(name));
   }
@@ -39,11 +51,10 @@ function report(thrown: unknown, args: string[]): number {
   const own = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
   const out = new Output(own.includes("--json"), own.includes("--verbose"));
   const error = thrown instanceof CommanderError ? usageError(thrown) : toMooringError(thrown);
-  const { code, message, hint } = error;
-  if (out.json) out.result({ error: { code, message, hint } }, () => "");
-  else out.note(hint ? `${message}\n${hint.replace(/^/gm, "  ")}` : message);
+  if (out.json) out.result({ error: errorDocument(error) }, () => "");
+  else noteError(out, error);
   out.trace((error.cause instanceof Error ? error.cause : error).stack ?? "");
-  return exitStatuses[code];
+  return exitStatuses[error.code];
 }
 
 function usageError(error: CommanderError): MooringError {
@@ -57,7 +68,7 @@ process.stderr.on("error", () => {});
 
 const args = process.argv.slice(2);
 try {
-  await (await buildProgram(args)).parseAsync(args, { from: "user" });
+  await run(args);
 } catch (error) {
   process.exitCode = report(error, args);
 }

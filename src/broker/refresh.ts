@@ -1,0 +1,34 @@
+import { MooringError } from "../core/errors.js";
+import type { Change } from "../hosts/replies.js";
+import type { Broker } from "./broker.js";
+
+const LIST_LIMIT_MS = 180_000;
+const MAX_THREADS = 1_000_000;
+
+/** Brings the catalog up to date with one host, and gives the host's warnings. */
+export async function refreshHost(broker: Broker, host: string, mayRetry = true): Promise<string[]> {
+  // The login takes longest, so everything else is loaded while it goes on.
+  const [link, catalog, replies, { readJsonLines }] = await Promise.all([
+    broker.link(host),
+    broker.catalog(),
+    import("../hosts/replies.js"),
+    import("../hosts/json-lines.js"),
+  ]);
+  try {
+    const cursor = catalog.host(host)?.cursor ?? null;
+    const { reply, stream } = await link.open("threads.changes", { cursor }, replies.inventory, {
+      timeoutMs: LIST_LIMIT_MS,
+    });
+    const changes: Change[] = [];
+    for await (const batch of readJsonLines(stream, replies.changes)) {
+      for (const change of batch) changes.push(change);
+      if (changes.length > MAX_THREADS) throw new MooringError("too_large", `${host} lists over a million threads.`);
+    }
+    catalog.apply(host, cursor, reply, changes);
+    return reply.warnings;
+  } catch (error) {
+    if (!mayRetry || (error as Error).name !== "SqliteError") throw error;
+    await broker.replaceCatalog(catalog, error as Error);
+    return refreshHost(broker, host, false);
+  }
+}

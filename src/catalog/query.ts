@@ -1,0 +1,81 @@
+import type { Thread } from "../core/thread.js";
+import type { Catalog, KnownHost, Row } from "./catalog.js";
+import { toThread } from "./to-thread.js";
+
+export interface ThreadFilter {
+  harness?: string;
+  /** Only threads that have a writer, or may. */
+  live?: boolean;
+  /** Only threads launched in one of these directories or under it. `~` is each host's own home. */
+  directories?: string[];
+  /** Only threads changed within this long. */
+  sinceMs?: number;
+  /** Archived, empty and subagent threads too. */
+  all?: boolean;
+  limit?: number;
+}
+
+export interface Selected {
+  /** Null for a live thread that its store does not hold yet. */
+  rowId: number | null;
+  thread: Thread;
+}
+
+/** A host's threads that pass the filter, newest first; with `rowIds`, only among those. */
+export function selectThreads(catalog: Catalog, host: KnownHost, filter: ThreadFilter, rowIds?: number[]): Selected[] {
+  const sites = new Map(host.stores.map((site) => [site.key, site]));
+  const live = new Map(host.live.map((one) => [`${one.store} ${one.id ?? one.run?.id}`, one]));
+  const findRow = catalog.db.prepare("SELECT rowId FROM threads WHERE host = ? AND store = ? AND id = ?").pluck();
+  const liveRows = [...live.values()].map((one) => ({ one, rowId: findRow.get(host.name, one.store, one.id) }));
+  const directories = filter.directories?.map((path) => path.replace(/^~(?=\/|$)/, host.home).replace(/\/+$/, ""));
+  const cutoffMs = filter.sinceMs === undefined ? 0 : Date.now() + clockErrorMs(host) - filter.sinceMs;
+
+  const isLive = "rowId IN (SELECT value FROM json_each(@live))";
+  const conditions = [
+    // The plus signs keep SQLite on the index of times, which makes a limit cheap.
+    rowIds
+      ? "+host = @host AND rowId IN (SELECT value FROM json_each(@rowIds))"
+      : `${filter.limit ? "+" : ""}host = @host`,
+    "updatedMs >= @cutoffMs",
+    filter.harness && "harness = @harness",
+    filter.live && isLive,
+    !filter.all && `kind != 'subagent' AND (archived + empty = 0 OR ${isLive})`,
+    directories &&
+      "EXISTS (SELECT 1 FROM json_each(@directories) WHERE substr(directory || '/', 1, length(value) + 1) = value || '/')",
+  ];
+  const sql = `SELECT * FROM threads WHERE ${conditions.filter(Boolean).join(" AND ")} ORDER BY updatedMs DESC LIMIT @limit`;
+  const rows = catalog.db.prepare<[object], Row>(sql).all({
+    host: host.name,
+    cutoffMs,
+    harness: filter.harness ?? null,
+    limit: filter.limit ?? -1,
+    live: JSON.stringify(liveRows.flatMap(({ rowId }) => rowId ?? [])),
+    rowIds: JSON.stringify(rowIds ?? []),
+    directories: JSON.stringify(directories ?? []),
+  });
+
+  const selected: Selected[] = [];
+  for (const row of rows) {
+    const site = sites.get(row.store);
+    if (!site) continue;
+    const status = live.get(`${row.store} ${row.id}`);
+    const thread = toThread(host.name, site, row, status);
+    if (site.blind && !status) Object.assign(thread, { state: "unknown", reason: site.blind });
+    selected.push({ rowId: row.rowId, thread });
+  }
+  for (const { one, rowId } of rowIds ? [] : liveRows) {
+    const site = sites.get(one.store);
+    // A harness can hold locks on ids that it never uses.
+    const isOnScreen = one.run ? one.run.thread === one.id : one.state !== "unknown";
+    if (rowId !== undefined || !site || !isOnScreen || (filter.harness && filter.harness !== site.harness)) continue;
+    if (directories && !directories.some((path) => `${one.directory}/`.startsWith(`${path}/`))) continue;
+    selected.push({ rowId: null, thread: toThread(host.name, site, null, one) });
+  }
+  return selected;
+}
+
+/** How far the host's clock was ahead of ours at its last answer; zero unless that is well beyond any delay. */
+export function clockErrorMs(host: KnownHost): number {
+  const errorMs = host.nowMs - host.refreshedMs;
+  return Math.abs(errorMs) > 300_000 ? errorMs : 0;
+}

@@ -1,0 +1,51 @@
+import { oneLine } from "../core/text.js";
+import type { Thread } from "../core/thread.js";
+import type { Live, Site, Summary } from "../hosts/replies.js";
+import type { Row } from "./catalog.js";
+
+/** A thread's name everywhere. `id` may be that of a run. */
+export function makeRef(host: string, id: string, store: string): string {
+  return `${host}:${id}@${store}`;
+}
+
+/** A thread has a summary, something live, or both. */
+export function toThread(host: string, site: Site, summary: Summary | Row | null, live: Live | undefined): Thread {
+  const id = summary?.id ?? live?.id ?? null;
+  const run = live?.run;
+  const controller = run?.controller;
+  const startedMs = run?.startedMs ?? Date.now();
+  return {
+    ref: makeRef(host, id ?? run?.id ?? "", site.key),
+    host,
+    harness: site.harness,
+    id,
+    title: (summary?.title && oneLine(summary.title)) || null,
+    directory: summary?.directory ?? live?.directory ?? null,
+    branch: summary?.branch ?? null,
+    sandbox: site.sandbox,
+    state: live?.state ?? "saved",
+    activity: live?.activity ?? null,
+    run: run
+      ? {
+          id: run.id,
+          startedAt: iso(run.startedMs),
+          controller: controller
+            ? { client: controller.client, epoch: controller.epoch, since: iso(controller.sinceMs) }
+            : null,
+        }
+      : null,
+    createdAt: iso(summary?.createdMs ?? startedMs),
+    updatedAt: iso(summary?.updatedMs ?? startedMs),
+    kind: summary?.kind ?? "interactive",
+    archived: Boolean(summary?.archived),
+    empty: Boolean(summary?.empty ?? true),
+    parent: summary?.parent ?? null,
+    store: site.path,
+    reason: live?.reason ?? null,
+    cached: false,
+  };
+}
+
+export function iso(ms: number): string {
+  return new Date(ms).toISOString();
+}

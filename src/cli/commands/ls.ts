@@ -1,0 +1,33 @@
+import type { Command } from "commander";
+import { readListing, refreshHosts } from "../../broker/list.js";
+import { action, type Context } from "../context.js";
+import { addListOptions, type ListFlags, readListOptions } from "../list-options.js";
+import { reportHosts } from "../outcome.js";
+import { renderThreads, STATE_COLUMNS } from "../thread-table.js";
+
+export function define(command: Command): void {
+  addListOptions(
+    command
+      .description("list saved and running threads, newest first")
+      .argument("[hosts...]", "default: the added hosts and local"),
+  )
+    .addHelpText(
+      "after",
+      "\nExamples:\n  mooring ls\n  mooring ls vm1 --harness codex --since 7d\n  mooring ls --live --json",
+    )
+    .action(action(list));
+}
+
+export async function list(context: Context, hosts: string[], flags: ListFlags): Promise<number> {
+  const { broker, out } = context;
+  const options = await readListOptions(context, hosts, flags);
+  const refreshed = await refreshHosts(broker, options);
+  const listing = await readListing(broker, refreshed, options);
+  const status = reportHosts(out, listing, refreshed.errors, () => renderThreads(listing.threads, STATE_COLUMNS));
+  if (out.json) return status;
+  for (const warning of listing.warnings) out.warn(warning);
+  if (listing.threads.length === 0 && status === 0) out.note("No threads found. Start one: mooring new claude");
+  if (hosts.length === 0 && listing.hosts.length === 1)
+    out.note("Only this machine is listed. Add another: mooring host add HOST");
+  return status;
+}

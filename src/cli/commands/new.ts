@@ -1,0 +1,38 @@
+import type { Command } from "commander";
+import { newThread } from "../../broker/new.js";
+import { action, type Context } from "../context.js";
+import { addLaunchOptions, type LaunchFlags, readLaunchOptions } from "../launch-options.js";
+import { enterRun } from "../run-session.js";
+
+interface Flags extends LaunchFlags {
+  host: string;
+  dir?: string;
+  prompt?: string;
+}
+
+const EXAMPLES = `
+Examples:
+  mooring new claude --host vm1 --dir app
+  mooring new codex --host vm1 --prompt "Fix the flaky upload test" --detach
+  mooring new claude --host vm1 -- --model opus`;
+
+export function define(command: Command): void {
+  command
+    .description("start a harness on a new thread")
+    .argument("[harness]", "default: the host's harness in config.toml")
+    .option("--host <host>", "where to run", "local")
+    .option("--dir <dir>", "the directory on the host")
+    .option("--prompt <text>", "the first prompt");
+  addLaunchOptions(command).addHelpText("after", EXAMPLES).action(action(start));
+}
+
+async function start(context: Context, harness: string | undefined, flags: Flags): Promise<void> {
+  const options = {
+    ...readLaunchOptions(context, flags),
+    harness,
+    host: flags.host,
+    directory: flags.dir,
+    prompt: flags.prompt,
+  };
+  await enterRun(context, options, () => newThread(context.broker, options));
+}

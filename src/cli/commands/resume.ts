@@ -1,0 +1,35 @@
+import type { Command } from "commander";
+import { resolveThread } from "../../broker/resolve.js";
+import { resumeThread } from "../../broker/resume.js";
+import { MooringError } from "../../core/errors.js";
+import { action, type Context } from "../context.js";
+import { addLaunchOptions, type LaunchFlags, readLaunchOptions } from "../launch-options.js";
+import { enterRun } from "../run-session.js";
+
+interface Flags extends LaunchFlags {
+  dir?: string;
+  assumeStopped?: boolean;
+}
+
+const EXAMPLES = `
+Ctrl-\\ detaches and leaves the agent running.
+
+Examples:
+  mooring resume 9c3b4aa5
+  mooring resume vm1:9c3b4aa5 --detach --idle 30m`;
+
+export function define(command: Command): void {
+  command
+    .description("attach to a thread's run, starting one if it has none")
+    .argument("[thread]", "default: choose in the picker")
+    .option("--dir <dir>", "run here instead of in the thread's own directory")
+    .option("--assume-stopped", "go ahead although Mooring cannot tell whether it has a writer");
+  addLaunchOptions(command).addHelpText("after", EXAMPLES).action(action(resume));
+}
+
+async function resume(context: Context, name: string | undefined, flags: Flags): Promise<void> {
+  const { broker } = context;
+  if (name === undefined) throw new MooringError("bad_usage", "Which thread?", "See them all: mooring ls");
+  const options = { ...readLaunchOptions(context, flags), directory: flags.dir, assumeStopped: flags.assumeStopped };
+  await enterRun(context, options, async () => resumeThread(broker, await resolveThread(broker, name), options));
+}

@@ -1,0 +1,89 @@
+import type { Command } from "commander";
+import {
+  findObstacle,
+  orderRemovals,
+  planRemoval,
+  type Removal,
+  type RemoveOptions,
+  removeThread,
+} from "../../broker/remove.js";
+import { resolveThread } from "../../broker/resolve.js";
+import type { Trashed } from "../../broker/trash.js";
+import { type MooringError, toMooringError } from "../../core/errors.js";
+import { nameThread, typeThread } from "../../core/names.js";
+import { oneLine } from "../../core/text.js";
+import { confirm } from "../confirm.js";
+import { action, type Context } from "../context.js";
+import { reportThreads } from "../outcome.js";
+import { counted, describeBytes } from "../sizes.js";
+
+interface Flags extends RemoveOptions {
+  dryRun?: boolean;
+  yes?: boolean;
+}
+
+const EXAMPLES = `
+Examples:
+  mooring rm 9c3b4aa5 --dry-run
+  mooring rm vm1:9c3b4aa5 vm1:51d07e2c --stop --yes`;
+
+export function define(command: Command): void {
+  command
+    .description("move threads to their host's trash")
+    .argument("<threads...>")
+    .option("--dry-run", "only show every file and row that would go")
+    .option("--stop", "end a thread's writer first")
+    .option("--assume-stopped", "go ahead although Mooring cannot tell whether it has a writer")
+    .option("-y, --yes", "do not ask; required without a terminal")
+    .addHelpText("after", EXAMPLES)
+    .action(action(remove));
+}
+
+export async function remove(context: Context, names: string[], flags: Flags): Promise<number> {
+  const { broker, out } = context;
+  const errors: MooringError[] = [];
+  const fail = (error: unknown): void => void errors.push(toMooringError(error));
+  const planned = new Map<string, Removal>();
+  for (const name of names) {
+    await resolveThread(broker, name, { destructive: true })
+      .then(async (located) => planned.set(located.thread.ref, await planRemoval(broker, located)))
+      .catch(fail);
+  }
+  const removals: Removal[] = [];
+  for (const removal of orderRemovals([...planned.values()])) {
+    const obstacle = findObstacle(removal, removals, flags);
+    if (obstacle) fail(obstacle);
+    else removals.push(removal);
+    if (flags.dryRun && !out.json) out.result(null, () => renderPreview(removal));
+  }
+  if (flags.dryRun) {
+    const threads = removals.map(({ located, ...preview }) => ({ ...located.thread, ...preview }));
+    return reportThreads(out, { dryRun: true, threads }, threads.length, errors, () => "");
+  }
+  if (removals.length && !flags.yes) {
+    if (!out.json || process.stdin.isTTY) out.note(removals.map(renderPreview).join("\n"));
+    await confirm(`Move ${counted(removals.length, "thread")} to the trash?`);
+  }
+  const threads: Trashed[] = [];
+  for (const removal of removals) await removeThread(broker, removal, flags).then((one) => threads.push(one), fail);
+  for (const thread of out.json ? [] : threads) {
+    out.note(`${nameThread(thread)} is in the trash.\n  undo:  mooring trash restore ${typeThread(thread)}`);
+  }
+  return reportThreads(out, { dryRun: false, threads }, threads.length, errors, () => "");
+}
+
+function renderPreview({ located, files, moreFiles, rows, subagents, dependants, remains }: Removal): string {
+  const { thread } = located;
+  const lines = [
+    ...(thread.state === "saved" ? [] : [`state     ${thread.state}`]),
+    ...files.map(({ path, bytes }) => `file      ${path} (${describeBytes(bytes)})`),
+    ...(moreFiles ? [`          and ${counted(moreFiles, "more file")}`] : []),
+    ...rows.map(({ database, table, count }) => `rows      ${count} of ${table} in ${database}`),
+    ...subagents.map((id) => `subagent  ${id}`),
+    ...dependants.map((id) => `fork      ${id} needs it`),
+    ...remains.map((text) => `stays     ${text}`),
+  ];
+  return [`${nameThread(thread)} (${thread.harness} ${thread.id})`, ...lines.map((line) => `  ${oneLine(line)}`)].join(
+    "\n",
+  );
+}

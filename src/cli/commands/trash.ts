@@ -1,0 +1,85 @@
+import type { Command } from "commander";
+import { findInTrash, listTrash, purgeTrashed, restoreThread, type Trashed } from "../../broker/trash.js";
+import { parseDurationMs } from "../../core/duration.js";
+import { type MooringError, toMooringError } from "../../core/errors.js";
+import { nameThread, typeThread } from "../../core/names.js";
+import { oneLine } from "../../core/text.js";
+import { confirm } from "../confirm.js";
+import { action, type Context } from "../context.js";
+import { reportHosts, reportThreads } from "../outcome.js";
+import { counted, describeBytes } from "../sizes.js";
+import { ago, renderThreads } from "../thread-table.js";
+
+const EXAMPLES = `
+Examples:
+  mooring trash ls
+  mooring trash restore 9c3b4aa5
+  mooring trash purge --older-than 30d`;
+
+export function define(command: Command): void {
+  command.description("list, restore or destroy deleted threads").addHelpText("after", EXAMPLES);
+  command.command("ls").description("list the trash").argument("[hosts...]").action(action(list));
+  command
+    .command("restore")
+    .description("put a thread back into its store")
+    .argument("<thread>")
+    .action(action(restore));
+  command
+    .command("purge")
+    .description("destroy threads in the trash, for good")
+    .argument("[threads...]", "default: the whole trash of every host")
+    .option("--older-than <duration>", "only those deleted at least this long ago", parseDurationMs)
+    .option("-y, --yes", "do not ask; required without a terminal")
+    .action(action(purge));
+}
+
+async function list({ broker, out }: Context, hosts: string[]): Promise<number> {
+  const { errors, ...listing } = await listTrash(broker, hosts);
+  const status = reportHosts(out, listing, errors, () => render(listing.threads));
+  if (!out.json && status === 0 && listing.threads.length === 0) out.note("The trash is empty.");
+  return status;
+}
+
+async function restore({ broker, out }: Context, name: string): Promise<void> {
+  const thread = await restoreThread(broker, name);
+  out.result({ status: "restored", thread }, () => "");
+  if (!out.json) out.note(`${nameThread(thread)} is back.\n  resume:  mooring resume ${typeThread(thread)}`);
+}
+
+async function purge(
+  { broker, out }: Context,
+  names: string[],
+  flags: { olderThan?: number; yes?: boolean },
+): Promise<number> {
+  const all = names.length ? undefined : await listTrash(broker, [], flags.olderThan);
+  const errors: MooringError[] = all?.errors ?? [];
+  const fail = (error: unknown): [] => {
+    errors.push(toMooringError(error));
+    return [];
+  };
+  const found = all?.threads ?? [];
+  for (const name of names) found.push(...(await findInTrash(broker, name, flags.olderThan).catch(fail)));
+  const doomed = [...new Map(found.map((trashed) => [trashed.entry, trashed])).values()];
+  if (doomed.length && !flags.yes) {
+    if (!out.json || process.stdin.isTTY) out.note(render(doomed));
+    await confirm(`Destroy ${counted(doomed.length, "thread")}? This cannot be undone.`);
+  }
+  const threads: Trashed[] = [];
+  for (const trashed of doomed) await purgeTrashed(broker, trashed).then(() => threads.push(trashed), fail);
+  if (!out.json && (threads.length || !errors.length)) {
+    const remains = new Set(
+      threads.flatMap(({ host, remains }) => remains.map((text) => `  stays on ${host}: ${oneLine(text)}`)),
+    );
+    out.note([`Destroyed ${counted(threads.length, "thread")}.`, ...remains].join("\n"));
+  }
+  const answered = all?.hosts.some(({ status }) => status === "ok") && doomed.length === 0;
+  return reportThreads(out, { threads }, threads.length || Number(answered ?? 0), errors, () => "");
+}
+
+function render(threads: Trashed[]): string {
+  return renderThreads(threads, [
+    { heading: "DELETED", cell: ({ deletedAt }) => ago(deletedAt) },
+    { heading: "BY", cell: ({ deletedBy }) => deletedBy, dropOrder: 4 },
+    { heading: "SIZE", cell: ({ bytes }) => describeBytes(bytes), dropOrder: 1 },
+  ]);
+}

@@ -1,0 +1,45 @@
+import { MooringError } from "./errors.js";
+import { oneLine, shellWord } from "./text.js";
+import type { Thread } from "./thread.js";
+
+/** A thread as the user named it: a ref, or `[HOST:]ID`, where ID may be the start or the end of an id. */
+export interface ThreadName {
+  host: string | null;
+  id: string;
+  /** The key of its store. Only a ref has one. */
+  store: string | null;
+}
+
+export function parseThreadName(text: string): ThreadName {
+  const [, host, id, store] = /^(?:(.+):)?([\w.+=-]{1,200})(?:@([0-9a-f]{10}))?$/s.exec(text.trim()) ?? [];
+  if (!id) {
+    const hint = "Give a ref, an id or HOST:ID, as `mooring ls` shows them.";
+    throw new MooringError("bad_usage", `${JSON.stringify(text.slice(0, 200))} does not name a thread.`, hint);
+  }
+  return { host: host ?? null, id, store: store ?? null };
+}
+
+/** The part of an id that tells threads apart. Ids that begin with a time, as Codex's do, differ at their end. */
+export function shortId(thread: Pick<Thread, "id" | "run">, length = 8): string {
+  if (thread.id === null) return thread.run?.id ?? "";
+  const isRandomUuid = /^[0-9a-f]{8}-[0-9a-f]{4}-4/.test(thread.id);
+  if (thread.id.length <= length + 4) return thread.id;
+  return isRandomUuid ? thread.id.slice(0, length) : thread.id.slice(-length).replace(/^-/, "");
+}
+
+/** A thread in a sentence. */
+export function nameThread(thread: Thread): string {
+  const title = oneLine(thread.title ?? "");
+  const short = [...title].length > 60 ? `${[...title].slice(0, 59).join("")}…` : title;
+  return `${short ? `"${short}"` : `Thread ${shortId(thread)}`} on ${thread.host}`;
+}
+
+/** A thread in a command to type. */
+export function typeThread(thread: Thread): string {
+  return shellWord(`${thread.host}:${shortId(thread)}`);
+}
+
+/** A name that no other request has, which is also its idempotency key. */
+export function newKey(prefix: string): string {
+  return prefix + Buffer.from(crypto.getRandomValues(new Uint8Array(8))).toString("hex");
+}
