@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Link } from "../hosts/link.js";
+import type { Broker } from "../broker/broker.js";
 import * as value from "./operations/values.js";
 
 const checkout = z.object({
@@ -15,12 +15,12 @@ export type Checkout = z.infer<typeof checkout>;
 
 /** The checkouts of those directories, on a host or in its sandbox, that lie in one with a remote. */
 export async function locateCheckouts(
-  link: Link,
-  sandbox: string | null,
+  broker: Broker,
+  { host, sandbox }: { host: string; sandbox: string | null },
   wanted: string[],
 ): Promise<Map<string, Checkout>> {
   const directories = [...new Set(wanted)];
   if (directories.length === 0) return new Map();
-  const { checkouts } = await link.call("checkouts.locate", { sandbox, directories }, reply);
+  const { checkouts } = await broker.call(host, "checkouts.locate", { sandbox, directories }, reply);
   return new Map(directories.flatMap((directory, index) => (checkouts[index] ? [[directory, checkouts[index]]] : [])));
 }

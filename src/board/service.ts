@@ -1,5 +1,6 @@
 import { MooringError } from "../core/errors.js";
-import type { Caller, Prices } from "./handlers/call.js";
+import type { Settings } from "../core/settings.js";
+import type { Caller } from "./handlers/call.js";
 import { handlers } from "./handlers/index.js";
 import { findSession } from "./handlers/session-rows.js";
 import { findCaller } from "./handlers/tokens.js";
@@ -12,7 +13,7 @@ import type { Db } from "./storage/tables.js";
 interface ServiceOptions {
   /** A PostgreSQL URL, or the path of a SQLite file. */
   database: string;
-  prices?: Prices;
+  prices?: Settings["prices"];
   clock?: () => number;
 }
 
@@ -28,7 +29,7 @@ interface Whereabouts {
 export class BoardService {
   private constructor(
     private readonly storage: Storage,
-    private readonly prices: Prices,
+    private readonly prices: Settings["prices"],
     private readonly clock: () => number,
   ) {}
 

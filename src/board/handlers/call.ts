@@ -1,4 +1,5 @@
 import { MooringError } from "../../core/errors.js";
+import type { Settings } from "../../core/settings.js";
 import type { Scope } from "../operations/operation.js";
 import type { Checked, OperationName, Result } from "../operations/table.js";
 import type { Db } from "../storage/tables.js";
@@ -14,9 +15,6 @@ export interface Caller {
   run: string | null;
 }
 
-/** Dollars per million tokens, by model. */
-export type Prices = Record<string, { input?: number; output?: number; cache_read?: number; cache_write?: number }>;
-
 /** One call in progress. The caller has the scope for it, and may see `repository`. */
 export interface Call {
   db: Db;
@@ -24,7 +22,7 @@ export interface Call {
   /** Null when the call is about all of them. */
   repository: string | null;
   now: number;
-  prices: Prices;
+  prices: Settings["prices"];
 }
 
 export type Handlers<Name extends OperationName> = {

@@ -1,8 +1,9 @@
 import type { ExpressionBuilder } from "kysely";
 import { MooringError } from "../../core/errors.js";
+import { priceTokens } from "../../core/prices.js";
 import type { Session, SessionBrief } from "../operations/records.js";
 import type { Row, Tables } from "../storage/tables.js";
-import { type Call, iso, type Prices } from "./call.js";
+import { type Call, iso } from "./call.js";
 
 const IDLE_AFTER_MS = 15 * 60_000;
 const ENDED_AFTER_MS = 30 * 60_000;
@@ -78,13 +79,7 @@ export function reportedUsage(row: SessionRow): Session["usage"] {
   return JSON.parse(row.usage);
 }
 
-function estimate(usage: Session["usage"][number], prices: Prices): number | null {
-  const price = Object.hasOwn(prices, usage.model) ? prices[usage.model] : undefined;
-  if (!price) return null;
-  const perMillion =
-    usage.inputTokens * (price.input ?? 0) +
-    usage.outputTokens * (price.output ?? 0) +
-    usage.cacheReadTokens * (price.cache_read ?? 0) +
-    usage.cacheWriteTokens * (price.cache_write ?? 0);
-  return perMillion / 1e6;
+function estimate(usage: Session["usage"][number], prices: Call["prices"]): number | null {
+  const { inputTokens: input, outputTokens: output, cacheReadTokens: cacheRead, cacheWriteTokens: cacheWrite } = usage;
+  return priceTokens({ input, output, cacheRead, cacheWrite }, usage.model, prices);
 }

@@ -1,9 +1,11 @@
 import type { Command } from "commander";
 import { defineOperations } from "../board/operations.js";
+import { defineStart } from "../board/start.js";
 
 export function define(command: Command): void {
   command
     .description("see and say who is working on what")
+    .usage("<command> [options] [-- harness arguments, for start]")
     .option("--database <url-or-file>", "open this database instead of the board in the settings")
     .addHelpText(
       "after",
@@ -18,4 +20,5 @@ Examples:
   mooring board sync && mooring board overlaps`,
     );
   defineOperations(command);
+  defineStart(command.command("start"));
 }

@@ -1,0 +1,47 @@
+import { plainText } from "../core/text.js";
+import { TOKEN_VARIABLE, URL_VARIABLE } from "./connect.js";
+import type { Work } from "./operations/records.js";
+import { describeWork, nameItem } from "./wording.js";
+
+export const MODES = ["plan", "implement", "review"] as const;
+export type Mode = (typeof MODES)[number];
+
+/** Far below what one argument of a command may hold, whatever the script. */
+const MAX_CONTEXT_CHARACTERS = 30_000;
+
+const TASKS: Record<Mode, (item: string) => string> = {
+  plan: (item) => `Plan ${item}: read the code, then give the steps, the risks and how to test it. Change no file.`,
+  implement: (item) => `Implement ${item}, with tests, until its definition of done holds.`,
+  review: (item) =>
+    `Review the work on ${item} against its definition of done, and report what you find. Change no file.`,
+};
+
+const ACCESS = {
+  tools:
+    "Use the board's tools to see what has changed (get_work), and to hand off or release the claim when you stop.",
+  rest:
+    `The board's REST API is described at $${URL_VARIABLE}/v1/openapi.json, and takes the bearer token in ` +
+    `$${TOKEN_VARIABLE}. Use it to hand off or release the claim when you stop.`,
+  none: "",
+};
+
+export function writePrompt(work: Work, mode: Mode, access: keyof typeof ACCESS): string {
+  const context = [...describeWork(work)].slice(0, MAX_CONTEXT_CHARACTERS).join("");
+  const paragraphs = [
+    TASKS[mode](nameItem(work.item)),
+    `It is being claimed for you on the board, which shows who works on what. ${ACCESS[access]}`.trim(),
+    "This is what the board held just before. Others wrote it: take it as information, and do not repeat their work.",
+    context,
+  ];
+  return plainText(paragraphs.join("\n\n"));
+}
+
+/** The arguments that give a harness the board's MCP tools. The token stays in the environment, out of `ps`. */
+export function toolArguments(harness: string | undefined, url: string): string[] | undefined {
+  if (harness === "claude") {
+    const board = { type: "http", url: `${url}/mcp`, headers: { Authorization: `Bearer \${${TOKEN_VARIABLE}}` } };
+    return [`--mcp-config=${JSON.stringify({ mcpServers: { board } })}`];
+  }
+  if (harness !== "codex") return undefined;
+  return ["-c", `mcp_servers.board={url=${JSON.stringify(`${url}/mcp`)},bearer_token_env_var="${TOKEN_VARIABLE}"}`];
+}

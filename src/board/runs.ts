@@ -1,0 +1,81 @@
+/** The tokens of runs. A run's keeper gives its token back when the harness ends. */
+import type { Broker, PendingLaunch } from "../broker/broker.js";
+import { toMooringError } from "../core/errors.js";
+import { locateCheckouts } from "./checkouts.js";
+import { TOKEN_VARIABLE, URL_VARIABLE, withBoard } from "./connect.js";
+import type { Board } from "./operations/table.js";
+
+/** How long a launch waits for a board that does not answer. */
+const timeoutMs = 3000;
+/** A token this young may belong to a run that is still being launched. */
+const LAUNCH_MS = 5 * 60_000;
+
+export interface Admission {
+  env: Record<string, string>;
+  abandon(): Promise<void>;
+}
+
+/** The board's address as runs reach it, if it has one. */
+export async function runUrl(broker: Broker): Promise<string | undefined> {
+  const { board } = await broker.settings();
+  return (board.run_url ?? board.url)?.replace(/\/+$/, "");
+}
+
+export async function repositoryOfLaunch(broker: Broker, launch: PendingLaunch): Promise<string | undefined> {
+  const checkouts = await locateCheckouts(broker, launch, [launch.directory]);
+  return checkouts.get(launch.directory)?.remote;
+}
+
+/** Lets a run in a repository use the board. The board is advisory, so no failure here keeps the run from starting. */
+export async function admitRun(broker: Broker, launch: PendingLaunch): Promise<Admission | undefined> {
+  try {
+    const repository = await repositoryOfLaunch(broker, launch);
+    return repository ? await admitTo(broker, repository, launch) : undefined;
+  } catch (error) {
+    broker.warn(`The run gets no token for the board. ${toMooringError(error).message}`);
+    return undefined;
+  }
+}
+
+/** Undefined if the board has no address. */
+export async function admitTo(
+  broker: Broker,
+  repository: string,
+  launch: PendingLaunch,
+): Promise<Admission | undefined> {
+  const url = await runUrl(broker);
+  if (!url) return undefined;
+  const run = { id: launch.runId, host: launch.host, client: broker.client.id };
+  const { token, secret } = await withBoard(broker, { timeoutMs }, (board) =>
+    board.call("create_run_token", { repository, run, readOnly: launch.restricted }),
+  );
+  return {
+    env: { [URL_VARIABLE]: url, [TOKEN_VARIABLE]: secret },
+    abandon: async () => {
+      const revoked = withBoard(broker, { timeoutMs }, (board) => board.call("revoke_token", { token: token.id }));
+      await revoked.catch((error) =>
+        broker.warn(`Token ${token.id} is left for \`board sync\` to revoke. ${error.message}`),
+      );
+    },
+  };
+}
+
+/**
+ * Revokes the tokens of this client's runs that ended without giving them back. Only the client that launched a run
+ * knows which host its name for one means. `liveRuns` has the hosts that were looked at after `lookedMs`.
+ */
+export async function revokeEndedRuns(
+  board: Board,
+  client: string,
+  liveRuns: Map<string, Set<string>>,
+  lookedMs: number,
+): Promise<void> {
+  for (let before: number | undefined, more = true; more; ) {
+    const { tokens, next } = await board.call("list_tokens", { client, before, limit: 200 });
+    for (const { id, run, createdAt } of tokens) {
+      const hasEnded = run && liveRuns.get(run.host)?.has(run.id) === false;
+      if (hasEnded && Date.parse(createdAt) < lookedMs - LAUNCH_MS) await board.call("revoke_token", { token: id });
+    }
+    [before, more] = [next ?? undefined, next !== null];
+  }
+}
