@@ -34,6 +34,10 @@ export function action<Args extends unknown[]>(
       trace: (line) => out.trace(line),
       notify: (line) => out.note(line),
     });
+    broker.beforeLaunch = async (launch) => {
+      const { board } = await broker.settings();
+      return board.url || board.run_url ? (await import("../board/runs.js")).admitRun(broker, launch) : undefined;
+    };
     try {
       process.exitCode = (await handler({ broker, out, passed: options.passed ?? [] }, ...args)) ?? 0;
     } finally {
