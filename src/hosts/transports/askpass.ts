@@ -1,13 +1,10 @@
-import { mkdtempSync, rmSync } from "node:fs";
 import { createServer, type Socket } from "node:net";
-import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { packageRoot } from "../../core/package-root.js";
 import { plainText } from "../../core/text.js";
 import type { Login } from "../login.js";
 import { askInTurn } from "./prompt.js";
-
-const MAX_SOCKET_PATH = 100;
+import { makeSocketFolder, removeSocketFolder } from "./socket-folder.js";
 
 /**
  * Has ssh, and the ssh of any jump host, send its prompts here through `helpers/askpass.mjs`. So prompts come one at a
@@ -15,7 +12,8 @@ const MAX_SOCKET_PATH = 100;
  * password. Returns the variables for ssh. The socket lasts as long as the login.
  */
 export function serveAskpass(login: Login): NodeJS.ProcessEnv {
-  const folder = privateFolder();
+  const folder = makeSocketFolder();
+  // A login that needs no prompt works without it.
   if (!folder) return {};
   const path = join(folder, "s");
   const sockets = new Set<Socket>();
@@ -33,7 +31,7 @@ export function serveAskpass(login: Login): NodeJS.ProcessEnv {
   login.onFinish(() => {
     server.close();
     for (const socket of sockets) socket.destroy();
-    rmSync(folder, { recursive: true, force: true });
+    removeSocketFolder(folder);
   });
   return {
     SSH_ASKPASS: join(packageRoot(), "helpers", "askpass.mjs"),
@@ -41,16 +39,6 @@ export function serveAskpass(login: Login): NodeJS.ProcessEnv {
     MOORING_ASKPASS: path,
     PATH: [process.env.PATH, dirname(process.execPath)].filter(Boolean).join(delimiter),
   };
-}
-
-/** Undefined where no temporary folder can be made; a login that needs no prompt still works then. */
-function privateFolder(): string | undefined {
-  for (const parent of [tmpdir(), "/tmp", "/dev/shm"]) {
-    try {
-      if (Buffer.byteLength(parent) + 20 < MAX_SOCKET_PATH) return mkdtempSync(join(parent, "mooring-"));
-    } catch {}
-  }
-  return undefined;
 }
 
 async function answer(login: Login, socket: Socket, kind: string, prompt: string): Promise<void> {

@@ -9,10 +9,17 @@ interface Asking {
 
 /** There is one terminal, however many hosts are being asked. */
 let lastInLine: Promise<unknown> = Promise.resolve();
+let waiting = 0;
+
+/** Whether a login's prompt is on the terminal, where nothing else may draw. */
+export function isPrompting(): boolean {
+  return waiting > 0;
+}
 
 /** The line that the user types once earlier questions are answered; undefined after Ctrl-D or an abort. */
 export function askInTurn(question: string, asking: Asking): Promise<string | undefined> {
-  const answer = lastInLine.then(() => ask(question, asking));
+  waiting++;
+  const answer = lastInLine.then(() => ask(question, asking)).finally(() => waiting--);
   lastInLine = answer.catch(() => {});
   return answer;
 }
@@ -20,6 +27,8 @@ export function askInTurn(question: string, asking: Asking): Promise<string | un
 async function ask(question: string, { echo, signal, before }: Asking): Promise<string | undefined> {
   const { createInterface } = await import("node:readline");
   if (signal.aborted) return undefined;
+  // A progress line may be there.
+  process.stderr.write("\r\x1b[K");
   before();
   const output = echo ? process.stderr : new Writable({ write: (_chunk, _encoding, done) => done() });
   const lines = createInterface({
