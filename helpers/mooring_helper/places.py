@@ -27,7 +27,11 @@ class Place:
 
     def look(self) -> ProcessTable:
         """The processes running here now. Raises CannotTell rather than give a table that may lack one."""
-        return read_table()
+        if not os.path.isdir(state_path("sandboxes")):
+            return read_table()
+        from .sandboxes.table import without_sandboxes
+
+        return without_sandboxes(read_table())
 
     def environment(self) -> dict[str, str]:
         """What a harness launched here starts with."""
@@ -81,15 +85,14 @@ def keeper_command(python: str, package: str, folder: str, dtach: str | None) ->
 def all_places() -> list[Place]:
     if not os.path.isdir(state_path("sandboxes")):
         return [Place()]
-    from importlib import import_module
+    from .sandboxes.place import sandbox_places
 
-    return [Place(), *import_module(".sandboxes.place", __package__).sandbox_places()]
+    return [Place(), *sandbox_places()]
 
 
 def find_place(sandbox: str | None) -> Place:
     if sandbox is None:
         return Place()
-    from importlib import import_module
+    from .sandboxes.place import find_sandbox
 
-    found: Place = import_module(".sandboxes.place", __package__).find_sandbox(sandbox)
-    return found
+    return find_sandbox(sandbox)

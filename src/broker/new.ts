@@ -5,6 +5,8 @@ import { chooseHarness, type LaunchOptions, resolveDirectory, type Screen, start
 import { harnessFailed } from "./refusals.js";
 import { resolveThread } from "./resolve.js";
 import type { Running } from "./resume.js";
+import { underWorkspace } from "./sandbox-directory.js";
+import type { SandboxOptions } from "./sandbox-launch.js";
 
 export interface NewOptions extends LaunchOptions {
   host: string;
@@ -13,6 +15,9 @@ export interface NewOptions extends LaunchOptions {
   /** The host's default in the settings; else its home, or for `local` the current directory. */
   directory?: string;
   prompt?: string;
+  /** The name of the sandbox to run in, which is made if the host has none. */
+  sandbox?: string;
+  sandboxOptions?: SandboxOptions;
   screen?: Screen;
 }
 
@@ -26,11 +31,17 @@ export async function newThread(broker: Broker, options: NewOptions): Promise<Ru
     throw new MooringError("bad_usage", "Which harness?", hint);
   }
   const { harness, args } = await chooseHarness(broker, name, options);
-  const sandbox = null;
-  const directory = await resolveDirectory(broker, host, sandbox, options.directory ?? defaults?.directory ?? ".");
+  const sandbox = options.sandbox ?? null;
+  const asked = { ...options.sandboxOptions, harness: name, unattended: options.unattended, create: true };
+  const ready =
+    sandbox === null
+      ? undefined
+      : await (await import("./sandbox-launch.js")).prepareSandbox(broker, host, sandbox, asked);
+  const typed = options.directory ?? (ready ? undefined : defaults?.directory) ?? ".";
+  const directory = await resolveDirectory(broker, host, sandbox, underWorkspace(sandbox, typed));
   const id = harness.newId?.() ?? null;
   const invocation = harness.start({ id, directory, prompt }, args);
-  const place = { host, sandbox, directory, harness: name, store: null, thread: id, mustExist: false };
+  const place = { host, sandbox, directory, harness: name, store: null, thread: id, mustExist: false, env: ready?.env };
   const { run, store } = await startRun(broker, { ...options, ...place, invocation, mode: "interactive" });
   try {
     return { status: "started", run, thread: (await resolveThread(broker, makeRef(host, run, store))).thread };

@@ -6,6 +6,7 @@ import type { Broker } from "./broker.js";
 import { chooseHarness, type Launch, type LaunchOptions, resolveDirectory, type Screen, startRun } from "./launch.js";
 import { explain, notGranted } from "./refusals.js";
 import { type Located, relocate } from "./resolve.js";
+import { underWorkspace } from "./sandbox-directory.js";
 
 export interface ResumeOptions extends LaunchOptions {
   /** Run here instead of in the thread's own directory. */
@@ -73,8 +74,13 @@ export async function prepareLaunch(
 ): Promise<{ launch: Omit<Launch, "invocation" | "mode">; target: Target }> {
   if (thread.id === null) throw new MooringError("held", live.reason ?? "its run has not shown its thread yet");
   const { sandbox, harness } = site;
+  const asked = { harness, unattended: options.unattended };
+  const ready =
+    sandbox === null
+      ? undefined
+      : await (await import("./sandbox-launch.js")).prepareSandbox(broker, host, sandbox, asked);
   const directory = options.directory
-    ? await resolveDirectory(broker, host, sandbox, options.directory)
+    ? await resolveDirectory(broker, host, sandbox, underWorkspace(sandbox, options.directory))
     : thread.directory;
   if (!directory) throw new MooringError("missing_directory", "it does not say which directory it ran in");
   // A background job may not have written its thread yet.
@@ -87,7 +93,7 @@ export async function prepareLaunch(
     mustExist: summary !== null || !live.job,
   };
   return {
-    launch: { ...options, ...place, directory },
+    launch: { ...options, ...place, directory, env: ready?.env },
     target: { id: thread.id, directory, file: summary?.file ?? null },
   };
 }

@@ -42,7 +42,9 @@ const schema = z.strictObject({
     .strictObject({
       image: z.string().optional(),
       base: z.string().optional(),
-      harnesses: z.array(name).optional(),
+      harnesses: z
+        .array(z.string().regex(/^[a-z][a-z0-9_-]*(@\w[\w.-]*)?$/, "expected NAME or NAME@VERSION"))
+        .optional(),
       env: z.array(variable).optional(),
       cpus: z.number().positive().optional(),
       memory: z.string().optional(),

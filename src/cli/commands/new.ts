@@ -1,10 +1,13 @@
 import type { Command } from "commander";
 import { newThread } from "../../broker/new.js";
+import { MooringError } from "../../core/errors.js";
 import { action, type Context } from "../context.js";
 import { addLaunchOptions, type LaunchFlags, readLaunchOptions } from "../launch-options.js";
 import { enterRun } from "../run-session.js";
+import { addSandboxOptions, readSandboxOptions, type SandboxFlags } from "../sandbox-options.js";
 
-interface Flags extends LaunchFlags {
+interface Flags extends LaunchFlags, SandboxFlags {
+  sandbox?: string;
   host: string;
   dir?: string;
   prompt?: string;
@@ -14,6 +17,7 @@ const EXAMPLES = `
 Examples:
   mooring new claude --host vm1 --dir app
   mooring new codex --host vm1 --prompt "Fix the flaky upload test" --detach
+  mooring new claude --host vm1 --sandbox api --from . --env ANTHROPIC_API_KEY --unattended
   mooring new claude --host vm1 -- --model opus`;
 
 export function define(command: Command): void {
@@ -22,12 +26,19 @@ export function define(command: Command): void {
     .argument("[harness]", "default: the host's harness in config.toml")
     .option("--host <host>", "where to run", "local")
     .option("--dir <dir>", "the directory on the host")
+    .option("--sandbox <name>", "run in this container on the host, made if need be")
     .option("--prompt <text>", "the first prompt");
-  addLaunchOptions(command).addHelpText("after", EXAMPLES).action(action(start));
+  addSandboxOptions(addLaunchOptions(command)).addHelpText("after", EXAMPLES).action(action(start));
 }
 
 async function start(context: Context, harness: string | undefined, flags: Flags): Promise<void> {
+  const sandboxOptions = readSandboxOptions(flags);
+  if (sandboxOptions && flags.sandbox === undefined) {
+    throw new MooringError("bad_usage", "The sandbox options need a sandbox.", "Add --sandbox NAME.");
+  }
   const options = {
+    sandbox: flags.sandbox,
+    sandboxOptions,
     ...readLaunchOptions(context, flags),
     harness,
     host: flags.host,

@@ -1,0 +1,202 @@
+"""Sandboxes. Each method but `inventory` takes a `name`; those that change one expect the client to `hold` it."""
+
+from __future__ import annotations
+
+import os
+import socket
+from contextlib import ExitStack, closing, suppress
+
+from ..documents import Json, encode
+from ..errors import Refusal
+from ..sandboxes import tools
+from ..sandboxes.engine import find_engine
+from ..sandboxes.folder import HOME, WORK, WRITABLE, Folder, all_folders
+from ..sandboxes.occupants import find_occupants
+from ..sandboxes.place import Sandbox, find_sandbox
+from ..state import require_writable, state_path
+from ..stores import HARNESSES, store_class
+from ..tree import Tree
+from ..wire.streams import Stream, serve
+
+__all__ = [
+    "abandon",
+    "connect",
+    "door",
+    "drain",
+    "engine",
+    "has_work",
+    "hold",
+    "inventory",
+    "occupants",
+    "receive",
+    "remember_image",
+    "save",
+    "settle",
+    "stage",
+    "trash",
+    "unstage",
+]
+
+HOLD_WAIT_S = 3.0
+
+
+def hold(params: Json) -> Stream:
+    """Keeps the sandbox's lock until the stream is closed. Refuses with `occupied` while another has it."""
+    require_writable()
+    folder = Folder(params["name"])
+    if not params.get("create"):
+        folder.read()
+    with ExitStack() as stack:
+        stack.enter_context(folder.lock(HOLD_WAIT_S))
+        is_new = bool(params.get("create")) and not folder.exists()
+        needs_engine = not params.get("offline") and (is_new or not folder.read().get("engine"))
+        found = find_engine() if needs_engine else None
+        if is_new:
+            folder.create()
+        if found:
+            folder.update({"engine": found})
+        record = folder.read()
+        # Under a rootless engine the container's root is the user.
+        uid, gid = (0, 0) if (record.get("engine") or {}).get("rootless") else (os.getuid(), os.getgid())
+        if not params.get("offline"):
+            tools.install(folder, uid, gid)
+        reply = {
+            "record": record,
+            "container": folder.container(record),
+            "folder": os.path.realpath(folder.path()),
+            "uid": uid,
+            "gid": gid,
+            "storeVariables": [name for harness in HARNESSES for name in store_class(harness).variables],
+            "fitImages": list(Tree().scan(state_path("cache", "images"))),
+        }
+        held = stack.pop_all()
+
+    def keep(stream: socket.socket) -> None:
+        with held:
+            stream.recv(1)
+
+    return serve(reply, keep)
+
+
+def engine(params: Json) -> Stream:
+    """A connection to the engine that has the sandbox."""
+    return Stream({}, find_sandbox(params["name"]).engine().connect())
+
+
+def save(params: Json) -> None:
+    Folder(params["name"]).update(params["changes"])
+
+
+def abandon(params: Json) -> None:
+    """Takes back a sandbox that could not be made, and has no container. One that holds any file stays."""
+    import shutil
+
+    folder = Folder(params["name"])
+    if not any(os.listdir(folder.path(part)) for part in WRITABLE.values()):
+        os.unlink(folder.path("sandbox.json"))
+        shutil.rmtree(folder.path())
+
+
+def remember_image(params: Json) -> None:
+    os.close(Tree().open_fd(state_path("cache", "images", os.path.basename(params["id"])), os.O_CREAT))
+
+
+def occupants(params: Json) -> Json:
+    return find_occupants(find_sandbox(params["name"]).look()).counts
+
+
+def inventory(params: Json) -> list[Json]:
+    return [_describe(Sandbox(folder)) for folder in all_folders()]
+
+
+def _describe(sandbox: Sandbox) -> Json:
+    from ..sandboxes.table import container_table
+
+    found: Json = {"name": sandbox.sandbox, "folder": sandbox.folder.path(), "state": "unknown"}
+    try:
+        record = sandbox.folder.read()
+        found.update(record=record, container=sandbox.folder.container(record), createdMs=record.get("createdMs"))
+        container = sandbox.inspect()
+        if container and container["State"].get("Status") == "paused":
+            return {**found, "state": "paused"}
+        table = container_table(container)
+        return {**found, "state": "running" if table.all else "stopped", **find_occupants(table).counts}
+    except (Refusal, OSError) as error:
+        return {**found, "reason": str(error)}
+
+
+def has_work(params: Json) -> bool:
+    with find_sandbox(params["name"]).tree.folder(WORK) as work, os.scandir(work) as entries:
+        return any(entry.name != ".mooring-incoming" for entry in entries)
+
+
+def stage(params: Json) -> None:
+    """Stages the work of a `url`, or of a `path` on the host."""
+    from ..sandboxes import source
+
+    folder = Folder(params["name"])
+    if "url" in params:
+        source.stage_url(folder, params["url"], params["script"])
+    else:
+        source.stage_path(folder, params["path"], params["script"])
+
+
+def receive(params: Json) -> Stream:
+    """Stages the work that the client sends."""
+    from ..sandboxes.source import stage_stream
+
+    return serve({}, lambda stream: stage_stream(Folder(params["name"]), stream))
+
+
+def unstage(params: Json) -> None:
+    from ..sandboxes.source import discard_staged
+
+    discard_staged(Folder(params["name"]))
+
+
+def settle(params: Json) -> Json:
+    """Lends the logins of the harnesses in `borrow`, and answers the first questions of the one in `unattended`."""
+    from ..sandboxes.first_run import skip_questions
+    from ..sandboxes.logins import lend_login
+
+    tree = find_sandbox(params["name"]).tree
+    if params.get("unattended"):
+        skip_questions(params["unattended"], tree, params.get("keyEnding"))
+    loans = {harness: lend_login(harness, tree, HOME) for harness in params["borrow"]}
+    return {harness: {"outcome": loan.outcome, "expiresMs": loan.expires_ms} for harness, loan in loans.items()}
+
+
+def door(params: Json) -> Stream:
+    """Gives the command that starts a shell with `variables`. The shell is hung up when the stream is closed."""
+    from ..sandboxes.door import Door
+
+    entrance = Door(find_sandbox(params["name"]).tree)
+
+    def attend(stream: socket.socket) -> None:
+        with closing(entrance):
+            visitor = entrance.accept()
+        with visitor, suppress(OSError):
+            visitor.sendall(encode(params["variables"]) + b"\n")
+            stream.sendall(b".")
+            stream.recv(1)
+
+    return serve([*tools.inside_command("shell"), entrance.path], attend)
+
+
+def connect(params: Json) -> Stream:
+    """A connection to `port` on the sandbox's loopback."""
+    from ..sandboxes.ports import connect_port
+
+    return Stream({}, connect_port(params["name"], int(params["port"])))
+
+
+def drain(params: Json) -> None:
+    from ..sandboxes import ending
+
+    ending.drain(find_sandbox(params["name"]), params["client"])
+
+
+def trash(params: Json) -> str:
+    from ..sandboxes.ending import trash_sandbox
+
+    return trash_sandbox(find_sandbox(params["name"]), params["client"]["name"], bool(params.get("force"))).id

@@ -1,0 +1,40 @@
+"""Reaching a port inside a container, even one that listens on its loopback only or has no network."""
+
+from __future__ import annotations
+
+import array
+import os
+import socket
+from contextlib import closing, suppress
+
+from ..errors import Refusal
+from .door import Door
+from .place import find_sandbox
+from .tools import inside_command
+
+
+def connect_port(name: str, port: int) -> socket.socket:
+    """A blocking socket that is connected to `localhost:port` as the sandbox sees it."""
+    sandbox = find_sandbox(name)
+    if not sandbox.look().all:
+        raise Refusal("failed", f"The sandbox {name} is not running.", "Resume a thread in it, or open its shell.")
+    with closing(Door(sandbox.tree)) as door:
+        try:
+            sandbox.execute([*inside_command("dial"), door.path, str(port)], {}, "/")
+        except Refusal as refusal:
+            if "Connection refused" not in refusal.message:
+                raise
+            raise Refusal("refused", f"Nothing listens on port {port} in the sandbox {name}.") from refusal
+        with door.accept() as visitor:
+            descriptors = array.array("i")
+            room = socket.CMSG_LEN(descriptors.itemsize)
+            for _, kind, data in visitor.recvmsg(1, room, socket.MSG_CMSG_CLOEXEC)[1]:
+                if kind == socket.SCM_RIGHTS:
+                    descriptors.frombytes(data)
+    for fd in descriptors:
+        with suppress(OSError):
+            connection = socket.socket(fileno=fd)
+            connection.setblocking(True)
+            return connection
+        os.close(fd)
+    raise Refusal("failed", f"The sandbox {name} handed over no connection to port {port}.")

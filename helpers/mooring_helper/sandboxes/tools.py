@@ -1,0 +1,60 @@
+"""The read-only mount: what Mooring puts into a container, whatever its image."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from contextlib import suppress
+
+from ..places import PACKAGE_FOLDER
+from .folder import HOME, TOOLS, Folder
+
+# The helper is installed in a folder named after its content, so each version gets a copy of its own.
+VERSION = os.path.basename(os.path.dirname(PACKAGE_FOLDER))
+INNER_PACKAGE = f"{TOOLS}/{VERSION}/{os.path.basename(PACKAGE_FOLDER)}"
+
+
+def inside_command(program: str) -> list[str]:
+    return ["python3", "-I", "-S", f"{INNER_PACKAGE}/sandboxes/inside/{program}.py"]
+
+
+def install(folder: Folder, uid: int, gid: int) -> None:
+    """Everything that a container needs in order to start. The caller holds the lock."""
+    install_code(folder)
+    users = ["root:x:0:0::/root:/bin/sh", "nobody:x:65534:65534::/:/bin/false"]
+    # The first entry with an id wins, and under a rootless engine the agent's is 0.
+    _write(folder, "passwd", "\n".join([f"agent:x:{uid}:{gid}::{HOME}:/bin/bash", *users, ""]))
+    _write(folder, "group", f"agent:x:{gid}:\nroot:x:0:\ntty:x:5:\nnogroup:x:65534:\n")
+    with open(os.path.join(PACKAGE_FOLDER, "sandboxes", "inside", "main.py")) as main:
+        _write(folder, "main.py", main.read())
+
+
+def install_code(folder: Folder) -> None:
+    """Also tells the container's idle timer that it is about to be used."""
+    target = folder.path("tools", VERSION)
+    if not os.path.isdir(target):
+        draft = folder.path("scratch", os.urandom(6).hex())
+        shutil.copytree(PACKAGE_FOLDER, os.path.join(draft, os.path.basename(PACKAGE_FOLDER)), copy_function=_copy)
+        os.makedirs(folder.path("tools"), 0o700, exist_ok=True)
+        try:
+            os.rename(draft, target)
+        except OSError:
+            shutil.rmtree(draft)
+            if not os.path.isdir(target):
+                raise
+    os.utime(folder.path("tools"))
+
+
+def _copy(source: str, target: str) -> None:
+    with suppress(FileNotFoundError):  # Bytecode that another helper was still writing.
+        shutil.copy2(source, target)
+
+
+def _write(folder: Folder, name: str, text: str) -> None:
+    path = folder.path("tools", name)
+    with suppress(FileNotFoundError), open(path) as present:
+        if present.read() == text:
+            return
+    with open(f"{path}.new", "w") as draft:
+        draft.write(text)
+    os.rename(f"{path}.new", path)

@@ -1,0 +1,152 @@
+import type { Command } from "commander";
+import { prepareSandbox } from "../../broker/sandbox-launch.js";
+import {
+  listSandboxes,
+  listSandboxesOn,
+  parseAddress,
+  resolveSandbox,
+  type Sandbox,
+} from "../../broker/sandbox-list.js";
+import { type RemovalOptions, removeSandbox, stopSandbox } from "../../broker/sandbox-stop.js";
+import { diffSandbox, pullSandbox } from "../../broker/sandbox-work.js";
+import { parseDurationMs } from "../../core/duration.js";
+import { MooringError } from "../../core/errors.js";
+import { oneLine, plainText, shellWord } from "../../core/text.js";
+import { describeLimits } from "../../sandboxes/plan.js";
+import { action, type Context } from "../context.js";
+import { reportHosts } from "../outcome.js";
+import { addEnvOption, addSandboxOptions, readSandboxOptions, type SandboxFlags } from "../sandbox-options.js";
+import { type Column, renderTable } from "../table.js";
+
+const SANDBOX = "HOST:NAME, or a name that only one host has";
+
+export function define(command: Command): void {
+  command.description("run agents in containers, and get their work back").addHelpText(
+    "after",
+    `
+Examples:
+  mooring new claude --host vm1 --sandbox api --from . --env ANTHROPIC_API_KEY --unattended
+  mooring sandbox diff vm1:api
+  mooring sandbox pull vm1:api     the work is now on the local branch mooring/api
+  mooring sandbox rm vm1:api`,
+  );
+  addSandboxOptions(command.command("create"))
+    .description("make a sandbox, or change one")
+    .argument("<sandbox>", "HOST:NAME")
+    .option("--idle <duration>", "stop it after this long with no run or shell; 0s is never", parseDurationMs)
+    .action(action(create));
+  command.command("ls").description("list sandboxes").argument("[host...]").action(action(list));
+  addEnvOption(command.command("shell"))
+    .description("open a shell in a sandbox, or run a command there")
+    .argument("<sandbox>", SANDBOX)
+    .argument("[command...]", "after --")
+    .action(action(shell));
+  command
+    .command("diff")
+    .description("show what has changed in the workspace, committed or not")
+    .argument("<sandbox>", SANDBOX)
+    .option("--stat", "list the files only")
+    .action(action(diff));
+  command
+    .command("pull")
+    .description("bring the work to a branch of the repository that you are in")
+    .argument("<sandbox>", SANDBOX)
+    .option("--branch <name>", "the branch (default: mooring/NAME)")
+    .action(action(pull));
+  command
+    .command("stop")
+    .description("end its harnesses gracefully, then its container")
+    .argument("<sandbox>", SANDBOX)
+    .action(action(stop));
+  command
+    .command("rm")
+    .description("remove its container, and move its folder to the trash")
+    .argument("<sandbox>", SANDBOX)
+    .option("--stop", "end its runs and shells first")
+    .option("--force", "even if it has work that was never pulled")
+    .option("--assume-stopped", "even if its engine does not answer")
+    .action(action(remove));
+}
+
+async function create({ broker, out }: Context, text: string, flags: SandboxFlags & { idle?: number }): Promise<void> {
+  const address = parseAddress(text);
+  if (!address) throw new MooringError("bad_usage", "Name the host too.", `mooring sandbox create HOST:${text}`);
+  const { host, name } = address;
+  const options = readSandboxOptions(flags);
+  const spec = { ...options?.spec, ...(flags.idle !== undefined && { idleMs: flags.idle }) };
+  const { outcome } = await prepareSandbox(broker, host, name, { ...options, spec, create: true });
+  const sandbox = out.json ? (await listSandboxesOn(broker, host)).find((one) => one.name === name) : undefined;
+  const next = `\n  mooring new claude --host ${shellWord(host)} --sandbox ${name}\n  mooring sandbox shell ${shellWord(text)}`;
+  out.result({ status: outcome, sandbox }, () =>
+    outcome === "created" ? `Created ${text}.${next}` : `${text} is running.`,
+  );
+}
+
+const COLUMNS: Column<Sandbox>[] = [
+  { heading: "SANDBOX", cell: ({ host, name }) => `${host}:${name}` },
+  { heading: "STATE", cell: ({ state }) => state },
+  { heading: "RUNS", cell: ({ runs }) => String(runs ?? "?") },
+  { heading: "IMAGE", cell: ({ image }) => image ?? "default", minWidth: 12, dropOrder: 1 },
+  { heading: "LIMITS", cell: describeLimits, minWidth: 12, dropOrder: 2 },
+  { heading: "FROM", cell: ({ from }) => from, minWidth: 16, cut: "start" },
+];
+
+async function list({ broker, out }: Context, named: string[]): Promise<number> {
+  const { errors, ...listing } = await listSandboxes(broker, named);
+  const { sandboxes } = listing;
+  const status = reportHosts(out, listing, errors, () => (sandboxes.length > 0 ? renderTable(COLUMNS, sandboxes) : ""));
+  if (out.json) return status;
+  for (const { host, name, reason } of sandboxes) if (reason) out.warn(`${host}:${name}: ${oneLine(reason)}`);
+  if (sandboxes.length + errors.length === 0) out.note("No sandboxes. To make one: mooring sandbox create HOST:NAME");
+  return status;
+}
+
+async function shell(
+  { broker, out }: Context,
+  text: string,
+  command: string[],
+  { env }: SandboxFlags,
+): Promise<number> {
+  if (out.json) throw new MooringError("bad_usage", "A shell prints no JSON.", "Leave --json out.");
+  const { runShell } = await import("../sandbox-shell.js");
+  return runShell(broker, await resolveSandbox(broker, text), command, env);
+}
+
+async function diff({ broker, out }: Context, text: string, { stat = false }: { stat?: boolean }): Promise<void> {
+  const address = await resolveSandbox(broker, text);
+  const patch = await diffSandbox(broker, address, stat);
+  out.result({ ...address, diff: patch }, () => plainText(patch).replace(/\n$/, ""));
+  if (!patch && !out.json) out.note("Nothing has changed.");
+}
+
+async function pull({ broker, out }: Context, text: string, { branch }: { branch?: string }): Promise<void> {
+  const address = await resolveSandbox(broker, text);
+  const pulled = await pullSandbox(broker, address, process.cwd(), branch);
+  for (const path of pulled.left) out.warn(`${oneLine(path)} is a repository of its own; it stays in the sandbox.`);
+  out.result({ ...address, ...pulled }, () =>
+    [
+      `${pulled.branch} is ${pulled.changed ? "now" : "already"} at ${pulled.commit.slice(0, 12)}` +
+        (pulled.uncommitted ? ", a commit of the sandbox's uncommitted changes." : "."),
+      ...pulled.others.map((other) => `${other.branch} is at ${other.commit.slice(0, 12)}.`),
+      `  git log -p ..${shellWord(pulled.branch)}`,
+    ].join("\n"),
+  );
+}
+
+async function stop({ broker, out }: Context, text: string): Promise<void> {
+  const address = await resolveSandbox(broker, text);
+  const changed = await stopSandbox(broker, address);
+  const label = `${address.host}:${address.name}`;
+  out.result({ ...address, status: "stopped", changed }, () =>
+    changed ? `Stopped ${label}.` : `${label} was not running.`,
+  );
+}
+
+async function remove({ broker, out }: Context, text: string, options: RemovalOptions): Promise<void> {
+  const address = await resolveSandbox(broker, text);
+  const ref = await removeSandbox(broker, address, options);
+  out.result(
+    { ...address, status: "trashed", ref },
+    () => `Moved ${address.host}:${address.name} to the trash.\n  undo:  mooring trash restore ${shellWord(ref)}`,
+  );
+}

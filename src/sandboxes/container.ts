@@ -1,0 +1,77 @@
+import { MooringError } from "../core/errors.js";
+import type { Container } from "./engine.js";
+import type { HeldSandbox, Occupants } from "./held.js";
+import { ensureImage } from "./images.js";
+import { describeChanges, launchEnvironment, makePlan } from "./plan.js";
+import type { Spec } from "./record.js";
+import { chooseImage, type Wish } from "./spec.js";
+
+export type Outcome = "created" | "recreated" | "replaced" | "started" | "running";
+
+/** Leaves a running container that matches the wish, unless replacing it would end something. */
+export async function converge(sandbox: HeldSandbox, wish: Wish): Promise<Outcome> {
+  const { engine, voice, address } = sandbox;
+  const container = await findUsable(sandbox);
+  const image = await ensureImage(sandbox, chooseImage(wish.spec));
+  const plan = makePlan(sandbox.site, wish.spec, image);
+  const changes = container ? describeChanges(container, plan).join(", ") : "";
+  const busy = changes && describeOccupants(await sandbox.occupants());
+  if (busy) {
+    const message = `${address} needs a new container (${changes}), but it has ${busy}.`;
+    if (wish.insists) throw new MooringError("held", message, `mooring sandbox stop ${address}`);
+    voice.notify(`warning: ${message} It stays as it is for now.`);
+    return "running";
+  }
+  const isNew = !sandbox.record.spec;
+  if (changes) {
+    voice.notify(`Replacing the container of ${address}: ${changes}.`);
+    await engine.remove(sandbox.container);
+  }
+  if (changes || !container) await engine.create(sandbox.container, plan);
+  const wasRunning = !changes && container?.status === "running";
+  if (!wasRunning) await engine.start(sandbox.container);
+  // Saved last, so that a wish which the engine rejects does not stay to break every later launch.
+  await sandbox.save({
+    spec: wish.spec,
+    pinned: wish.pinned,
+    environment: launchEnvironment(sandbox.site, plan, image),
+  });
+  if (container) return changes ? "replaced" : wasRunning ? "running" : "started";
+  return isNew ? "created" : "recreated";
+}
+
+/** Leaves a running container, for work that any will do for. Says whether it had to be started. */
+export async function wake(sandbox: HeldSandbox): Promise<boolean> {
+  const container = await findUsable(sandbox);
+  if (container?.status === "running") return false;
+  const spec: Spec = sandbox.record.spec ?? {};
+  if (container) await sandbox.engine.start(sandbox.container);
+  else await converge(sandbox, { spec, pinned: sandbox.record.pinned, insists: false });
+  return true;
+}
+
+/** Runs `work` in a running container, and stops that again if it was not running before. */
+export async function whileAwake<T>(sandbox: HeldSandbox, work: () => Promise<T>): Promise<T> {
+  const woken = await wake(sandbox);
+  try {
+    return await work();
+  } finally {
+    if (woken) await sandbox.engine.stop(sandbox.container);
+  }
+}
+
+/** Such as "1 live run and 2 shells"; empty when there is nothing. */
+export function describeOccupants({ runs, shells }: Occupants): string {
+  const count = (n: number, what: string) => (n > 0 ? [`${n} ${what}${n === 1 ? "" : "s"}`] : []);
+  return [...count(runs, "live run"), ...count(shells, "open shell")].join(" and ");
+}
+
+async function findUsable({ engine, container: name, address, host }: HeldSandbox): Promise<Container | null> {
+  const container = await engine.find(name);
+  if (container?.status !== "paused") return container;
+  throw new MooringError(
+    "unknown_state",
+    `The container of ${address} is paused, so there is no telling what runs in it.`,
+    `continue it:  docker unpause ${name}   (on ${host})\nend it:       mooring sandbox stop ${address}`,
+  );
+}

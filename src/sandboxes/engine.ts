@@ -1,0 +1,55 @@
+import type { Duplex } from "node:stream";
+import type { WindowSize } from "../core/attachment.js";
+import type { Plan } from "./plan.js";
+
+export interface Image {
+  id: string;
+  env: string[];
+}
+
+export interface Container {
+  id: string;
+  /** In the engine's words: `created`, `running`, `paused`, `exited`… */
+  status: string;
+  labels: Record<string, string>;
+}
+
+export interface Build {
+  tag: string;
+  /** The build context, by file name. */
+  files: Record<string, string>;
+  args: Record<string, string>;
+}
+
+export interface Command {
+  argv: string[];
+  directory: string;
+  /** The engine keeps these, so none may be secret. */
+  env?: Record<string, string>;
+  stdin?: boolean;
+  tty?: boolean;
+}
+
+export interface Execution {
+  /** Input and output. Without a terminal, the output is framed: see `readFrames`. */
+  stream: Duplex;
+  resize(size: WindowSize): Promise<void>;
+  /** Waits for the command to end. */
+  status(): Promise<number>;
+}
+
+/** Docker or Podman on one host. Failures are `MooringError`s; an engine that does not answer is `unknown_state`. */
+export interface Engine {
+  findImage(name: string): Promise<Image | null>;
+  pull(name: string, progress: (line: string) => void): Promise<void>;
+  build(build: Build, progress: (line: string) => void): Promise<void>;
+  /** Whether a command succeeds in a throwaway container of the image. */
+  succeedsIn(image: string, argv: string[]): Promise<boolean>;
+  find(name: string): Promise<Container | null>;
+  create(name: string, plan: Plan): Promise<void>;
+  start(name: string): Promise<void>;
+  unpause(name: string): Promise<void>;
+  stop(name: string): Promise<void>;
+  remove(name: string): Promise<void>;
+  execute(name: string, command: Command): Promise<Execution>;
+}

@@ -1,0 +1,68 @@
+import { createHash } from "node:crypto";
+import { MooringError } from "../core/errors.js";
+import { shellWord } from "../core/text.js";
+import type { Build, Image } from "./engine.js";
+import type { HeldSandbox } from "./held.js";
+import { readShipped } from "./shipped.js";
+
+export const DEFAULT_BASE = "docker.io/library/node:22-bookworm-slim";
+
+const FIT_CHECK = ["sh", "-c", "command -v dtach && python3 -c 'import sys; sys.exit(sys.version_info < (3, 8))'"];
+
+export type ImageChoice = { own: string } | { base: string; packages: string[] };
+
+/** The shipped Dockerfile with its arguments. `baseId` makes the tag follow a name that was given to another image. */
+export function imageBuild(base: string, packages: string[], baseId = ""): Build {
+  const files = Object.fromEntries(["Dockerfile", "install-tools.sh"].map((name) => [name, readShipped(name)]));
+  const args = { BASE: base, PACKAGES: packages.toSorted().join(" ") };
+  const content = createHash("sha256").update(JSON.stringify([files, args, baseId]));
+  return { tag: `mooring-sandbox:${content.digest("hex").slice(0, 12)}`, files, args };
+}
+
+/** The image that a sandbox runs, pulled or built first if the host lacks it. */
+export async function ensureImage(sandbox: HeldSandbox, choice: ImageChoice): Promise<Image> {
+  if ("base" in choice) return ensureBuilt(sandbox, imageBuild(choice.base, choice.packages), choice.base);
+  const own = await ensurePulled(sandbox, choice.own);
+  // Trying an image takes a container, so the host remembers those that passed.
+  if (sandbox.fitImages.includes(own.id)) return own;
+  const layer = imageBuild(choice.own, [], own.id);
+  const layered = await sandbox.engine.findImage(layer.tag);
+  if (layered) return layered;
+  if (!(await sandbox.engine.succeedsIn(own.id, FIT_CHECK))) return ensureBuilt(sandbox, layer, choice.own);
+  await sandbox.call("remember_image", { id: own.id });
+  return own;
+}
+
+async function ensureBuilt(sandbox: HeldSandbox, build: Build, base: string): Promise<Image> {
+  const present = await sandbox.engine.findImage(build.tag);
+  if (present) return present;
+  await ensurePulled(sandbox, base);
+  sandbox.voice.notify(`Building ${build.tag} from ${base} on ${sandbox.host}, once.`);
+  await sandbox.engine.build(build, progressOf(sandbox));
+  return mustFind(sandbox, build.tag);
+}
+
+async function ensurePulled(sandbox: HeldSandbox, name: string): Promise<Image> {
+  const present = await sandbox.engine.findImage(name);
+  if (present) return present;
+  try {
+    sandbox.voice.notify(`Pulling ${name} on ${sandbox.host}.`);
+    await sandbox.engine.pull(name, progressOf(sandbox));
+  } catch (error) {
+    if (!(error instanceof MooringError) || error.code !== "failed") throw error;
+    const hint = `If the name is right, pull it with your own login: ssh ${sandbox.host} docker pull ${shellWord(name)}`;
+    throw new MooringError("failed", error.message, hint, { cause: error });
+  }
+  return mustFind(sandbox, name);
+}
+
+async function mustFind({ engine, host }: HeldSandbox, name: string): Promise<Image> {
+  const image = await engine.findImage(name);
+  if (!image) throw new MooringError("failed", `The engine on ${host} stopped before ${name} was ready.`, "Try again.");
+  return image;
+}
+
+/** The user sees each step and each layer; `--verbose` shows the rest. */
+function progressOf({ voice }: HeldSandbox): (line: string) => void {
+  return (line) => (/^step \d|pull complete$/i.test(line) ? voice.notify(`  ${line.slice(0, 76)}`) : voice.trace(line));
+}

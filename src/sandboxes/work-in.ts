@@ -1,0 +1,73 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import { text } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
+import * as z from "zod";
+import { MooringError } from "../core/errors.js";
+import { Git } from "./git.js";
+import type { HeldSandbox } from "./held.js";
+import { INSIDE } from "./plan.js";
+import { readShipped } from "./shipped.js";
+import { addDelivered, describe } from "./workspace.js";
+
+/** What `--from` names. `label` is fit to show and to keep: it holds no password. */
+export interface Source {
+  kind: "client" | "host" | "url";
+  location: string;
+  label: string;
+}
+
+/** A plain path is this machine's if it is a directory here; `HOST:PATH` is always the host's. */
+export async function findSource(from: string, host: string, client: string): Promise<Source> {
+  const onHost = (path: string): Source => ({ kind: "host", location: path, label: `${host}:${path}` });
+  if (from.startsWith(`${host}:`) && !from.startsWith(`${host}://`)) return onHost(from.slice(host.length + 1));
+  if (statSync(from, { throwIfNoEntry: false })?.isDirectory()) {
+    const location = resolve(from);
+    if (await new Git(location).isRepository()) return { kind: "client", location, label: `${client}:${location}` };
+    const hint = `Run git init there, or name the host's directory: --from ${host}:PATH`;
+    throw new MooringError("bad_usage", `${location} is not in a git repository.`, hint);
+  }
+  if (/^[^/:]+:/.test(from)) return { kind: "url", location: from, label: from.replace(/^(https?:\/\/)[^/]*@/, "$1") };
+  if (from === "" || /^\.\.?(\/|$)/.test(from))
+    throw new MooringError("missing_directory", `There is no directory "${from}".`);
+  return onHost(from);
+}
+
+/** Puts the work on the host, ready for `unpackWork`. Says false if the sandbox started from this source already. */
+export async function stageWork(sandbox: HeldSandbox, source: Source): Promise<boolean> {
+  const { origin } = sandbox.record;
+  if (origin?.source === source.label) {
+    sandbox.voice.notify(`${sandbox.address} has its clone of ${source.label} already; later changes are not copied.`);
+    return false;
+  }
+  if (origin || (await sandbox.call("has_work", {}, z.boolean()))) {
+    const message = `${sandbox.address} already holds work${origin ? ` from ${origin.source}` : ""}.`;
+    throw new MooringError("occupied", message, "Leave --from out, or choose another name.");
+  }
+  const script = readShipped("work/export.sh");
+  if (source.kind === "client") await upload(sandbox, source.location, script);
+  else await sandbox.call("stage", { [source.kind === "url" ? "url" : "path"]: source.location, script });
+  return true;
+}
+
+async function upload(sandbox: HeldSandbox, directory: string, script: string): Promise<void> {
+  const { stream } = await sandbox.open("receive", {}, z.unknown());
+  const child = spawn("sh", ["-c", script, "export.sh", "pack"], { cwd: directory, stdio: ["ignore", "pipe", "pipe"] });
+  // The host ends its side once it has written everything.
+  const sent = Promise.all([pipeline(child.stdout, stream), once(stream.resume(), "end")]);
+  const [[status], complaint] = await Promise.all([once(child, "close"), text(child.stderr), sent]);
+  if (status !== 0) throw new MooringError("failed", `${directory} cannot be read with git: ${complaint.trim()}`);
+}
+
+/** Makes the running container's workspace a clone of what was staged. */
+export async function unpackWork(sandbox: HeldSandbox, source: Source): Promise<void> {
+  const remote = source.kind === "url" ? [source.label] : [];
+  const description = await describe(sandbox, "import.sh", [`${INSIDE.tools}/incoming`, ...remote]);
+  const origin = { source: source.label, tree: description.tree };
+  await sandbox.save({ origin, delivered: addDelivered([], description) });
+  sandbox.voice.notify(`Cloned ${source.label} into ${sandbox.address}.`);
+  for (const path of description.nested)
+    sandbox.voice.notify(`warning: ${path} is a repository of its own; it stays behind.`);
+}
