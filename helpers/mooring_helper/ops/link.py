@@ -1,11 +1,26 @@
-"""Requests about the link itself."""
+"""Requests that need nothing but the link."""
 
 from __future__ import annotations
 
+import socket
+
 from ..documents import Json
+from ..errors import Refusal
+from ..wire.streams import Stream
 
-__all__ = ["echo"]
+__all__ = ["connect"]
+
+CONNECT_WAIT_S = 10
 
 
-def echo(params: Json) -> Json:
-    return params
+def connect(params: Json) -> Stream:
+    """A connection to `port` on the host's loopback. Dev servers listen on either of its addresses."""
+    port = int(params["port"])
+    for address in ("127.0.0.1", "::1"):
+        try:
+            sock = socket.create_connection((address, port), CONNECT_WAIT_S)
+        except OSError:
+            continue
+        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return Stream({}, sock)
+    raise Refusal("refused", f"Nothing listens on port {port} of the host's loopback.")
