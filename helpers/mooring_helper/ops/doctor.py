@@ -1,0 +1,114 @@
+"""Looks at what a host needs for each of Mooring's jobs. It changes nothing."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+
+from .. import login, logind, state
+from ..documents import Json
+from ..errors import Refusal
+from ..sandboxes.engine import find_engine
+
+__all__ = ["examine"]
+
+VERSION_WAIT_S = 30
+LOW_SPACE_BYTES = 100 << 20
+
+
+def examine(params: Json) -> list[Json]:
+    """`harnesses` maps each name to its program."""
+    env = login.read_environment()
+    with ThreadPoolExecutor(4) as pool:
+        engine = pool.submit(_engine)
+        harnesses = [pool.submit(_harness, name, program, env) for name, program in params["harnesses"].items()]
+        found = [check for check in (future.result() for future in harnesses) if check]
+    return [_python(), _state_folder(), _dtach(env), _logind(), engine.result(), *(found or [_no_harness(env)])]
+
+
+def _check(name: str, status: str, detail: str, remedy: str | None = None) -> Json:
+    return {"name": name, "status": status, "detail": detail, "remedy": remedy}
+
+
+def _python() -> Json:
+    detail = f"{sys.version.split()[0]} at {sys.executable}"
+    for module in ("sqlite3", "ctypes"):
+        try:
+            __import__(module)
+        except ImportError:
+            return _check("python", "fault", f"{detail} lacks {module}", "Install the system's whole python3 package.")
+    return _check("python", "ok", detail)
+
+
+def _state_folder() -> Json:
+    folder = state.state_path()
+    refusal = state.read_only_reason()
+    if refusal:
+        return _check("state", "warning", refusal.message, refusal.hint)
+    try:
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
+            probe.write(b"x")
+        mode, free = os.stat(folder).st_mode & 0o777, shutil.disk_usage(folder).free
+    except OSError as error:
+        remedy = "Free some space there, or give the folder back to your user."
+        return _check("state", "fault", f"{folder} cannot be written: {error.strerror}", remedy)
+    if mode & 0o077:
+        return _check("state", "fault", f"{folder} is open to other users", f"chmod 700 {shlex.quote(folder)}")
+    if free < LOW_SPACE_BYTES:
+        remedy = "Free some space. The trash counts too: mooring trash ls"
+        return _check("state", "warning", f"{folder} has {free >> 20} MiB free", remedy)
+    return _check("state", "ok", f"{folder}, {free / (1 << 30):.1f} GiB free")
+
+
+def _dtach(env: dict[str, str]) -> Json:
+    path = shutil.which("dtach", path=f"{env.get('PATH', '')}:{os.defpath}")
+    if path:
+        return _check("dtach", "ok", path)
+    return _check("dtach", "note", "not installed; runs outlive the link without it", "sudo apt install dtach")
+
+
+def _logind() -> Json:
+    warnings: list[str] = []
+    in_own_scope = logind.own_scope(warnings)
+    if warnings:
+        return _check("logind", "fault", "KillUserProcesses=yes ends every run at logout", "loginctl enable-linger")
+    return _check("logind", "ok", "each run gets a scope of its own" if in_own_scope else "runs outlive the login")
+
+
+def _engine() -> Json:
+    try:
+        engine = find_engine()
+    except Refusal as refusal:
+        return _check("engine", "note", f"{refusal.message} Only sandboxes need one.", refusal.hint)
+    return _check("engine", "ok", engine["socket"] + (", rootless" if engine["rootless"] else ""))
+
+
+def _harness(name: str, program: str, env: dict[str, str]) -> Json | None:
+    path = shutil.which(program, path=env.get("PATH"))
+    if not path:
+        return None
+    remedy = f"Log in and run `{shlex.quote(program)} --version`; reinstall it if that fails."
+    # A file, since a child that the harness leaves behind would keep a pipe open.
+    with tempfile.TemporaryFile() as output:
+        try:
+            status = subprocess.call(
+                [path, "--version"], env=env, stdout=output, stderr=output, timeout=VERSION_WAIT_S, cwd=state.home()
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            return _check(name, "fault", f"{path} does not run: {error}", remedy)
+        output.seek(0)
+        lines = output.read(4096).decode(errors="replace").strip().splitlines() or ["no output"]
+    if status:
+        return _check(name, "fault", f"{path} exits with {status}: {lines[0][:200]}", remedy)
+    version = next((line for line in lines if any(map(str.isdigit, line))), lines[0])
+    return _check(name, "ok", f"{version[:100]} at {path}")
+
+
+def _no_harness(env: dict[str, str]) -> Json:
+    detail = f"none on the PATH of {login.login_shell()}: {env.get('PATH', '')[:1000]}"
+    return _check("harnesses", "note", detail, "Install one, or use a sandbox: mooring new claude --sandbox NAME")
