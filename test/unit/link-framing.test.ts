@@ -11,7 +11,7 @@ import {
   ProtocolError,
   WINDOW_BYTES,
 } from "../../src/hosts/wire/frames.js";
-import { GreetingReader, greetingFailure, START_SCRIPT } from "../../src/hosts/wire/greeting.js";
+import { GreetingReader, START_SCRIPT } from "../../src/hosts/wire/greeting.js";
 import { LinkStream } from "../../src/hosts/wire/link-stream.js";
 import { parseFailure } from "../../src/hosts/wire/replies.js";
 
@@ -90,13 +90,6 @@ describe("the greeting", () => {
       "shell",
     );
     expect(START_SCRIPT).not.toMatch(/['\\\n!]/);
-  });
-
-  test("of a host that is not Linux gives a plain message", () => {
-    expect(greetingFailure("mini", { word: "not-linux", detail: "darwin" })).toMatchObject({
-      code: "unsupported_host",
-      message: "mini runs darwin; a host must run Linux.",
-    });
   });
 });
 

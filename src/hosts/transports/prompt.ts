@@ -47,14 +47,18 @@ async function ask(question: string, { echo, signal, before }: Asking): Promise<
       typed = line;
       lines.close();
     });
+    let interrupted = false;
     lines.once("SIGINT", () => {
+      interrupted = true;
       lines.close();
       // Raw mode kept Ctrl-C from the process group, which holds each waiting ssh too.
       process.kill(0, "SIGINT");
     });
     lines.once("close", () => {
       if (!echo || typed === undefined) process.stderr.write("\n");
-      resolve(typed);
+      // Going on at once would race the signal, and might print a listing or the next prompt.
+      if (interrupted) signal.addEventListener("abort", () => resolve(undefined));
+      else resolve(typed);
     });
   });
 }
