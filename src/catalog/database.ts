@@ -55,6 +55,7 @@ function prepare(db: Database.Database): Database.Database {
     db.pragma("journal_mode = WAL");
     db.transaction(() => db.exec(SCHEMA)).immediate();
   }
-  db.exec("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON");
+  // The index holds what was said, which must not outlast its thread in a free page.
+  db.exec("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON");
   return db;
 }

@@ -7,6 +7,7 @@ export interface Column<Row> {
   cell(row: Row): string | null;
   /** The narrowest that it may be cut to. A column without it is never cut. */
   minWidth?: number;
+  align?: "right";
   /** Which end is lost when it is cut. */
   cut?: "start" | "end";
   /** Left out when the table does not fit otherwise; the highest number goes first. */
@@ -32,7 +33,8 @@ export function renderTable<Row>(
       .map(({ column, cells, widths, width: room }) => {
         const [cell = "", used = 0] = [cells[line], widths[line]];
         const text = used > room ? truncate(cell, room, { position: column.cut ?? "end" }) : cell;
-        return text + " ".repeat(Math.max(0, room - (used > room ? cellWidth(text) : used)));
+        const padding = " ".repeat(Math.max(0, room - (used > room ? cellWidth(text) : used)));
+        return column.align === "right" ? padding + text : text + padding;
       })
       .join(" ".repeat(GAP))
       .trimEnd(),

@@ -1,12 +1,9 @@
 import type { Settings } from "./settings.js";
 
+export const TOKEN_KINDS = ["input", "output", "cacheRead", "cacheWrite"] as const;
+
 /** The four counts do not overlap. `output` includes reasoning. */
-export interface Tokens {
-  input: number;
-  output: number;
-  cacheRead: number;
-  cacheWrite: number;
-}
+export type Tokens = Record<(typeof TOKEN_KINDS)[number], number>;
 
 /** What tokens cost in dollars by the settings' prices; null if one that is needed is missing. */
 export function priceTokens(tokens: Tokens, model: string | null, prices: Settings["prices"]): number | null {

@@ -1,0 +1,39 @@
+import type { Command } from "commander";
+import { searchThreads } from "../../broker/search.js";
+import { action, type Context } from "../context.js";
+import { renderFound } from "../conversation/found.js";
+import { withIndexProgress } from "../conversation/progress.js";
+import { addListOptions, type ListFlags, readListOptions } from "../list-options.js";
+import { reportHosts } from "../outcome.js";
+
+const SHOWN_BY_DEFAULT = 20;
+
+export function define(command: Command): void {
+  command
+    .description("search titles, prompts and replies on every host, best match first")
+    .argument("<words...>", "a thread must hold them all; put -- before one that starts with a dash")
+    .option("--host <host>", "only this host; may be repeated", (host, earlier: string[] = []) => [...earlier, host]);
+  addListOptions(command)
+    .addHelpText(
+      "after",
+      `\nExamples:\n  mooring search flaky upload\n  mooring search '"connection reset"' --since 30d\n  mooring search src/db/pool.ts --host vm1 --cached`,
+    )
+    .action(action(search));
+}
+
+async function search(context: Context, words: string[], flags: ListFlags & { host?: string[] }): Promise<number> {
+  const { broker, out } = context;
+  const options = await readListOptions(context, flags.host ?? [], flags);
+  const limit = flags.limit ?? (out.json ? undefined : SHOWN_BY_DEFAULT);
+  const { threads, total, hosts, warnings, errors } = await withIndexProgress((onProgress) =>
+    searchThreads(broker, words.join(" "), { ...options, limit, onProgress }),
+  );
+  const document = { threads, total, hosts, warnings };
+  const status = reportHosts(out, document, errors, () => renderFound(threads));
+  if (out.json) return status;
+  for (const warning of warnings) out.warn(warning);
+  if (total > threads.length) out.note(`The best ${threads.length} of ${total} threads. See more: --limit ${total}`);
+  if (total === 0)
+    out.note(`No thread matches.${flags.all ? "" : " Add --all to search archived and subagent threads too."}`);
+  return status;
+}

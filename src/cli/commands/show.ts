@@ -1,0 +1,82 @@
+import type { Command } from "commander";
+import type { Entry, Rewind } from "../../core/conversation.js";
+import { exitStatuses, MooringError, toMooringError } from "../../core/errors.js";
+import { usesColour } from "../../terminal/tty.js";
+import { action, type Context } from "../context.js";
+import { type Format, markdownFormat, textFormat } from "../conversation/formats.js";
+import { printAll } from "../conversation/pager.js";
+import { parseCount } from "../list-options.js";
+import { errorDocument } from "../outcome.js";
+import { toJson } from "../output.js";
+
+interface Flags {
+  markdown?: boolean;
+  follow?: boolean;
+  last?: number;
+  full?: boolean;
+  pager: boolean;
+}
+
+export function define(command: Command): void {
+  command
+    .description("read a conversation, without resuming it")
+    .argument("<thread>")
+    .option("--markdown", "print Markdown")
+    .option("-f, --follow", "go on printing as the conversation grows")
+    .option("--last <n>", "only the last so many entries", parseCount)
+    .option("--full", "do not shorten tool calls and their results")
+    .option("--no-pager", "print straight to the terminal")
+    .addHelpText(
+      "after",
+      "\nExamples:\n  mooring show 9c3b4aa5\n  mooring show vm1:9c3b4aa5 --follow --last 10\n  mooring show 9c3b4aa5 --markdown > session.md",
+    )
+    .action(action(show));
+}
+
+async function show({ broker, out }: Context, name: string, flags: Flags): Promise<number> {
+  const { follow = false, full = false } = flags;
+  if (out.json && flags.markdown) throw new MooringError("bad_usage", "Choose one of --json and --markdown.");
+  const [{ resolveThread }, { readDigest, readEntries }] = await Promise.all([
+    import("../../broker/resolve.js"),
+    import("../../broker/transcript.js"),
+  ]);
+  const located = await resolveThread(broker, name);
+  if (follow && located.thread.id === null) {
+    throw new MooringError("not_found", `${name} has no conversation yet.`, `See its screen: mooring watch ${name}`);
+  }
+  if (located.summary?.damage) out.warn(`This thread is damaged: ${located.summary.damage}`);
+  const { length, last: _, ...overview } = await readDigest(broker, located, { subagents: true });
+  const entries = readEntries(broker, located, { skip: Math.max(0, length - (flags.last ?? length)), follow });
+  const head = { thread: located.thread, ...overview };
+  let status = 0;
+
+  /** One document, printed in pieces so that its size does not matter. It is closed even if the reading fails. */
+  async function* asDocument(): AsyncIterable<string> {
+    yield `${toJson(head).slice(0, -1)},"entries":[`;
+    let separator = "";
+    try {
+      for await (const entry of entries) {
+        yield separator + toJson(entry);
+        separator = ",";
+      }
+      yield "]}\n";
+    } catch (thrown) {
+      const error = toMooringError(thrown);
+      status = exitStatuses[error.code];
+      yield `],"error":${toJson(errorDocument(error))}}\n`;
+    }
+  }
+
+  const line = (value: unknown): string => `${toJson(value)}\n`;
+  const jsonLines: Format = { header: () => line(head), entry: line, rewind: line };
+  const readable = flags.markdown ? markdownFormat({ full }) : textFormat({ full, colour: usesColour(process.stdout) });
+  const format = out.json ? jsonLines : readable;
+  const chunks = out.json && !follow ? asDocument() : render(format, format.header(located.thread, overview), entries);
+  await printAll(chunks, flags.pager && process.stdout.isTTY && !follow && !out.json);
+  return status;
+}
+
+async function* render(format: Format, header: string, entries: AsyncIterable<Entry | Rewind>): AsyncIterable<string> {
+  yield header;
+  for await (const entry of entries) yield entry.kind === "rewind" ? format.rewind(entry) : format.entry(entry);
+}

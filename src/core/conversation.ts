@@ -1,0 +1,40 @@
+export const ENTRY_KINDS = ["prompt", "message", "tool_call", "tool_result"] as const;
+
+/** One step of a conversation, as `show --json` prints it. Its text is as recorded: clean it before printing. */
+export interface Entry {
+  /** Its place on the branch that the harness would resume, from 0. */
+  index: number;
+  kind: (typeof ENTRY_KINDS)[number];
+  /** For a tool call, its input. */
+  text: string;
+  at: string | null;
+  model: string | null;
+  tool: string | null;
+  /** Pairs a tool call with its result. */
+  call: string | null;
+  failed: boolean;
+  /** What a tool call writes or edits. */
+  files: string[];
+}
+
+/** The thread was rewound while being followed: only the first `kept` entries still stand. */
+export interface Rewind {
+  kind: "rewind";
+  kept: number;
+}
+
+export interface Subagent {
+  id: string;
+  parent: string;
+  title: string | null;
+}
+
+/** What a whole conversation comes to. */
+export interface Overview {
+  /** That of the last reply. */
+  model: string | null;
+  files: string[];
+  forkedFrom: string | null;
+  /** Each comes after its parent. */
+  subagents: Subagent[];
+}
