@@ -1,6 +1,7 @@
 import { plainText } from "../core/text.js";
 import { TOKEN_VARIABLE, URL_VARIABLE } from "./connect.js";
 import type { Work } from "./operations/records.js";
+import { cut } from "./operations/values.js";
 import { describeWork, nameItem } from "./wording.js";
 
 export const MODES = ["plan", "implement", "review"] as const;
@@ -26,7 +27,7 @@ const ACCESS = {
 };
 
 export function writePrompt(work: Work, mode: Mode, access: keyof typeof ACCESS): string {
-  const context = [...describeWork(work)].slice(0, MAX_CONTEXT_CHARACTERS).join("");
+  const context = cut(describeWork(work), MAX_CONTEXT_CHARACTERS);
   const paragraphs = [
     TASKS[mode](nameItem(work.item)),
     `It is being claimed for you on the board, which shows who works on what. ${ACCESS[access]}`.trim(),

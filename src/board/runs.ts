@@ -1,6 +1,6 @@
 /** The tokens of runs. A run's keeper gives its token back when the harness ends. */
 import type { Broker, PendingLaunch } from "../broker/broker.js";
-import { toMooringError } from "../core/errors.js";
+import { hasCode, toMooringError } from "../core/errors.js";
 import { locateCheckouts } from "./checkouts.js";
 import { TOKEN_VARIABLE, URL_VARIABLE, withBoard } from "./connect.js";
 import type { Board } from "./operations/table.js";
@@ -62,20 +62,23 @@ export async function admitTo(
 
 /**
  * Revokes the tokens of this client's runs that ended without giving them back. Only the client that launched a run
- * knows which host its name for one means. `liveRuns` has the hosts that were looked at after `lookedMs`.
+ * knows which host its name for one means. The catalog must have what `hosts` answered after `lookedMs`.
  */
-export async function revokeEndedRuns(
-  board: Board,
-  client: string,
-  liveRuns: Map<string, Set<string>>,
-  lookedMs: number,
-): Promise<void> {
-  for (let before: number | undefined, more = true; more; ) {
-    const { tokens, next } = await board.call("list_tokens", { client, before, limit: 200 });
-    for (const { id, run, createdAt } of tokens) {
-      const hasEnded = run && liveRuns.get(run.host)?.has(run.id) === false;
-      if (hasEnded && Date.parse(createdAt) < lookedMs - LAUNCH_MS) await board.call("revoke_token", { token: id });
-    }
-    [before, more] = [next ?? undefined, next !== null];
+export async function revokeEndedRuns(broker: Broker, board: Board, hosts: string[], lookedMs: number): Promise<void> {
+  const catalog = await broker.catalog();
+  const live = new Map(hosts.map((host) => [host, catalog.host(host)?.live.map(({ run }) => run?.id)]));
+  let before: number | undefined;
+  try {
+    do {
+      const { tokens, next } = await board.call("list_tokens", { client: broker.client.id, before });
+      for (const { id, run, createdAt } of tokens) {
+        const hasEnded = run && live.get(run.host)?.includes(run.id) === false;
+        if (hasEnded && Date.parse(createdAt) < lookedMs - LAUNCH_MS) await board.call("revoke_token", { token: id });
+      }
+      before = next ?? undefined;
+    } while (before);
+  } catch (error) {
+    // A token that may not manage tokens has launched no run.
+    if (!hasCode(error, "forbidden")) throw error;
   }
 }

@@ -2,6 +2,11 @@
 import { describeDuration } from "../core/duration.js";
 import { oneLine } from "../core/text.js";
 import type { BoardEvent, Claim, HandOff, Item, Overlap, SessionBrief, Work } from "./operations/records.js";
+import { cut } from "./operations/values.js";
+
+export function counted(count: number, one: string, many = `${one}s`): string {
+  return `${count} ${count === 1 ? one : many}`;
+}
 
 export function ago(time: string): string {
   return `${describeDuration(Date.now() - Date.parse(time))} ago`;
@@ -70,5 +75,5 @@ export function section(heading: string, lines: string[]): string {
 
 function withNote(text: string, note: string | null): string {
   const line = oneLine(note ?? "");
-  return line ? `${text}: ${line.length > 200 ? `${line.slice(0, 200)}…` : line}` : text;
+  return line ? `${text}: ${cut(line, 200)}` : text;
 }

@@ -56,7 +56,7 @@ async function createSession(call: Call, input: Checked<"start_session">): Promi
   if (parent && ancestorsOf(parent).length >= LIMITS.subagentDepth) {
     throw new MooringError("too_large", `Subagents nest at most ${LIMITS.subagentDepth} deep.`);
   }
-  const at = moment(call, input.at);
+  const at = moment(call, input.startedAt ?? input.at);
   const session = await call.db
     .insertInto("sessions")
     .values({

@@ -14,7 +14,11 @@ const details = {
   pullRequest: value.key().nullish().describe("its pull request"),
   host: value.key().nullish().describe("the machine that it runs on"),
   run: value.key().nullish().describe("its run; claims made by that run become the session's"),
-  usage: z.array(value.usage).max(50).optional().describe("totals so far, which replace those of the same model"),
+  usage: z
+    .array(value.usage)
+    .max(value.LIMITS.modelsPerCall)
+    .optional()
+    .describe("totals so far, which replace those of the same model"),
   result: value.note.nullish().describe("what came of it"),
   at,
 };
@@ -31,6 +35,7 @@ export const sessionOperations = {
       harness: value.key(64).describe("the agent program, such as claude"),
       harnessId: value.key().optional().describe("the harness's own id for the thread"),
       parent: value.id.optional().describe("for a subagent, the session that started it"),
+      startedAt: value.time.optional().describe("when it began, if that was before now"),
       reopen: z.boolean().optional().describe("revive it even if it was ended on purpose"),
       ...details,
     }),

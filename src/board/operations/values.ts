@@ -5,6 +5,7 @@ export const LIMITS = {
   entriesPerCall: 200,
   entryCharacters: 64_000,
   touchesPerCall: 500,
+  modelsPerCall: 50,
   titleCharacters: 300,
   page: 200,
   claimMinutes: 240,
@@ -26,6 +27,11 @@ export function text(max: number) {
     .string()
     .max(max)
     .overwrite((value) => value.replace(/[\0\p{Surrogate}]/gu, "\ufffd"));
+}
+
+/** The start of a text, short enough for `text(max)`. */
+export function cut(whole: string, max: number): string {
+  return whole.length <= max ? whole : `${whole.slice(0, max - 1)}…`;
 }
 
 /** Text that is compared and indexed. PostgreSQL bounds an index entry in bytes, so this does too. */

@@ -11,10 +11,6 @@ function list<Row>(rows: Row[], table: (rows: Row[]) => string, none: string): R
   return rows.length ? table(rows) : { note: none };
 }
 
-function counted(count: number, one: string, many = `${one}s`): string {
-  return `${count} ${count === 1 ? one : many}`;
-}
-
 function sessionState({ id, state, repository }: Session): string {
   return `Session ${id} in ${repository} ${state === "ended" ? "has ended" : `is ${state}`}.`;
 }
@@ -91,7 +87,7 @@ export const renderers: { [Name in OperationName]?: (result: Result<Name>) => Re
   list_sessions: ({ sessions }) =>
     list(sessions, tables.sessionTable, "No sessions. To add the threads on your hosts: mooring board sync"),
   add_entries: ({ recorded, overlaps }) =>
-    `Reported, with ${counted(recorded, "new entry", "new entries")}.` +
+    `Reported, with ${words.counted(recorded, "new entry", "new entries")}.` +
     words.section("New overlaps", overlaps.map(words.describeOverlap)),
   list_entries: ({ entries }) => list(entries, showEntries, "No entries."),
   list_updates: ({ updates, more }) =>
@@ -101,7 +97,7 @@ export const renderers: { [Name in OperationName]?: (result: Result<Name>) => Re
           note: `${more ? "There are more. " : ""}To clear these: mooring board acknowledge SESSION ${updates.at(-1)?.id}`,
         }
       : { note: "No updates." },
-  acknowledge_updates: ({ acknowledged }) => `Acknowledged ${counted(acknowledged, "update")}.`,
+  acknowledge_updates: ({ acknowledged }) => `Acknowledged ${words.counted(acknowledged, "update")}.`,
   list_overlaps: ({ overlaps }) => list(overlaps, tables.overlapTable, "No overlaps."),
   list_events: ({ events }) => list(events, tables.eventTable, "No events."),
 

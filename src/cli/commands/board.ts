@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { defineOperations } from "../board/operations.js";
 import { defineStart } from "../board/start.js";
+import { defineSync } from "../board/sync.js";
 
 export function define(command: Command): void {
   command
@@ -20,5 +21,6 @@ Examples:
   mooring board sync && mooring board overlaps`,
     );
   defineOperations(command);
+  defineSync(command.command("sync"));
   defineStart(command.command("start"));
 }

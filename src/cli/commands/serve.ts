@@ -2,7 +2,7 @@ import { once } from "node:events";
 import type { Command } from "commander";
 import { parseDurationMs } from "../../core/duration.js";
 import { MooringError } from "../../core/errors.js";
-import { action } from "../context.js";
+import { action, type Context } from "../context.js";
 
 interface Options {
   port: number;
@@ -46,32 +46,44 @@ Examples:
   mooring serve --port 7477
   curl -H "Authorization: Bearer $TOKEN" http://127.0.0.1:7477/v1/claims`,
     )
-    .action(
-      action(async ({ broker, out }, options: Options) => {
-        const { openService } = await import("../../board/connect.js");
-        const { listen } = await import("../../board/http/server.js");
-        const service = await openService(broker, options.database);
-        try {
-          const stopped = Promise.race(["SIGINT", "SIGTERM"].map((signal) => once(process, signal)));
-          const server = await listen(service, {
-            address: options.bind,
-            port: options.port,
-            version: command.parent?.version() ?? "",
-            origins: options.allowOrigin ?? [],
-            requestsPerMinute: options.rateLimit,
-            log: (error) => out.warn(`a request failed: ${(out.verbose && (error as Error).stack) || error}`),
-          });
-          const { url } = server;
-          out.result({ url }, () => `The board is listening on ${url} (REST under /v1, MCP at /mcp).`);
-          if (!/^http:\/\/(127\.|\[::1\])/.test(url))
-            out.warn("tokens cross the network in the clear without a TLS proxy.");
-          const { tokens } = await service.asLocalUser(broker.client.name).call("list_tokens", { limit: 1 });
-          if (tokens.length === 0) out.note("It has no token yet. To make one: mooring board token create");
-          await stopped;
-          await server.close();
-        } finally {
-          await service.close();
-        }
-      }),
-    );
+    .action(action(serve));
+}
+
+async function serve({ broker, out }: Context, options: Options, command: Command): Promise<void> {
+  const { syncEvery: everyMs = 60_000 } = options;
+  if (everyMs < 1000 || everyMs > 86_400_000) throw new MooringError("bad_usage", "--sync-every takes from 1s to 1d.");
+  const stop = new AbortController();
+  const stopped = once(stop.signal, "abort");
+  const [{ openService }, { listen }, { keepSyncing }] = await Promise.all([
+    import("../../board/connect.js"),
+    import("../../board/http/server.js"),
+    import("../../board/sync/sync.js"),
+  ]);
+  const service = await openService(broker, options.database);
+  try {
+    const board = service.asLocalUser(broker.client.name);
+    const { tokens } = await board.call("list_tokens", { limit: 1 });
+    const { url, close } = await listen(service, {
+      address: options.bind,
+      port: options.port,
+      version: command.parent?.version() ?? "",
+      origins: options.allowOrigin ?? [],
+      requestsPerMinute: options.rateLimit,
+      log: (error) => out.warn(`a request failed: ${(out.verbose && (error as Error).stack) || error}`),
+    });
+    for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => stop.abort());
+    out.result({ url }, () => `The board is listening on ${url} (REST under /v1, MCP at /mcp).`);
+    if (!/^http:\/\/(127\.|\[::1\])/.test(url)) out.warn("tokens cross the network in the clear without a TLS proxy.");
+    if (tokens.length === 0) out.note("It has no token yet. To make one: mooring board token create");
+    // Nobody is there to answer a login's prompt.
+    broker.mayUseTerminal = false;
+    const warn = (text: string): void => out.warn(text);
+    const syncing = options.sync && keepSyncing(broker, board, { everyMs, signal: stop.signal, warn });
+    await stopped;
+    // Ends a sync that is under way.
+    broker.close();
+    await Promise.all([close(), syncing]);
+  } finally {
+    await service.close();
+  }
 }
