@@ -113,6 +113,8 @@ class OpenCodeStore(Database):
 
     def test_a_command_line_names_a_writer_unless_it_forks_or_uses_another_database(self):
         resumed = ["opencode", "run", "-s", "ses_a"]
+        self.assertEqual(self.writers(self.process(resumed)), [])
+        self.session("ses_a")
         self.assertEqual(self.writers(self.process(resumed)), [("ses_a", 100, "argv")])
         self.assertEqual(self.writers(self.process([*resumed, "--fork"])), [])
         self.assertEqual(self.evidence(self.process(resumed, OPENCODE_DB="other.db")), ([], []))

@@ -14,7 +14,7 @@ from ..argv import has_flag, option, program
 from ..base import Evidence, Footprint, Parcel, Sighting, Summary, Writer
 from ..plain import ID, PlainStore
 from ..transcript import Item
-from ..values import dig, mtime_ms, name, stamp, time_ms, title
+from ..values import UUID, dig, mtime_ms, name, stamp, time_ms, title
 
 PROGRAM = re.compile(r"grok(-native|-\d[\w.-]*)?")
 MAX_GROUP_NAME = 255
@@ -139,7 +139,7 @@ class GrokStore(PlainStore):
             writers += [Writer(thread, process, current=thread == current, shared=shared) for thread in threads]
             named = option(args, "-s", "--session-id")
             named = named or (None if has_flag(args, "--fork-session") else option(args, "-r", "--resume"))
-            if named and not threads:
+            if named and UUID.fullmatch(named) and not threads:
                 writers.append(Writer(named, process, "argv"))
         return Evidence(writers, [])
 

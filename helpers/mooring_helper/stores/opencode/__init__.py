@@ -132,7 +132,8 @@ class OpenCodeStore(PlainStore):
         for process in self.users(table):
             args = program(process)[1]
             thread = option(args, "-s", "--session")
-            if thread and not has_flag(args, "--fork"):
+            # The id may be one of the other major version's threads.
+            if thread and not has_flag(args, "--fork") and self.sight(thread):
                 found.writers.append(Writer(thread, process, "argv"))
             doubt = self.doubt(process)
             is_server = bool({"serve", "web", "acp"}.intersection(args[:1]))  # A server writes in any directory.
