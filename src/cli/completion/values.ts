@@ -1,0 +1,31 @@
+import type { Broker } from "../../broker/broker.js";
+import { listThreads } from "../../broker/list.js";
+import { shortId } from "../../core/names.js";
+import { HARNESS_NAMES } from "../../harnesses/index.js";
+import type { Candidate } from "./complete.js";
+
+/** More than this is no menu; typing another character narrows it. */
+const MAX_THREADS = 100;
+
+/** What this client already knows for a placeholder. No host is asked. */
+export async function findValues(broker: Broker, placeholder: string, typed: string): Promise<Candidate[]> {
+  const plain = (words: Iterable<string>): Candidate[] => [...words].map((word) => ({ word, description: "" }));
+  if (/^hosts?\b/.test(placeholder)) return plain(await broker.hosts());
+  if (placeholder === "harness") {
+    return plain(new Set([...HARNESS_NAMES, ...Object.keys((await broker.settings()).harnesses)]));
+  }
+  if (!/^threads?$/.test(placeholder)) return [];
+
+  const host = typed.includes(":") ? typed.slice(0, typed.lastIndexOf(":")) : undefined;
+  const { threads } = await listThreads(broker, {
+    cached: true,
+    hosts: host ? [host] : undefined,
+    limit: typed ? undefined : MAX_THREADS,
+  });
+  const found = threads.flatMap((thread) => {
+    const names = [shortId(thread), `${thread.host}:${shortId(thread)}`, `${host ? `${host}:` : ""}${thread.id}`];
+    const word = names.find((name) => name.startsWith(typed));
+    return word ? { word, description: `${thread.host} ${thread.harness} ${thread.title ?? ""}` } : [];
+  });
+  return found.slice(0, MAX_THREADS);
+}
