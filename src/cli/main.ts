@@ -16,13 +16,20 @@ const VALUE_OPTIONS = ["--ssh-config", "--transport", "--connect-timeout"];
 async function run(args: string[]): Promise<void> {
   const named = args.find((arg, index) => !arg.startsWith("-") && !VALUE_OPTIONS.includes(args[index - 1] ?? ""));
   const isBare = named === undefined && !args.some((arg) => /^(-h|--help|-V|--version)$/.test(arg));
-  const name = isBare ? "ls" : named;
+  const name = isBare ? await defaultCommand(args) : named;
   const program = await buildProgram(name);
   // A command whose usage shows `--` passes what follows it on, instead of taking it for its own arguments.
   const passesOn = /[ []-- /.test(program.commands.find((command) => command.name() === name)?.usage() ?? "");
   const end = passesOn && args.includes("--") ? args.indexOf("--") : args.length;
   program.setOptionValue("passed", args.slice(end + 1));
-  await program.parseAsync([...(isBare ? ["ls"] : []), ...args.slice(0, end)], { from: "user" });
+  await program.parseAsync([...(isBare && name ? [name] : []), ...args.slice(0, end)], { from: "user" });
+}
+
+/** `resume` with no thread is the picker. Any option but the ones for reaching hosts asks for a listing. */
+async function defaultCommand(args: string[]): Promise<string> {
+  const { canPick } = await import("../terminal/tty.js");
+  const options = args.filter((arg) => arg.startsWith("-")).map((arg) => arg.replace(/=.*/s, ""));
+  return canPick() && options.every((option) => VALUE_OPTIONS.includes(option)) ? "resume" : "ls";
 }
 
 async function buildProgram(named: string | undefined): Promise<Command> {

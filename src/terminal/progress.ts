@@ -1,4 +1,5 @@
 import { oneLine } from "../core/text.js";
+import { isPrompting } from "../hosts/transports/prompt.js";
 
 /** Work that ends sooner than this shows nothing. */
 const QUIET_MS = 400;
@@ -25,7 +26,7 @@ export async function withProgress<T>(label: string, work: (progress: Progress) 
     showing = false;
   };
   const draw = (): void => {
-    if (Date.now() - startedAt < QUIET_MS) return;
+    if (Date.now() - startedAt < QUIET_MS || isPrompting()) return;
     showing = true;
     // With wrapping off, a long text cannot spill onto a second line that would never be erased.
     stderr.write(`${ERASE_LINE}\x1b[?7l${FRAMES[frame++ % FRAMES.length]} ${oneLine(text)}\x1b[?7h\r`);

@@ -7,6 +7,11 @@ export function windowSize(): WindowSize {
   return { rows: process.stdout.rows || 24, cols: process.stdout.columns || 80 };
 }
 
+/** Whether there is a person at a terminal that can show the picker. */
+export function canPick(): boolean {
+  return Boolean(process.stdin.isTTY && process.stdout.isTTY) && process.env.TERM !== "dumb";
+}
+
 /** Whether Mooring's own text on this stream may be coloured. */
 export function usesColour(stream: NodeJS.WriteStream): boolean {
   return Boolean(stream.isTTY) && !process.env.NO_COLOR && process.env.TERM !== "dumb";

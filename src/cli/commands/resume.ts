@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { resolveThread } from "../../broker/resolve.js";
 import { resumeThread } from "../../broker/resume.js";
 import { MooringError } from "../../core/errors.js";
+import { canPick } from "../../terminal/tty.js";
 import { action, type Context } from "../context.js";
 import { addLaunchOptions, type LaunchFlags, readLaunchOptions } from "../launch-options.js";
 import { enterRun } from "../run-session.js";
@@ -27,9 +28,14 @@ export function define(command: Command): void {
   addLaunchOptions(command).addHelpText("after", EXAMPLES).action(action(resume));
 }
 
-async function resume(context: Context, name: string | undefined, flags: Flags): Promise<void> {
-  const { broker } = context;
-  if (name === undefined) throw new MooringError("bad_usage", "Which thread?", "See them all: mooring ls");
+async function resume(context: Context, name: string | undefined, flags: Flags): Promise<number | undefined> {
+  const { broker, out } = context;
+  if (name === undefined && (out.json || !canPick())) {
+    throw new MooringError("bad_usage", "Which thread? The picker needs a terminal.", "See them all: mooring ls");
+  }
   const options = { ...readLaunchOptions(context, flags), directory: flags.dir, assumeStopped: flags.assumeStopped };
-  await enterRun(context, options, async () => resumeThread(broker, await resolveThread(broker, name), options));
+  const enter = (chosen: string): Promise<void> =>
+    enterRun(context, options, async () => resumeThread(broker, await resolveThread(broker, chosen), options));
+  if (name === undefined) return (await import("../pick.js")).pick(context, enter);
+  await enter(name);
 }
