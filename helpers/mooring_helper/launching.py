@@ -17,6 +17,7 @@ from .keeper import frames
 from .leases import Lease, Owner
 from .locks import try_lock
 from .places import Place, find_place
+from .restricted import restricted_login
 from .runs import Run, read_run, run_folder, write_run
 from .sites import THREAD_ID, Site, find_site, make_site, remember
 from .state import now_ms, require_writable
@@ -53,6 +54,8 @@ def launch(request: Json, stdio: Sequence[int] = ()) -> Launched:
     remember(site)
     run = Run(request["run"], 1, site.harness, site.key, thread, request["directory"], request["client"]["name"])
     run = run._replace(mode=request["mode"], restricted=request["restricted"])
+    if run.restricted:
+        request = {**request, "extraEnv": {**request["extraEnv"], **restricted_login(site)}}
     lease = _reserve(site, run, request)
     warnings: list[str] = []
     try:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import sqlite3
+from contextlib import suppress
 
 from . import keepers, ledger, machine
 from .claiming import Held
@@ -41,7 +43,8 @@ def stop_thread(site: Site, thread: str, client: Json) -> bool:
 
 def stop_run(site: Site, run: Run, client: Json) -> None:
     place = site.place
-    ledger.log_event(site.key, run.thread or None, "stop", client["name"])
+    with suppress(OSError, Refusal, sqlite3.Error):  # A full disk must not keep an agent from being stopped.
+        ledger.log_event(site.key, run.thread or None, "stop", client["name"])
     answer = keepers.ask(place, run.id, {"op": "stop", "client": client}, wait_s=GRACE_S)
     verdict = judge_run(place, run.id)
     if not isinstance(answer, Verdict):

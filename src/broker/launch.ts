@@ -18,6 +18,8 @@ export interface LaunchOptions {
   unattended?: boolean;
   /** For the harness itself. */
   args?: string[];
+  /** The launch's idempotency key, where it has to outlast this command. */
+  runId?: string;
 }
 
 /** Present when the caller will attach at once, so the launch need not wait to see the harness start. */
@@ -70,7 +72,7 @@ export async function withRequest<T extends { status: unknown }>(
   send: (request: object) => Promise<T>,
 ): Promise<T> {
   const { host, sandbox, directory, harness, screen, restricted = false } = launch;
-  const runId = newKey("r");
+  const runId = launch.runId ?? newKey("r");
   const extra = await broker.beforeLaunch?.({ host, sandbox, directory, harness, runId, restricted });
   let result: T | undefined;
   try {

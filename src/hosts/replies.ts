@@ -3,12 +3,12 @@
 import * as z from "zod";
 import { ACTIVITIES, THREAD_STATES } from "../core/thread.js";
 
-const word = z.string().max(256);
-const text = z.string().max(16_384);
-const maybeText = text.nullable().catch(null);
-const time = z.number().min(0).max(253_402_300_799_000).catch(0);
+export const word = z.string().max(256);
+export const text = z.string().max(16_384);
+export const maybeText = text.nullable().catch(null);
+export const time = z.number().min(0).max(253_402_300_799_000).catch(0);
 
-const site = z.object({ key: word, harness: word, sandbox: word.nullable(), path: text });
+export const site = z.object({ key: word, harness: word, sandbox: word.nullable(), path: text });
 export type Site = z.infer<typeof site>;
 
 const summary = z.object({

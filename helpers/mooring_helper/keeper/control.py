@@ -71,11 +71,11 @@ class Control:
         self._set_held(True)
         return {"kind": "granted", "epoch": self.epoch}
 
-    def bind(self, connection: Connection) -> None:
+    def bind(self, connection: Connection, action: str) -> None:
         """Makes this connection the keyboard of the grant just made."""
         self.connection = connection
         connection.on_bytes = self._keys
-        self._journal.event("attach", self._client.get("name"))
+        self._journal.event(action, self._client.get("name"))
 
     def beat(self) -> None:
         self._loop.cancel(self._lapse)

@@ -73,7 +73,7 @@ class Desk:
             self.on_stop(client)
             connection.finish({"kind": "stopping"})
         elif op == "prompt":
-            connection.finish({"accepted": self.on_prompt()})
+            connection.finish({"accepted": request.get("thread") == run.thread and self.on_prompt()})
         elif op == "watch":
             self._admit(connection, {"kind": "watching"})
         elif op not in ("attach", "rejoin", "take"):
@@ -92,7 +92,7 @@ class Desk:
         if reply["kind"] != "granted":
             connection.finish(reply)
             return
-        self.control.bind(connection)
+        self.control.bind(connection, "connect" if rejoining else "attach")
         self._admit(connection, reply)
         connection.on_message = self._from_controller
         size = _read_size(request) or self._size

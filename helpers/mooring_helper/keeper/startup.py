@@ -67,6 +67,10 @@ def main(folder: str, under_dtach: bool) -> None:
     _route_signals(loop, supervisor)
     supervisor.on_ended = lambda: os.close(run_lock)
     waiting = supervisor.supervise(Connection(loop, launcher), stdio, witness)
+    if "MOORING_BOARD_TOKEN" in launch["env"]:
+        from ..board_token import give_back
+
+        give_back(launch["env"], run.id)
     loop.run_until(lambda: not any(connection.backlog for connection in waiting), FAREWELL_S)
 
 

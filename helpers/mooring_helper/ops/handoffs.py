@@ -1,18 +1,93 @@
-"""Taking control of a run."""
+"""Taking control of a run, with an offer or without."""
 
 from __future__ import annotations
 
+import sqlite3
+from contextlib import contextmanager, suppress
+from typing import Iterator
+
 from .. import keepers
 from ..documents import Json
+from ..errors import Refusal
+from ..handoff import records, steps
 from ..liveness import Verdict
-from ..sites import find_site
+from ..sites import Site, find_site
+from ..state import require_writable
 from .runs import describe_end
 
-__all__ = ["takeover"]
+__all__ = ["abort", "check", "entries", "find", "offer", "resumed", "retire", "take", "takeover"]
 
 
 def takeover(params: Json) -> Json:
-    place = find_site(params["store"]).place
-    request = {"op": "take", "client": params["client"], "key": params["key"], "hold": params["hold"]}
-    answer = keepers.ask(place, params["run"], request)
-    return describe_end(place, params["run"], answer) if isinstance(answer, Verdict) else answer
+    """The keeper decides. A full disk or a stuck ledger costs the trail, not the takeover."""
+    site, thread, client = find_site(params["store"]), params["id"], params["client"]
+    record = records.new_record(site, thread or params["run"], client, f"takeover {params['key']}")
+    with suppress(Refusal, sqlite3.Error):
+        earlier = records.load(record["id"])
+        if earlier:
+            return {"kind": "granted", "epoch": earlier["grant"]["epoch"], "from": earlier["from"]}
+    request = {"op": "take", "client": client, "key": record["id"], "hold": params["hold"]}
+    answer = keepers.ask(site.place, params["run"], request)
+    if isinstance(answer, Verdict):
+        return describe_end(site.place, params["run"], answer)
+    if thread and answer.get("kind") == "granted":
+        with suppress(OSError, Refusal, sqlite3.Error), records.turn(site.key, thread, wait_s=1):
+            grant = {"run": params["run"], "epoch": answer["epoch"], "from": answer["from"]}
+            if records.load(record["id"]) is None:
+                steps.record_takeover(site, thread, record, client, grant)
+    return answer
+
+
+def offer(params: Json) -> Json:
+    require_writable()
+    site = find_site(params["store"])
+    with records.turn(site.key, params["id"]):
+        return steps.offer(site, params["id"], params["client"], params)
+
+
+def find(params: Json) -> Json:
+    record = records.load(params["id"])
+    if record and record["state"] == "prepared" and record["taker"]:
+        with _step(params) as (_, record):
+            return {"handoff": record}
+    return {"handoff": record}
+
+
+def entries(params: Json) -> Json:
+    return {"handoffs": [find(record)["handoff"] for record in records.of_thread(params["store"], params["id"])]}
+
+
+def check(params: Json) -> Json:
+    with _step(params) as (site, record):
+        return steps.check(site, record, params["client"])
+
+
+def take(params: Json) -> Json:
+    with _step(params) as (site, record):
+        return steps.take(site, record, params["client"], params["hold"], params["harness"])
+
+
+def resumed(params: Json) -> Json:
+    with _step(params) as (_, record):
+        return steps.mark_resumed(record, params["client"], params["ref"])
+
+
+def retire(params: Json) -> Json:
+    with _step(params) as (site, record):
+        return steps.retire(site, record, params["client"])
+
+
+def abort(params: Json) -> Json:
+    with _step(params) as (_, record):
+        return steps.abort(record, params["client"], params["reason"])
+
+
+@contextmanager
+def _step(params: Json) -> Iterator[tuple[Site, Json]]:
+    require_writable()
+    record = records.load(params["id"])
+    if record is None:
+        raise Refusal("not_found", f"There is no handoff {params['id']}.")
+    site = find_site(record["site"]["key"])
+    with records.turn(site.key, record["thread"]):
+        yield site, steps.catch_up(site, records.load(params["id"]) or record)

@@ -1,0 +1,77 @@
+"""Sending prompts to a thread."""
+
+from __future__ import annotations
+
+import time
+
+from .. import ledger, parking
+from ..claiming import Held
+from ..documents import Json
+from ..errors import Refusal
+from ..occupancy import Occupancy
+from ..prompts import Prompt, PromptQueue
+from ..sites import Site, find_site
+from ..state import require_writable
+
+__all__ = ["cancel", "entries", "send", "wait"]
+
+WAIT_S = 10.0
+
+
+def send(params: Json) -> Json:
+    """Parks the prompt, and answers once a keeper has undertaken to deliver it. A refused prompt is never delivered."""
+    require_writable()
+    site, thread, queue = _open(params)
+    status = Occupancy(site.place).status(site, thread)
+    is_repeat = any(prompt.id == params["key"] for prompt in queue.all())
+    if not is_repeat and status.reason and status.state != "starting" and not params["launch"]["assumeStopped"]:
+        raise Held(thread, status)
+    document = {name: params[name] for name in ("text", "client", "argv", "env")}
+    prompt, started = parking.park(queue, params["key"], document), False
+    try:
+        if prompt.state == "parked" and not params["argv"] and not status.run:
+            raise Refusal("unsupported", f"{site.harness} cannot run a turn without a screen.")
+        started = prompt.state == "parked" and parking.find_courier(site, thread, params["launch"])
+    except (Refusal, OSError):
+        if is_repeat or queue.advance(prompt, "cancelled"):
+            raise
+    return {"started": started, "prompt": parking.describe_prompt(site, thread, queue, prompt)}
+
+
+def entries(params: Json) -> Json:
+    site, thread, queue = _open(params)
+    return {"prompts": [parking.describe_prompt(site, thread, queue, prompt) for prompt in queue.all()[-1200:]]}
+
+
+def cancel(params: Json) -> Json:
+    require_writable()
+    site, thread, queue = _open(params)
+    prompt = _find(queue, params["prompt"])
+    if prompt.state == "parked" and queue.advance(prompt, "cancelled"):
+        ledger.log_event(site.key, thread, "cancel", params["client"], f"prompt {prompt.id}")
+    return {"prompt": parking.describe_prompt(site, thread, queue, prompt)}
+
+
+def wait(params: Json) -> Json:
+    """Returns after a while even so: the client asks again, and a helper whose client has gone can exit."""
+    site, thread, queue = _open(params)
+    prompt, deadline = _find(queue, params["prompt"]), time.monotonic() + WAIT_S
+    while True:
+        described = parking.describe_prompt(site, thread, queue, prompt)
+        if not described["attended"]:
+            return {"prompt": described, **parking.read_outcome(site, thread, queue, prompt)}
+        if time.monotonic() > deadline:
+            return {"prompt": described, "reply": None, "errors": ""}
+        time.sleep(0.1)
+
+
+def _open(params: Json) -> tuple[Site, str, PromptQueue]:
+    site = find_site(params["store"])
+    return site, params["id"], PromptQueue(site.place, site.key, params["id"])
+
+
+def _find(queue: PromptQueue, prompt_id: str) -> Prompt:
+    for prompt in queue.all():
+        if prompt.id == prompt_id:
+            return prompt
+    raise Refusal("not_found", f"The thread has no prompt {prompt_id}.")

@@ -1,0 +1,86 @@
+import { text as readText } from "node:stream/consumers";
+import { type Command, Option } from "commander";
+import { type Located, resolveThread } from "../../broker/resolve.js";
+import { awaitReply, cancelPrompt, listPrompts, type Prompt, sendPrompt } from "../../broker/send.js";
+import { MooringError } from "../../core/errors.js";
+import { typeThread } from "../../core/names.js";
+import { plainText } from "../../core/text.js";
+import { action, type Context } from "../context.js";
+import { type Column, renderTable } from "../table.js";
+import { ago } from "../thread-table.js";
+
+interface Flags {
+  wait?: boolean;
+  list?: boolean;
+  cancel?: string;
+  key?: string;
+  dir?: string;
+  unattended?: boolean;
+  assumeStopped?: boolean;
+}
+
+const EXAMPLES = `
+Examples:
+  mooring send 9c3b4aa5 "Run the tests again" --wait
+  git diff | mooring send 9c3b4aa5 -
+  mooring send 9c3b4aa5 --list`;
+
+const COLUMNS: Column<Prompt>[] = [
+  { heading: "ID", cell: ({ id }) => id },
+  { heading: "STATE", cell: ({ state }) => (state === "doubt" ? "in doubt" : state) },
+  { heading: "SENT", cell: ({ createdAt }) => ago(createdAt), dropOrder: 1 },
+  { heading: "BY", cell: ({ client }) => client, dropOrder: 2 },
+  { heading: "TEXT", cell: ({ text }) => text.slice(0, 200), minWidth: 16 },
+];
+
+export function define(command: Command): void {
+  const sending = ["wait", "key", "dir", "unattended", "assumeStopped"];
+  command
+    .description("send a prompt; it is parked while a person has control or the agent is busy")
+    .argument("<thread>")
+    .argument("[text]", "the prompt, or - to read it from stdin")
+    .option("--wait", "wait for the turn and print the reply")
+    .option("--key <key>", "sending again with the same key sends nothing more")
+    .option("--dir <dir>", "run a headless turn here instead of in the thread's own directory")
+    .option("--unattended", "turn permission prompts off for a headless turn")
+    .option("--assume-stopped", "go ahead although Mooring cannot tell whether it has a writer")
+    .addOption(new Option("--list", "list the thread's prompts instead").conflicts([...sending, "cancel"]))
+    .addOption(new Option("--cancel <id>", "cancel a parked prompt instead").conflicts(sending))
+    .addHelpText("after", EXAMPLES)
+    .action(action(dispatch));
+}
+
+async function dispatch(context: Context, name: string, text: string | undefined, flags: Flags): Promise<void> {
+  const { broker, out } = context;
+  if ((text === undefined) !== Boolean(flags.list || flags.cancel)) {
+    throw new MooringError("bad_usage", "Give a prompt, or --list, or --cancel.");
+  }
+  const located = await resolveThread(broker, name);
+  if (text !== undefined) return send(context, located, text === "-" ? await readText(process.stdin) : text, flags);
+  if (flags.cancel) {
+    const prompt = await cancelPrompt(broker, located, flags.cancel);
+    return out.result({ prompt }, () => `${prompt.id} is cancelled.`);
+  }
+  const prompts = await listPrompts(broker, located);
+  out.result({ prompts }, () => (prompts.length ? renderTable(COLUMNS, prompts) : ""));
+  if (!out.json && prompts.length === 0) out.note("No prompt has been sent to this thread.");
+}
+
+async function send({ broker, out }: Context, located: Located, text: string, flags: Flags): Promise<void> {
+  const { key, unattended, assumeStopped, dir } = flags;
+  const prompt = await sendPrompt(broker, located, text, { key, unattended, assumeStopped, directory: dir });
+  const reason = prompt.state === "parked" && waitsFor(located);
+  const cancel = `mooring send ${typeThread(located.thread)} --cancel ${prompt.id}`;
+  if (reason && !out.json) out.note(`Parked until ${reason}.\n  cancel:  ${cancel}`);
+  if (!flags.wait) return out.result({ prompt }, () => prompt.id);
+  const answered = await awaitReply(broker, located, prompt.id);
+  out.result(answered, () => plainText(answered.reply ?? ""));
+}
+
+function waitsFor({ live: { run, activity, state } }: Located): string | undefined {
+  if (!run || state === "starting") return undefined;
+  if (run.mode === "headless" || run.mode === "gate") return "the turn or command before it has finished";
+  if (run.restricted || activity === null) return "the run ends, since Mooring cannot type into it safely";
+  if (run.controller) return `${run.controller.client} detaches`;
+  return activity === "idle" ? undefined : "the agent is idle";
+}
