@@ -13,6 +13,7 @@ from ..values import count, dig, name, objects
 from .records import outline, typed_text
 
 NO_CONTENT = -1
+MAX_KEPT_BYTES = 4 << 20
 EDITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 
 
@@ -29,7 +30,7 @@ def read(file: BinaryIO, cursor: Json | None, is_subagent: bool) -> Iterator[Ite
         yield Origin(survey.forked_from)
     for offset, on_branch in branch or ():
         if offset != NO_CONTENT:
-            record = parse_object(next(jsonl.lines(file, offset), (b"", 0))[0]) or {}
+            record = survey.kept.pop(offset, None) or _record_at(file, offset)
             yield from _spends(record)
             if on_branch:
                 yield from _entries(record)
@@ -38,8 +39,12 @@ def read(file: BinaryIO, cursor: Json | None, is_subagent: bool) -> Iterator[Ite
     yield Cursor({"mark": jsonl.bookmark(file, survey.end), **place})
 
 
+def _record_at(file: BinaryIO, offset: int) -> Json:
+    return parse_object(next(jsonl.lines(file, offset), (b"", 0))[0]) or {}
+
+
 class _Survey:
-    """A first pass, which learns the shape of the tree and keeps no text."""
+    """A first pass, which learns the shape of the tree. It keeps the first few megabytes, to spare the second."""
 
     def __init__(self, file: BinaryIO, start: int, place: Json, is_subagent: bool) -> None:
         self.records = Records()
@@ -48,11 +53,13 @@ class _Survey:
         self.last_ms = count(place.get("last_ms"))
         self.forked_from: str | None = None
         self.bills: dict[tuple[str, int], Bill] = {}
+        self.kept: dict[int, Json] = {}
         self.end = start
+        self._room = MAX_KEPT_BYTES
         self._is_subagent = is_subagent
         self._newest = self.leaf
         for line, end in jsonl.lines(file, start):
-            self._note(outline(line), self.end)
+            self._note(outline(line), self.end, len(line))
             self.end = end
         if self.leaf and self.leaf != self.after and not start and not self.records.has(self.leaf):
             self.leaf = self._newest
@@ -60,7 +67,7 @@ class _Survey:
     def branch(self) -> Iterator[tuple[int, bool]] | None:
         return self.records.branch(self.leaf or "", self.after)
 
-    def _note(self, record: Json, offset: int) -> None:
+    def _note(self, record: Json, offset: int, size: int) -> None:
         kind, uuid = record.get("type"), name(record.get("uuid"))
         if kind == "last-prompt":
             # Each process leaves this behind it, so after two writers it names the branch that is resumed.
@@ -75,6 +82,8 @@ class _Survey:
             clings = bool(message and message == self.message) or any("tool_use_id" in part for part in parts)
             has_content = kind in ("user", "assistant") or bool(typed_text(record))
             self.records.add(uuid, parent, offset if has_content else NO_CONTENT, clings)
+            if has_content and size <= self._room:
+                self.kept[offset], self._room = record, self._room - size
             self.message = message or self.message
             self.last_ms = max(self.last_ms, values.time_ms(record.get("timestamp")) or 0)
             self.forked_from = name(dig(record, "forkedFrom", "sessionId")) or self.forked_from
