@@ -38,6 +38,7 @@ const PLAIN_VALUES = new Map(
     refuseconnection: ["no"],
     rekeylimit: ["0 0"],
     requiredrsasize: ["1024"],
+    revokedhostkeys: ["none"],
     stricthostkeychecking: ["ask", "true", "accept-new"],
     verifyhostkeydns: ["false"],
     versionaddendum: ["none"],
