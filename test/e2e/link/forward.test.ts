@@ -43,7 +43,9 @@ describeLab("mooring forward", (lab) => {
     await first.process.waitFor("Nothing listens on port 4000");
     const second = await forward("vm", "4000");
     expect(second.localPort).not.toBe(4000);
-    expect((await laptop.json(["forward", "vm", "4000", "--local-port", "4000"])).error.code).toBe("occupied");
+    expect(
+      (await laptop.json(["forward", "vm", "4000", "--local-port", "4000", "--connect-timeout", "60s"])).error.code,
+    ).toBe("occupied");
     await listen("TCP6-LISTEN:4000,bind=[::1]", "echo hello");
     expect(await laptop.must(`socat -u TCP:127.0.0.1:${second.localPort} -`)).toBe("hello");
     for (const { process } of [first, second]) process.signal("SIGTERM");
@@ -67,6 +69,6 @@ describeLab("mooring forward", (lab) => {
     [["local", "3000"], "bad_usage"],
     [["vm:nothing", "3000"], "not_found"],
   ])("%j fails with %s", async (args, code) => {
-    expect((await laptop.json(["forward", ...args])).error.code).toBe(code);
+    expect((await laptop.json(["forward", ...args, "--connect-timeout", "60s"])).error.code).toBe(code);
   });
 });

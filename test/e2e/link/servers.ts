@@ -8,8 +8,8 @@ PidFile none`;
 
 export interface Server {
   port: number;
-  /** How many connections it has taken, how many of them logged in, and the attempts that it refused. */
-  logins(): Promise<{ connections: number; accepted: number; refused: string[] }>;
+  /** How many connections it has taken, how many of them logged in, and how many attempts it refused. */
+  logins(): Promise<{ connections: number; accepted: number; refused: number }>;
 }
 
 let lastPort = 2200;
@@ -29,7 +29,7 @@ export async function startServer(host: Host, settings = ""): Promise<Server> {
       return {
         connections: log.match(/^Connection from /gm)?.length ?? 0,
         accepted: log.match(/^Accepted (publickey|password|none) /gm)?.length ?? 0,
-        refused: log.match(/^Failed (publickey|password)/gm) ?? [],
+        refused: log.match(/^Failed (publickey|password)/gm)?.length ?? 0,
       };
     },
   };

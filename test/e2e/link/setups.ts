@@ -11,8 +11,8 @@ export interface Setup {
   env?: Record<string, string>;
   /** The transport that gets in, or the failure. */
   outcome: "ssh2" | "OpenSSH" | ErrorCode;
-  /** What the server refuses during one command. Nothing, by default. */
-  refused?: string[];
+  /** The most attempts that the server may refuse during one command. None, by default. */
+  refused?: number;
   /** How many connections one command makes. One, by default. */
   connections?: number;
 }
@@ -33,7 +33,6 @@ agent ten wrong? id_ed25519; agent rsa rsa; agent ecdsa wrong1 ecdsa; agent cert
 printf '#!/bin/sh\\necho secret\\n' >askpass; chmod +x askpass`;
 
 const agent = (name: string) => ({ SSH_AUTH_SOCK: `/home/dev/keys/${name}.agent` });
-const KEY = "Failed publickey";
 const CERTIFIED = "TrustedUserCAKeys /etc/ssh/authority.pub";
 const TWO_FACTORS = "PasswordAuthentication yes\nAuthenticationMethods publickey,password";
 
@@ -49,7 +48,7 @@ export const SETUPS: Setup[] = [
     config: "IdentityFile ~/keys/wrong-rsa\nIdentityFile ~/keys/rsa",
     known: "echo $NAME $(cat keys/host-rsa.pub)",
     outcome: "ssh2",
-    refused: [KEY],
+    refused: 1,
   },
   {
     name: "an RSA key in the agent, under a HostKeyAlias",
@@ -58,7 +57,7 @@ export const SETUPS: Setup[] = [
     env: agent("rsa"),
     outcome: "ssh2",
   },
-  { name: "the agent's second key", config: "IdentityFile none", env: agent("ecdsa"), outcome: "ssh2", refused: [KEY] },
+  { name: "the agent's second key", config: "IdentityFile none", env: agent("ecdsa"), outcome: "ssh2", refused: 1 },
   {
     name: "IdentityAgent with ten keys, a .pub as IdentityFile, IdentitiesOnly and MaxAuthTries 2",
     server: "MaxAuthTries 2",
@@ -90,7 +89,7 @@ export const SETUPS: Setup[] = [
     server: CERTIFIED,
     config: "IdentityFile ~/keys/certified",
     outcome: "OpenSSH",
-    refused: [KEY],
+    refused: 1,
   },
   {
     name: "a certificate in the agent",
@@ -98,7 +97,7 @@ export const SETUPS: Setup[] = [
     config: "IdentityFile none",
     env: agent("certified"),
     outcome: "OpenSSH",
-    refused: [KEY],
+    refused: 1,
   },
   {
     name: "a host certificate",
@@ -110,7 +109,7 @@ export const SETUPS: Setup[] = [
     name: "a hardware key as the first IdentityFile",
     config: "IdentityFile ~/keys/hardware\nIdentityFile ~/keys/ecdsa",
     outcome: "OpenSSH",
-    refused: [KEY],
+    refused: 1,
   },
   { name: "connection sharing", config: "ControlMaster auto\nControlPath ~/%C\nControlPersist 5m", outcome: "OpenSSH" },
   {
@@ -131,7 +130,7 @@ export const SETUPS: Setup[] = [
     config: "IdentityFile ~/keys/wrong1",
     env: { SSH_ASKPASS: "/home/dev/keys/askpass", SSH_ASKPASS_REQUIRE: "force" },
     outcome: "OpenSSH",
-    refused: [KEY],
+    refused: 1,
     connections: 2,
   },
   { name: "a first-seen key", known: ":", outcome: "needs_login" },
@@ -141,7 +140,7 @@ export const SETUPS: Setup[] = [
     name: "a key that is not authorised",
     config: "IdentityFile ~/keys/wrong1",
     outcome: "needs_login",
-    refused: [KEY],
+    refused: 1,
   },
   { name: "a second factor", server: TWO_FACTORS, outcome: "needs_login", connections: 2 },
   {

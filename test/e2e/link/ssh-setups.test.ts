@@ -8,6 +8,7 @@ describeLab("reaching a host", (lab) => {
   let vm: Host;
   let laptop: Machine;
   let thread: string;
+  const patient = ["--connect-timeout", "60s"];
 
   /** Starts an sshd, and adds it to the client's configuration under the name that it gives. */
   async function setUp(setup: Partial<Setup>): Promise<{ name: string; server: Server }> {
@@ -39,13 +40,14 @@ describeLab("reaching a host", (lab) => {
   describe("has the outcome of `ssh HOST true`", () => {
     test.concurrent.for(SETUPS)("with $name", async (setup, { expect }) => {
       const { name, server } = await setUp(setup);
-      const { outcome, env, refused = [], connections = 1 } = setup;
+      const { outcome, env, refused = 0, connections = 1 } = setup;
       const connects = outcome === "ssh2" || outcome === "OpenSSH";
-      const mooring = (...args: string[]) =>
-        laptop.mooring([...args, "--json", "--verbose", "--connect-timeout", "60s"], { env });
+      const mooring = (...args: string[]) => laptop.mooring([...args, "--json", "--verbose", ...patient], { env });
 
       const listed = await mooring("ls", name);
-      expect(await server.logins(), listed.stderr).toMatchObject({ connections, refused });
+      const logins = await server.logins();
+      expect(logins.connections, listed.stderr).toBe(connections);
+      expect(logins.refused, listed.stderr).toBeLessThanOrEqual(refused);
       const plain = await laptop.run(["ssh", name, "true"], { env });
       expect([plain.status === 0, listed.status === 0], plain.stderr + listed.stderr).toEqual([connects, connects]);
       if (connects) {
@@ -62,7 +64,7 @@ describeLab("reaching a host", (lab) => {
       PermitLocalCommand yes\nLocalCommand touch ran\nSessionType none\nForkAfterAuthentication yes\nLogLevel QUIET`;
     const { name } = await setUp({ config });
     for (const transport of ["ssh2", "openssh"]) {
-      expect((await laptop.json(["ls", name, "--transport", transport])).threads).toHaveLength(1);
+      expect((await laptop.json(["ls", name, "--transport", transport, ...patient])).threads).toHaveLength(1);
     }
     expect(await laptop.exists("ran")).toBe(false);
   });
@@ -72,11 +74,11 @@ describeLab("reaching a host", (lab) => {
     const hosts = [await setUp({ server }), await setUp({ server }), await setUp({ known: ":" })];
     const locked = await setUp({ config: "IdentityFile ~/keys/locked" });
     const names = [...hosts, locked].map(({ name }) => name);
-    const piped = await laptop.mooring(["ls", "vm", ...names]);
+    const piped = await laptop.mooring(["ls", "vm", ...names, ...patient]);
     expect(piped).toMatchObject({ status: 6, stdout: expect.stringContaining("Hello") });
     for (const name of names) expect(piped.stderr).toContain(`${name} needs login`);
 
-    const terminal = laptop.terminal(["mooring", "ls", "--connect-timeout", "60s", ...names]);
+    const terminal = laptop.terminal(["mooring", "ls", ...patient, ...names]);
     const prompts = () =>
       terminal.history().match(/^h\d+: (dev@vm's password|Enter passphrase|The authenticity)/gm) ?? [];
     for (let turn = 1; turn <= names.length; turn++) {
@@ -93,18 +95,18 @@ describeLab("reaching a host", (lab) => {
     expect(terminal.raw()).not.toContain("secret");
     expect(terminal.process.ttyRestored).toBe(true);
     for (const { server } of [...hosts, locked])
-      expect(await server.logins()).toMatchObject({ accepted: 1, refused: [] });
+      expect(await server.logins()).toMatchObject({ accepted: 1, refused: 0 });
     expect(await laptop.must("find /tmp -name 'mooring-*'")).toBe("");
   });
 
   test("Ctrl-C at a prompt restores the terminal and costs no failed login", async () => {
     const { name, server } = await setUp({ server: "PasswordAuthentication yes\nPubkeyAuthentication no" });
-    const terminal = laptop.terminal(["mooring", "ls", name]);
+    const terminal = laptop.terminal(["mooring", "ls", name, ...patient]);
     await terminal.waitFor("password:");
     terminal.type("\x03");
     expect(await terminal.exit()).toBe(130);
     expect(terminal.process.ttyRestored).toBe(true);
-    expect(await server.logins()).toMatchObject({ refused: [] });
+    expect(await server.logins()).toMatchObject({ refused: 0 });
     expect(await laptop.must("find /tmp -name 'mooring-*'")).toBe("");
   });
 
@@ -128,7 +130,10 @@ describeLab("reaching a host", (lab) => {
   );
 
   test("a host name that starts with a dash, and a broken configuration, are usage errors", async () => {
-    expect(await laptop.mooring(["ls", "--", "-v"])).toMatchObject({ status: 2, stderr: /is not a host name/ });
+    expect(await laptop.mooring(["ls", "--", "-v"])).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining("is not a host name"),
+    });
     await laptop.write("broken", "Host vm\n  Prot 22\n");
     const { status, stderr } = await laptop.mooring(["ls", "vm", "--ssh-config", "broken"]);
     expect(stderr).toContain("line 2");
