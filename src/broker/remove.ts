@@ -1,5 +1,6 @@
 import { MooringError, toMooringError } from "../core/errors.js";
 import { nameThread, newKey, typeThread } from "../core/names.js";
+import { entry as trashEntry } from "../hosts/move-replies.js";
 import * as replies from "../hosts/replies.js";
 import type { Broker } from "./broker.js";
 import { explain } from "./refusals.js";
@@ -78,7 +79,7 @@ export async function removeThread(broker: Broker, { located }: Removal, options
   if (options.stop && live.state !== "saved" && live.state !== "unknown") await stopThread(broker, located);
   const assumeStopped = options.assumeStopped ?? false;
   const request = { store: site.key, id: thread.id, key: newKey("t"), client: broker.client.name, assumeStopped };
-  const entry = await broker.change(host, "trash.delete", request, replies.trashEntry).catch((error: unknown) => {
+  const entry = await broker.change(host, "trash.delete", request, trashEntry).catch((error: unknown) => {
     throw refusal(error, located);
   });
   await forgetThread(broker, located);

@@ -1,10 +1,11 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { toThread } from "../catalog/to-thread.js";
+import { makeRef, toThread } from "../catalog/to-thread.js";
 import { hasCode, MooringError } from "../core/errors.js";
 import { parseThreadName, type ThreadName } from "../core/names.js";
 import { shellWord } from "../core/text.js";
 import type { Thread } from "../core/thread.js";
-import type { Match, TrashEntry } from "../hosts/replies.js";
+import type { Entry } from "../hosts/move-replies.js";
+import type { Match } from "../hosts/replies.js";
 import type { Broker } from "./broker.js";
 import { type Answer, askHosts, withoutAliases } from "./fleet.js";
 
@@ -18,17 +19,35 @@ interface Found {
   host: string;
   account: string;
   matches: Match[];
-  former: TrashEntry[];
+  former: Entry[];
 }
 
 /** How long slow hosts may hold a command up once another has the thread. */
 const STRAGGLER_WAIT_MS = 2000;
 
 /** The one thread by that name. A command that destroys or moves it passes `destructive`, and then waits for every host. */
-export async function resolveThread(broker: Broker, text: string, { destructive = false } = {}): Promise<Located> {
+export async function resolveThread(
+  broker: Broker,
+  text: string,
+  options?: { destructive?: boolean },
+): Promise<Located> {
+  return (await resolveWithTraces(broker, text, options)).located;
+}
+
+/** `traces` are the hosts that hold the thread's id for a move, and have no copy of it in a store. */
+export async function resolveWithTraces(
+  broker: Broker,
+  text: string,
+  { destructive = false } = {},
+): Promise<{ located: Located; traces: string[] }> {
   const name = parseThreadName(text);
   const answers = await search(broker, name, destructive);
-  const { located, former } = gather(answers);
+  const { located: all, former } = gather(answers);
+  const traces = all.filter(isTrace);
+  // A thread in the middle of a move is one thread, although both sides show it.
+  const located = [...all.filter((one) => !isTrace(one)), ...traces].filter(
+    (one, index, sorted) => !isTrace(one) || !sorted.slice(0, index).some(({ thread }) => thread.id === one.thread.id),
+  );
   const failures = answers.flatMap(({ error }) => error ?? []);
   const [first, second] = located;
   if (second)
@@ -36,7 +55,9 @@ export async function resolveThread(broker: Broker, text: string, { destructive 
       text,
       located.map(({ thread }) => [thread.ref, `${thread.harness}  ${thread.title ?? ""}`]),
     );
-  if (first && !(destructive && failures.length && first.thread.id !== name.id)) return first;
+  if (first && !(destructive && failures.length && first.thread.id !== name.id)) {
+    return { located: first, traces: traces.map(({ host }) => host) };
+  }
   if (failures[0]) throw name.host ? failures[0] : unanswered(text, answers, first?.host);
   throw missing(text, name, former[0]);
 }
@@ -74,7 +95,7 @@ export function unanswered(text: string, answers: Answer<unknown>[], foundOn?: s
 async function search(broker: Broker, name: ThreadName, waitForAll: boolean): Promise<Answer<Found>[]> {
   const hosts = name.host ? [name.host] : await broker.hosts();
   const asked = askHosts(broker, hosts, async (host) => {
-    const [link, replies] = await Promise.all([broker.link(host), import("../hosts/replies.js")]);
+    const [link, replies] = await Promise.all([broker.link(host), import("../hosts/move-replies.js")]);
     try {
       return { host, ...(await link.call("threads.find", { id: name.id, store: name.store }, replies.found)) };
     } catch (error) {
@@ -110,32 +131,45 @@ function gather(answers: Answer<Found>[]): { located: Located[]; former: Former[
     located: found.flatMap(({ host, matches }) =>
       matches.map((match) => ({ ...match, host, thread: toThread(host, match.site, match.summary, match.live) })),
     ),
-    former: found.flatMap(({ host, former }) => former.map((entry) => ({ host, entry }))),
+    former: found
+      .flatMap(({ host, former }) => former.slice(0, 1).map((entry) => ({ host, entry })))
+      // A host that the thread has moved on from knows less than the one where it ended.
+      .sort(({ entry: a }, { entry: b }) => Number(hasMoved(a)) - Number(hasMoved(b)) || b.ms - a.ms),
   };
+}
+
+function isTrace({ summary, live }: Match): boolean {
+  return live.state === "moving" && !summary;
+}
+
+function hasMoved({ move }: Entry): boolean {
+  return move?.committed ?? false;
 }
 
 interface Former {
   host: string;
-  entry: TrashEntry;
+  entry: Entry;
 }
 
-class Missing extends MooringError {
+/** No store has the thread. `former` is what its last host remembers of it. */
+export class Missing extends MooringError {
   former?: Former;
 }
 
 function missing(text: string, name: ThreadName, former: Former | undefined): Missing {
-  const error =
-    former?.entry.state === "trashed"
-      ? new Missing(
-          "not_found",
-          `${text} is in the trash on ${former.host}.`,
-          `Bring it back: mooring trash restore ${shellWord(text)}`,
-        )
-      : new Missing(
-          "not_found",
-          `There is no thread ${name.id} on ${name.host ?? "any host"}.`,
-          "See them all: mooring ls --all",
-        );
-  error.former = former;
-  return error;
+  const move = former?.entry.move;
+  let error: Missing;
+  if (former && move?.committed) {
+    const { host, sandbox, store } = move.peer;
+    const where = sandbox ? `the sandbox ${host}:${sandbox}` : host;
+    const ref = shellWord(makeRef(host, former.entry.summary.id, store));
+    error = new Missing("moved", `${text} was moved from ${former.host} to ${where}.`, `Its ref there is ${ref}`);
+  } else if (former?.entry.state === "trashed") {
+    const hint = `Bring it back: mooring trash restore ${shellWord(text)}`;
+    error = new Missing("not_found", `${text} is in the trash on ${former.host}.`, hint);
+  } else {
+    const message = `There is no thread ${name.id} on ${name.host ?? "any host"}.`;
+    error = new Missing("not_found", message, "See them all: mooring ls --all");
+  }
+  return Object.assign(error, { former });
 }

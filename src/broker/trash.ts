@@ -1,8 +1,9 @@
-import { iso, toThread } from "../catalog/to-thread.js";
-import { MooringError } from "../core/errors.js";
-import { parseThreadName, typeThread } from "../core/names.js";
+import { iso, makeRef, toThread } from "../catalog/to-thread.js";
+import { hasCode, MooringError } from "../core/errors.js";
+import { nameThread, parseThreadName, typeThread } from "../core/names.js";
+import { shellWord } from "../core/text.js";
 import type { HostStatus, Thread } from "../core/thread.js";
-import * as replies from "../hosts/replies.js";
+import * as replies from "../hosts/move-replies.js";
 import type { Broker } from "./broker.js";
 import { type Answer, askHosts, toHostStatus, withoutAliases } from "./fleet.js";
 import { explain } from "./refusals.js";
@@ -17,6 +18,8 @@ export interface Trashed extends Thread {
   bytes: number;
   /** What stays in files that the harness shares between threads. */
   remains: string[];
+  /** Where the thread went, if this is what a move left behind. Until the move is finished, `state` is "moving". */
+  movedTo: { host: string; sandbox: string | null; ref: string } | null;
 }
 
 export interface TrashListing {
@@ -29,10 +32,13 @@ interface HostTrash {
   threads: Trashed[];
 }
 
-export function toTrashed(host: string, entry: replies.TrashEntry): Trashed {
-  const { id, ms, client, bytes, remains } = entry;
+export function toTrashed(host: string, entry: replies.Entry): Trashed {
+  const { id, ms, client, bytes, remains, move } = entry;
+  const to = move?.committed ? move.peer : undefined;
   return {
     ...toThread(host, entry.site, entry.summary, undefined),
+    state: entry.state === "departed" ? "moving" : "saved",
+    movedTo: to ? { host: to.host, sandbox: to.sandbox, ref: makeRef(to.host, entry.summary.id, to.store) } : null,
     entry: id,
     deletedAt: iso(ms),
     deletedBy: client,
@@ -55,7 +61,7 @@ export async function listTrash(
   };
 }
 
-/** Every copy in the trash of the one thread by that name, last deleted first. */
+/** Every copy in the trash of the one thread by that name, last deleted first. Moves leave copies on several hosts. */
 export async function findInTrash(broker: Broker, text: string, olderThanMs = 0): Promise<[Trashed, ...Trashed[]]> {
   const name = parseThreadName(text);
   const answers = await askTrash(broker, name.host ? [name.host] : [], olderThanMs);
@@ -71,36 +77,54 @@ export async function findInTrash(broker: Broker, text: string, olderThanMs = 0)
       `There is no thread ${text} in the trash.`,
       "See what is there: mooring trash ls",
     );
-  if (rest.some(({ ref }) => ref !== first.ref)) throw chooseAmong(text, [first, ...rest]);
+  const deleted = new Set([first, ...rest].flatMap(({ ref, movedTo }) => (movedTo ? [] : ref)));
+  if (deleted.size > 1 || rest.some(({ id }) => id !== first.id)) throw chooseAmong(text, [first, ...rest]);
   return [first, ...rest];
 }
 
 /** Puts a thread back into its store. Nothing is overwritten. */
-export async function restoreThread(broker: Broker, text: string): Promise<Thread> {
-  const copies = await findInTrash(broker, text);
-  if (copies.length > 1) throw chooseAmong(text, copies);
-  const [trashed] = copies;
-  const request = { entry: trashed.entry, client: broker.client.name };
+export async function restoreThread(broker: Broker, text: string, { copy = false } = {}): Promise<Thread> {
+  const all = await findInTrash(broker, text);
+  const fitting = all.filter(({ movedTo }) => copy === Boolean(movedTo));
+  if (fitting.length > 1) throw chooseAmong(text, fitting);
+  const trashed = fitting[0] ?? all[0];
+  const request = { entry: trashed.entry, client: broker.client.name, copy };
   try {
-    const { site, summary } = await broker.change(trashed.host, "trash.restore", request, replies.trashEntry);
+    const { site, summary } = await broker.change(trashed.host, "trash.restore", request, replies.entry);
     return toThread(trashed.host, site, summary, undefined);
   } catch (error) {
+    if (trashed.harness === "sandbox") throw error;
+    if (hasCode(error, "refused") && trashed.movedTo) {
+      const { host, ref } = trashed.movedTo;
+      const hint = [
+        `use it there:  mooring resume ${shellWord(ref)}`,
+        `make a copy:   mooring trash restore --copy ${typeThread(trashed)}`,
+      ];
+      throw new MooringError("refused", `${nameThread(trashed)} was moved to ${host}.`, hint.join("\n"));
+    }
     const occupied = `Move that away, or delete the thread that is there (mooring rm ${typeThread(trashed)}), then: mooring trash restore ${trashed.host}:${trashed.entry}`;
-    throw explain(error, trashed, "restored", { occupied });
+    throw explain(error, trashed, "restored", { occupied, ...finishFirst(trashed) });
   }
 }
 
 /** Destroys one copy in the trash, for good. */
 export async function purgeTrashed(broker: Broker, trashed: Trashed): Promise<void> {
   const request = { entry: trashed.entry, client: broker.client.name };
-  await broker.change(trashed.host, "trash.purge", request, replies.trashEntry).catch((error: unknown) => {
-    throw explain(error, trashed, "purged", {});
+  await broker.change(trashed.host, "trash.purge", request, replies.entry).catch((error: unknown) => {
+    throw explain(error, trashed, "purged", finishFirst(trashed));
   });
+}
+
+function finishFirst(trashed: Trashed): { held?: string } {
+  if (!trashed.movedTo) return {};
+  const { host, sandbox } = trashed.movedTo;
+  const words = [host, ...(sandbox ? ["--sandbox", sandbox] : [])].map(shellWord);
+  return { held: `Finish it: mooring move ${typeThread(trashed)} ${words.join(" ")}` };
 }
 
 async function askTrash(broker: Broker, hosts: string[], olderThanMs: number): Promise<Answer<HostTrash>[]> {
   const ask = async (host: string): Promise<HostTrash> => {
-    const { account, nowMs, entries } = await broker.call(host, "trash.entries", {}, replies.trashEntries);
+    const { account, nowMs, entries } = await broker.call(host, "trash.entries", {}, replies.entries);
     const old = entries.filter(({ ms }) => !olderThanMs || nowMs - ms >= olderThanMs);
     return { account, threads: old.map((entry) => toTrashed(host, entry)) };
   };

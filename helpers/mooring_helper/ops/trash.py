@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 
 from .. import machine
 from ..documents import Json
 from ..occupancy import Occupancy
 from ..places import all_places
 from ..sites import find_site
-from ..state import home, now_ms, require_writable
-from ..trash import deleting, restoring
-from ..trash.entries import select_entries
-from ..trash.recovery import settle_interrupted
+from ..state import home, now_ms, read_only_reason, require_writable
+from ..trash import deleting, purging, restoring
+from ..trash.entries import UNSETTLED, WAITING, select_entries
+from ..trash.recovery import Failure, regain, settle, settle_interrupted
 
 __all__ = ["delete", "entries", "preview", "purge", "restore"]
 
@@ -29,9 +30,9 @@ def delete(params: Json) -> Json:
 
 
 def entries(params: Json) -> Json:
-    for place in all_places():
-        settle_interrupted(place)
-    present = [entry for entry in select_entries("state = 'trashed'") if os.path.isdir(entry.folder)]
+    if not read_only_reason():
+        _settle_all()
+    present = [entry for entry in select_entries("state IN ('trashed', 'departed')") if os.path.isdir(entry.folder)]
     return {
         "account": machine.account_id(home()),
         "nowMs": now_ms(),
@@ -41,9 +42,23 @@ def entries(params: Json) -> Json:
 
 def restore(params: Json) -> Json:
     require_writable()
-    return restoring.restore(params["entry"], params["client"]).describe()
+    return restoring.restore(params["entry"], params["client"], params["copy"]).describe()
 
 
 def purge(params: Json) -> Json:
     require_writable()
-    return restoring.purge(params["entry"], params["client"]).describe()
+    return purging.purge(params["entry"], params["client"]).describe()
+
+
+def _settle_all() -> None:
+    """The ledger is asked as well as the leases, since a sandbox can erase its own."""
+    for place in all_places():
+        with suppress(*Failure):
+            settle_interrupted(place)
+    interrupted = tuple(state for state in UNSETTLED if state not in (*WAITING, "leaving", "arriving"))
+    for entry in select_entries(f"state IN {interrupted}"):
+        with suppress(*Failure), regain(entry, wait_s=0) as (site, current):
+            if current.state in interrupted:
+                settle(site, current)
+    with suppress(*Failure):
+        purging.finish_interrupted()

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import os
-import sqlite3
-from contextlib import suppress
 from itertools import islice
 from typing import Iterator
 
@@ -18,14 +16,14 @@ from ..summaries import describe
 from . import parcels, rows
 from .entries import Entry, advance, find_entry
 from .holding import hold
-from .recovery import settle
+from .recovery import settling
 from .transfer import Spot, walk
 
 MAX_PREVIEW_FILES = 5000
 
 
 def preview(site: Site, thread: str) -> Json:
-    footprint = _footprint(site, thread)
+    footprint = find_footprint(site, thread)
     counts = []
     for selection in footprint.rows:
         with site.place.tree.database(selection.database) as db:
@@ -44,28 +42,23 @@ def delete(site: Site, thread: str, entry_id: str, client: str, assume_stopped: 
     if earlier and earlier.state not in ("deleting", "undone"):
         return earlier
     remember(site)
-    threads = _footprint(site, thread).threads
+    threads = find_footprint(site, thread).threads
     with hold(site, threads, Owner("delete", entry_id, client), assume_stopped):
         entry = advance(plan_removal(site, thread, threads, entry_id, client), "deleting")
-        try:
+        with settling(site, entry):
             parcels.take_out(site.place.tree, entry.parcel, entry.selections)
             if site.store.sight(thread) is not None:
                 raise Refusal("failed", "The store still listed the thread afterwards, so it was put back.")
-        except Exception:
-            with suppress(OSError, Refusal, sqlite3.Error):
-                settle(site, entry)
-            raise
         return advance(entry, "trashed", "delete", client, f"to the trash as {entry.id}")
 
 
 def plan_removal(site: Site, thread: str, held: list[str], entry_id: str, client: str) -> Entry:
     """Looks again, now that nothing can change."""
-    sighting, footprint = site.store.sight(thread), _footprint(site, thread)
+    sighting, footprint = site.store.sight(thread), find_footprint(site, thread)
     assert sighting
     if not set(footprint.threads) <= set(held):
         raise Refusal("held", "it has just started another subagent")
-    if footprint.dependants:
-        raise Refusal("has_dependants", f"these threads would no longer resume: {', '.join(footprint.dependants)}")
+    refuse_dependants(footprint)
     manifest = {
         "v": 1,
         "site": site.describe(),
@@ -79,7 +72,12 @@ def plan_removal(site: Site, thread: str, held: list[str], entry_id: str, client
     return Entry(entry_id, "deleting", site.key, thread, now_ms(), client, manifest)
 
 
-def _footprint(site: Site, thread: str) -> Footprint:
+def refuse_dependants(footprint: Footprint) -> None:
+    if footprint.dependants:
+        raise Refusal("has_dependants", f"these threads would no longer resume: {', '.join(footprint.dependants)}")
+
+
+def find_footprint(site: Site, thread: str) -> Footprint:
     if site.store.sight(thread) is None:
         raise Refusal("not_found", "The thread is not in its store.")
     return site.store.footprint(thread)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import fcntl
 import json
 import os
 import re
 import sqlite3
-from typing import NamedTuple
+from contextlib import contextmanager
+from typing import Iterator, NamedTuple
 
 from .. import ledger
 from ..documents import Json
@@ -17,10 +19,14 @@ from ..tree import Tree
 from .transfer import Spot, remove
 
 ENTRY_ID = re.compile(r"t[0-9a-z]{8,40}\Z")
+MOVING = ("leaving", "departed", "arriving", "staged", "publishing")
+WAITING = ("departed", "staged")  # Only word from the move's other side can settle these.
+# The states in which a plan owns its threads' leases, with the kind of owner.
+UNSETTLED = {"deleting": "delete", "restoring": "restore", **dict.fromkeys(MOVING, "move")}
 
 
 class Entry(NamedTuple):
-    """States: deleting, then trashed; from there restoring and restored, or purged."""
+    """States: deleting, then trashed or undone; from trashed, restoring and restored, or purged. `move` adds more."""
 
     id: str
     state: str
@@ -28,7 +34,7 @@ class Entry(NamedTuple):
     thread: str
     ms: int
     client: str
-    manifest: Json  # `site`, `summary`, `threads`, `paths`, `rows`, `remains`, `bytes`
+    manifest: Json  # `site`, `summary`, `threads`, `paths`, `rows`, `remains`, `bytes`; for a move, `move`
 
     @property
     def folder(self) -> str:
@@ -40,22 +46,71 @@ class Entry(NamedTuple):
 
     @property
     def shared_tables(self) -> list[str]:
+        if "shared" in self.manifest:
+            return list(self.manifest["shared"])
         return [rows.table for rows in self.selections if rows.shared]
 
     @property
+    def has_moved(self) -> bool:
+        return bool(self.manifest.get("move", {}).get("committed"))
+
+    @property
+    def peer(self) -> str:
+        """The other end of a move, in a sentence."""
+        peer = self.manifest["move"]["peer"]
+        return f"the sandbox {peer['host']}:{peer['sandbox']}" if peer["sandbox"] else str(peer["host"])
+
+    @property
     def parcel(self) -> Parcel:
-        databases: list[str | None] = list(dict.fromkeys(rows.database for rows in self.selections))
+        # A parcel from another store comes with destinations, in place of the selections that made it.
+        databases = self.manifest.get("databases")
+        if databases is None:
+            databases = list(dict.fromkeys(rows.database for rows in self.selections))
         return Parcel(self.folder, self.manifest["paths"], databases, [])
 
     def describe(self) -> Json:
+        move = self.manifest.get("move")
         shown = {name: self.manifest[name] for name in ("site", "summary", "remains", "bytes")}
-        return {"id": self.id, "state": self.state, "ms": self.ms, "client": self.client, **shown}
+        return {"id": self.id, "state": self.state, "ms": self.ms, "client": self.client, "move": move, **shown}
 
 
 def find_entry(entry_id: str) -> Entry | None:
     if not ENTRY_ID.match(entry_id):
         raise Refusal("bad_usage", f"{entry_id!r} cannot name an entry of the trash.")
     return next(iter(select_entries("id = ?", entry_id)), None)
+
+
+def require_entry(entry_id: str) -> Entry:
+    entry = find_entry(entry_id)
+    if entry is None:
+        raise Refusal("not_found", "It is not in the trash.")
+    return entry
+
+
+def require_trashed(entry_id: str) -> Entry:
+    entry = require_entry(entry_id)
+    if entry.state in MOVING:
+        raise Refusal("held", f"its move to {entry.peer} is not finished")
+    if entry.state in UNSETTLED:
+        raise Refusal("held", f"a {UNSETTLED[entry.state]} of it is not finished", "Try again.")
+    if entry.state != "trashed":
+        raise Refusal("not_found", "It is no longer in the trash.")
+    return entry
+
+
+@contextmanager
+def exclusive(entry: Entry) -> Iterator[None]:
+    """Keeps a restore and a purge of one entry apart."""
+    if not os.path.isdir(entry.folder):
+        raise Refusal("not_found", "It is no longer in the trash.")
+    with Tree().folder(entry.folder) as fd:
+        try:
+            fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise Refusal("held", "another command is restoring or purging it", "Try again.") from None
+        if not os.path.isdir(entry.folder):
+            raise Refusal("not_found", "It is no longer in the trash.")
+        yield
 
 
 def select_entries(where: str, *values: object) -> list[Entry]:

@@ -8,15 +8,15 @@ from typing import Iterator
 from ..claiming import Held, claim
 from ..leases import Lease, Owner
 from ..sites import Site
-from .recovery import is_unsettled
+from .recovery import let_go
 
 
 @contextmanager
 def hold(site: Site, threads: list[str], owner: Owner, assume_stopped: bool = False) -> Iterator[None]:
-    """Mooring's leases and the harness's own locks. A plan that is left unsettled goes on owning its leases."""
+    """Mooring's leases and the harness's own locks."""
     leases: list[Lease] = []
     with ExitStack() as stack:
-        stack.callback(_let_go, leases, owner.id)
+        stack.callback(let_go, leases, owner.id)
         for thread in threads:
             try:
                 leases.append(claim(site, thread, owner, assume_stopped))
@@ -26,14 +26,3 @@ def hold(site: Site, threads: list[str], owner: Owner, assume_stopped: bool = Fa
                 raise
         stack.enter_context(site.store.guard(threads))
         yield
-
-
-def _let_go(leases: list[Lease], plan: str) -> None:
-    try:
-        if not is_unsettled(plan):
-            # The first lease is the last to go: recovery is led by it.
-            for lease in reversed(leases):
-                lease.release()
-    finally:
-        for lease in leases:
-            lease.unlock()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sqlite3
 from contextlib import ExitStack, contextmanager
 from typing import Iterator, Sequence
 
@@ -34,29 +35,51 @@ def take_out(tree: Tree, parcel: Parcel, selections: Sequence[Rows]) -> None:
             db.execute("COMMIT")
 
 
+def rehearse(tree: Tree, parcel: Parcel, shared: Sequence[str]) -> None:
+    """Raises what `put_back` would meet in the store, and changes nothing."""
+    _refuse_obstacles(tree, parcel)
+    with ExitStack() as stack:
+        _insert_rows(stack, tree, parcel, shared, False)
+
+
 def put_back(tree: Tree, parcel: Parcel, shared: Sequence[str], keep_existing_rows: bool = False) -> None:
     """Raises Refusal("occupied") rather than overwrite anything. The parcel's row archives stay until it is dropped."""
-    files = _some(parcel.paths) if os.path.isdir(f"{parcel.folder}/files") else []
-    for number, path in files:
-        with _spots(tree, parcel, number, path) as (packed, home):
-            obstacle = find_obstacle(packed, home)
-            if obstacle:
-                raise _occupied(f"{os.path.dirname(path)}/{obstacle}")
+    _refuse_obstacles(tree, parcel)
     with ExitStack() as stack:
-        opened = []
-        for number, path in _some(parcel.databases):
-            archive = f"{parcel.folder}/rows/{number}"
-            # Beside transcripts a database is only an index, which the harness rebuilds.
-            if os.path.exists(archive) and (not files or tree.stat(path)):
-                opened.append(stack.enter_context(rows.locked(tree, path)))
-                rows.insert(opened[-1], archive, shared, keep_existing_rows)
+        opened = _insert_rows(stack, tree, parcel, shared, keep_existing_rows)
         # The transcripts come last, so a harness never finds one without what belongs to it.
-        for number, path in reversed(files):
+        for number, path in reversed(_files(parcel)):
             with _spots(tree, parcel, number, path) as (packed, home):
                 if not transfer(packed, home, _token(parcel)):
                     raise _occupied(path)
         for db in opened:
             db.execute("COMMIT")
+
+
+def _refuse_obstacles(tree: Tree, parcel: Parcel) -> None:
+    for number, path in _files(parcel):
+        if tree.stat(os.path.dirname(path)):
+            with _spots(tree, parcel, number, path) as (packed, home):
+                obstacle = find_obstacle(packed, home)
+                if obstacle:
+                    raise _occupied(f"{os.path.dirname(path)}/{obstacle}")
+
+
+def _insert_rows(
+    stack: ExitStack, tree: Tree, parcel: Parcel, shared: Sequence[str], keep_existing: bool
+) -> list[sqlite3.Connection]:
+    """Leaves the transactions open. A database that is gone may have been only an index, which the harness rebuilds."""
+    opened = []
+    for number, path in _some(parcel.databases):
+        archive = f"{parcel.folder}/rows/{number}"
+        if os.path.exists(archive) and tree.stat(path):
+            opened.append(stack.enter_context(rows.locked(tree, path)))
+            rows.insert(opened[-1], archive, shared, keep_existing)
+    return opened
+
+
+def _files(parcel: Parcel) -> list[tuple[int, str]]:
+    return _some(parcel.paths) if os.path.isdir(f"{parcel.folder}/files") else []
 
 
 @contextmanager
@@ -66,7 +89,7 @@ def _spots(tree: Tree, parcel: Parcel, number: int, path: str) -> Iterator[tuple
 
 
 def _make_folders(folder: str) -> None:
-    for path in (f"{folder}/files", f"{folder}/rows", folder, os.path.dirname(folder)):
+    for path in (f"{folder}/rows", f"{folder}/files", folder, os.path.dirname(folder)):
         with Tree().folder(path, create=True) as fd:
             os.fsync(fd)
 

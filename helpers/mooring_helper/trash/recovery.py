@@ -1,9 +1,12 @@
-"""Settling a delete or a restore that was interrupted. Either ends with the thread whole in one place."""
+"""Settling a delete, a restore or a move that was interrupted. Each ends with the thread whole in one place."""
 
 from __future__ import annotations
 
+import os
 import sqlite3
-from contextlib import suppress
+import time
+from contextlib import contextmanager, suppress
+from typing import Iterator
 
 from ..errors import Refusal
 from ..leases import Lease, Owner, read_leases
@@ -11,58 +14,145 @@ from ..places import Place
 from ..sites import Site, find_site
 from ..state import read_only_reason
 from . import parcels
-from .entries import ENTRY_ID, Entry, advance, drop_folder, find_entry
+from .entries import ENTRY_ID, UNSETTLED, WAITING, Entry, advance, drop_folder, find_entry
 
-UNSETTLED = ("deleting", "restoring")
-
-
-def is_unsettled(plan: str) -> bool:
-    entry = find_entry(plan)
-    return entry is not None and entry.state in UNSETTLED
+# A file in an entry's folder, which asks the command that is carrying a move to let go.
+CANCEL = "cancel"
+REGAIN_WAIT_S = 30.0
+OUTCOMES = {
+    "deleting": ("undone", "undid an interrupted delete"),
+    "leaving": ("undone", "undid a move that had not committed"),
+    "restoring": ("restored", "finished an interrupted restore"),
+}
+Failure = (OSError, Refusal, sqlite3.Error)
 
 
 def settle_interrupted(place: Place) -> None:
     """One that cannot be settled now keeps its leases, and the next call tries again."""
     plans: dict[str, list[Owner]] = {}
     for owner in read_leases(place).owners.values():
-        if owner.kind in ("delete", "restore") and ENTRY_ID.match(owner.id):
+        if owner.kind in ("delete", "restore", "move") and ENTRY_ID.match(owner.id):
             plans.setdefault(owner.id, []).append(owner)
     for plan, owners in {}.items() if read_only_reason() else plans.items():
         leases = [Lease(place, owner.store, owner.thread) for owner in sorted(owners)]
         try:
-            with suppress(OSError, Refusal, sqlite3.Error):
+            with suppress(*Failure):
                 if all(lease.reclaim(plan) for lease in leases):
                     _settle_plan(place, plan, owners)
-                    for lease in leases:
-                        lease.release()
         finally:
-            for lease in leases:
-                lease.unlock()
+            let_go(leases, plan)
+
+
+def let_go(leases: list[Lease], plan: str) -> None:
+    """A plan that is left unsettled goes on owning its leases."""
+    try:
+        with suppress(*Failure):
+            entry = find_entry(plan)
+            for lease in leases if entry is None or entry.state not in UNSETTLED else ():
+                lease.release()
+    finally:
+        for lease in leases:
+            lease.unlock()
+
+
+@contextmanager
+def regain(entry: Entry, wait_s: float = REGAIN_WAIT_S) -> Iterator[tuple[Site, Entry]]:
+    """Holds the leases of an unsettled plan, and gives its entry as it is then."""
+    site, deadline = find_site(entry.store), time.monotonic() + wait_s
+    leases = [Lease(site.place, site.key, thread) for thread in sorted(entry.manifest["threads"])]
+    owner = Owner(UNSETTLED[entry.state], entry.id, entry.client)
+    try:
+        for lease in leases:
+            # Where the plan's own lease is intact nothing is written, so this works on a full disk.
+            while entry.state in UNSETTLED and not lease.reclaim(entry.id) and lease.take(owner):
+                if time.monotonic() > deadline:
+                    raise Refusal("held", "another command is at work on it", "Try again.")
+                if entry.state in ("leaving", "arriving"):
+                    with suppress(FileNotFoundError):
+                        os.close(os.open(f"{entry.folder}/{CANCEL}", os.O_CREAT, 0o600))
+                time.sleep(0.02)
+                entry = find_entry(entry.id) or entry
+        yield site, find_entry(entry.id) or entry
+    finally:
+        let_go(leases, entry.id)
+
+
+@contextmanager
+def settling(site: Site, entry: Entry) -> Iterator[None]:
+    """Settles the plan if the block fails, as the next call would after a crash. The caller holds the thread."""
+    try:
+        yield
+    except Exception:
+        with suppress(*Failure):
+            current = find_entry(entry.id)
+            if current and current.state == entry.state:
+                _settle(site, current)
+        raise
 
 
 def settle(site: Site, entry: Entry) -> Entry:
-    """Towards the store, where the user last saw the thread or asked for it. If that place is taken, to the trash."""
+    """The caller holds the entry's leases."""
+    # A plan with nothing out of the store is undone whoever has opened the thread since.
+    untouched = entry.state in ("deleting", "leaving") and not os.path.isdir(f"{entry.folder}/files")
+    with site.store.guard([] if untouched or entry.state == "arriving" else entry.manifest["threads"]):
+        return _settle(site, entry)
+
+
+def freshen(site: Site, entry: Entry) -> None:
+    for thread in entry.manifest["threads"]:
+        with suppress(OSError, Refusal):
+            site.store.freshen(thread)
+
+
+def _settle(site: Site, entry: Entry) -> Entry:
+    if entry.state == "publishing":
+        return _publish(site, entry)
+    if entry.state == "arriving":
+        if entry.manifest["work"]:
+            drop_folder(entry.manifest["work"]["draft"])
+        drop_folder(entry.folder)
+        return advance(entry, "undone")
+    if os.path.isdir(f"{entry.folder}/files") and not _return_to_store(site, entry):
+        return advance(entry, "trashed", "recover", "", "an interrupted step ended with the thread in the trash")
+    if entry.state == "restoring":
+        freshen(site, entry)
+    state, outcome = OUTCOMES[entry.state]
+    # A crash between these two leaves a plan with nothing left to put back, which settles at once.
+    drop_folder(entry.folder)
+    return advance(entry, state, "recover", "", outcome)
+
+
+def _return_to_store(site: Site, entry: Entry) -> bool:
+    """The store is where the user last saw the thread or asked for it. If that place is taken, the trash gets it."""
+    tree, parcel = site.place.tree, entry.parcel
     try:
-        parcels.put_back(site.place.tree, entry.parcel, entry.shared_tables, keep_existing_rows=True)
+        parcels.put_back(tree, parcel, entry.shared_tables, keep_existing_rows=True)
+        if site.store.sight(entry.thread) is not None:
+            return True
     except Refusal as refusal:
         if refusal.code != "occupied":
             raise
-        parcels.take_out(site.place.tree, entry.parcel, entry.selections)
-        return advance(entry, "trashed", "recover", "", "an interrupted step ended with the thread in the trash")
-    if entry.state == "restoring":
-        site.store.freshen(entry.thread)
-    outcome = "finished an interrupted restore" if entry.state == "restoring" else "undid an interrupted delete"
-    # A crash between these two leaves a plan with nothing left to put back, which settles at once.
+    present = [path if path and tree.stat(path) else None for path in parcel.databases]
+    parcels.take_out(tree, parcel._replace(databases=present), entry.selections)
+    return False
+
+
+def _publish(site: Site, entry: Entry) -> Entry:
+    if entry.manifest["work"]:
+        from ..move import work
+
+        work.publish(entry.manifest["work"])
+    parcels.put_back(site.place.tree, entry.parcel, entry.shared_tables, keep_existing_rows=True)
+    freshen(site, entry)
     drop_folder(entry.folder)
-    return advance(entry, "restored" if entry.state == "restoring" else "undone", "recover", "", outcome)
+    return advance(entry, "restored", "move", entry.client, f"from {entry.peer}")
 
 
 def _settle_plan(place: Place, plan: str, owners: list[Owner]) -> None:
     entry = find_entry(plan)
-    if entry is None or entry.state not in UNSETTLED:
+    if entry is None or entry.state not in UNSETTLED or entry.state in WAITING:
         return
     site = find_site(entry.store)
     # A sandbox can forge a lease, but not for a plan elsewhere, nor without the lock of the plan's own thread.
     if site.place.sandbox == place.sandbox and any((o.store, o.thread) == (entry.store, entry.thread) for o in owners):
-        with site.store.guard(entry.manifest["threads"]):
-            settle(site, entry)
+        settle(site, entry)

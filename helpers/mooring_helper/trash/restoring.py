@@ -1,104 +1,62 @@
-"""Taking a thread back out of the trash, and emptying the trash."""
+"""Taking a thread back out of the trash."""
 
 from __future__ import annotations
 
-import fcntl
 import os
-import sqlite3
-from contextlib import contextmanager, suppress
-from typing import Iterator
+from contextlib import suppress
 
 from ..errors import Refusal
 from ..leases import Owner
 from ..occupancy import Occupancy
 from ..sites import Site, find_site
-from ..state import state_path
-from ..tree import Tree
 from . import parcels
-from .entries import Entry, advance, drop_folder, find_entry
+from .entries import Entry, advance, drop_folder, exclusive, require_entry, require_trashed
 from .holding import hold
-from .recovery import settle
-
-PURGING = ".purging"
+from .recovery import Failure, freshen
 
 
-def restore(entry_id: str, client: str) -> Entry:
-    entry = _require(entry_id)
+def restore(entry_id: str, client: str, copy: bool) -> Entry:
+    entry = require_entry(entry_id)
+    if "sandbox" in entry.manifest:
+        return entry if entry.state == "restored" else _restore_sandbox(entry, client)
     site = find_site(entry.store)
     Occupancy(site.place)
-    if _require(entry_id).state == "restored":
-        return _require(entry_id)
-    with _exclusive(entry), hold(site, entry.manifest["threads"], Owner("restore", entry.id, client)):
-        entry = _require_trashed(entry_id)
+    entry = require_entry(entry_id)
+    if entry.state == "restored":
+        return entry
+    require_trashed(entry_id)
+    if entry.has_moved and not copy:
+        raise Refusal("refused", f"it was moved to {entry.peer}, so this would make a second thread with its id")
+    with exclusive(entry), hold(site, entry.manifest["threads"], Owner("restore", entry.id, client)):
+        entry = require_trashed(entry_id)
         if site.store.sight(entry.thread) is not None:
             raise Refusal("occupied", "the store holds a thread with its id, which is never overwritten")
+        parcels.rehearse(site.place.tree, entry.parcel, entry.shared_tables)
         entry = advance(entry, "restoring")
         try:
             parcels.put_back(site.place.tree, entry.parcel, entry.shared_tables)
+            if site.store.sight(entry.thread) is None:
+                hint = f"If its database was removed, start {site.harness} there once, then restore again."
+                raise Refusal("failed", f"{site.store.path} did not list the thread, so it stays in the trash.", hint)
         except Exception:
-            with suppress(OSError, Refusal, sqlite3.Error):
+            with suppress(*Failure):
                 _return_to_trash(site, entry)
             raise
-        for thread in entry.manifest["threads"]:
-            with suppress(OSError):
-                site.store.freshen(thread)
+        freshen(site, entry)
         drop_folder(entry.folder)
-        return advance(entry, "restored", "restore", client)
+        return advance(entry, "restored", "restore", client, "as a copy" if entry.has_moved else None)
 
 
-def purge(entry_id: str, client: str) -> Entry:
-    """The files go before the ledger is written, so that purging also frees a disk that is full."""
-    entry = _require(entry_id)
-    if os.path.isdir(entry.folder):
-        with _exclusive(entry):
-            entry = _require_trashed(entry_id)
-            # After this rename the entry can no longer be restored, in part or at all.
-            os.rename(entry.folder, entry.folder + PURGING)
-    elif entry.state not in ("trashed", "purged"):
-        _require_trashed(entry_id)
-    for name in Tree().scan(state_path("trash")):
-        if name.endswith(PURGING):
-            with suppress(FileNotFoundError):
-                drop_folder(state_path("trash", name))
-    if entry.state != "purged":
-        forgotten = {**entry.manifest["summary"], "title": None}
-        advance(entry._replace(manifest={**entry.manifest, "summary": forgotten}), "purged", "purge", client)
-    return entry._replace(state="purged")
+def _restore_sandbox(entry: Entry, client: str) -> Entry:
+    from ..sandboxes.ending import restore_sandbox
+
+    with exclusive(entry):
+        return restore_sandbox(require_trashed(entry.id), client)
 
 
 def _return_to_trash(site: Site, entry: Entry) -> None:
+    """Where that fails too, the entry stays `restoring`, and the next call finishes the restore."""
     if len(os.listdir(f"{entry.folder}/files")) < len(entry.manifest["paths"]):
         parcels.take_out(site.place.tree, entry.parcel._replace(databases=[]), [])
     if site.store.sight(entry.thread) is None:
         advance(entry, "trashed")
-    else:
-        settle(site, entry)
-
-
-@contextmanager
-def _exclusive(entry: Entry) -> Iterator[None]:
-    """Keeps a restore and a purge of one entry apart."""
-    if not os.path.isdir(entry.folder):
-        raise Refusal("not_found", "It is no longer in the trash.")
-    with Tree().folder(entry.folder) as fd:
-        try:
-            fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise Refusal("held", "another command is restoring or purging it") from None
-        if not os.path.isdir(entry.folder):
-            raise Refusal("not_found", "It is no longer in the trash.")
-        yield
-
-
-def _require(entry_id: str) -> Entry:
-    entry = find_entry(entry_id)
-    if entry is None:
-        raise Refusal("not_found", "It is not in the trash.")
-    return entry
-
-
-def _require_trashed(entry_id: str) -> Entry:
-    entry = _require(entry_id)
-    if entry.state != "trashed":
-        raise Refusal("held", f"its entry in the trash is {entry.state}")
-    return entry

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
+import re
 import sqlite3
 from contextlib import closing, contextmanager
 from typing import Iterator, Sequence
@@ -62,7 +64,7 @@ def delete(db: sqlite3.Connection, selections: Sequence[Rows]) -> None:
 def insert(db: sqlite3.Connection, archive: str, shared: Sequence[str], keep_existing: bool) -> None:
     """Puts rows back; safe to repeat. A different row with the same key is refused, or kept with `keep_existing`."""
     with closing(sqlite3.connect(archive)) as saved:
-        for (table,) in saved.execute("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY rowid").fetchall():
+        for table in _tables(saved):
             columns = _columns(saved, table)
             rows = saved.execute(f"SELECT * FROM {_quote(table)} ORDER BY rowid")
             for number, row in enumerate(rows):
@@ -74,6 +76,49 @@ def insert(db: sqlite3.Connection, archive: str, shared: Sequence[str], keep_exi
                     )
 
 
+def digest(archive: str, ignored: Sequence[str]) -> str:
+    """Equal for two archives with the same rows, in whatever order."""
+    with closing(sqlite3.connect(archive)) as saved:
+        hashes = sorted(
+            hashlib.sha256(ascii((table, row)).encode()).digest()
+            for table in _tables(saved)
+            if table not in ignored
+            for row in saved.execute(f"SELECT * FROM {_quote(table)}")
+        )
+    return hashlib.sha256(b"".join(hashes)).hexdigest()
+
+
+def is_plain(archive: str) -> bool:
+    """Whether another host's archive is sound, with only what `export` makes: no view, trigger or computed column."""
+    name = r'"(?:[^"]|"")+"'
+    plain = re.compile(rf"CREATE TABLE {name} \({name}(?:, {name})*\)")
+    try:
+        with closing(sqlite3.connect(archive)) as saved:
+            schema = [str(sql) for (sql,) in saved.execute("SELECT sql FROM sqlite_master")]
+            return all(map(plain.fullmatch, schema)) and saved.execute("PRAGMA quick_check").fetchone() == ("ok",)
+    except sqlite3.DatabaseError:
+        return False
+
+
+def narrow(archive: str, db: sqlite3.Connection) -> None:
+    """Drops the columns of an archive that `db` lacks, since two hosts may run different releases of a harness."""
+    with closing(sqlite3.connect(archive, isolation_level=None)) as saved:
+        # Every table is made anew, which keeps their order.
+        saved.execute("BEGIN")
+        for table in _tables(saved):
+            ours, theirs, name = _columns(db, table), _columns(saved, table), _quote(table)
+            common = ", ".join(_quote(column) for column in theirs if column in ours)
+            if common:
+                saved.execute(f"CREATE TABLE narrowed AS SELECT {common} FROM {name} ORDER BY rowid")
+            elif saved.execute(f"SELECT 1 FROM {name}").fetchall():
+                hint = "Install the same release of the harness on both sides."
+                raise Refusal("refused", f"the destination's database has no table {table} for its rows", hint)
+            saved.execute(f"DROP TABLE {name}")
+            if common:
+                saved.execute(f"ALTER TABLE narrowed RENAME TO {name}")
+        saved.execute("COMMIT")
+
+
 def _insert_row(db: sqlite3.Connection, table: str, row: dict[str, object]) -> bool:
     equal = " AND ".join(f"{_quote(column)} IS ?" for column in row)
     if db.execute(f"SELECT 1 FROM {_quote(table)} WHERE {equal}", list(row.values())).fetchone():
@@ -81,13 +126,19 @@ def _insert_row(db: sqlite3.Connection, table: str, row: dict[str, object]) -> b
     try:
         names = ", ".join(map(_quote, row))
         db.execute(f"INSERT OR ABORT INTO {_quote(table)} ({names}) VALUES ({_marks(list(row))})", list(row.values()))
-    except sqlite3.IntegrityError:
+    except sqlite3.IntegrityError as error:
+        if "UNIQUE" not in str(error):
+            raise Refusal("store_unreadable", f"The table {table} does not take these rows: {error}") from error
         # SQLite hands a deleted row's number out again. Such a number means nothing, so the row takes a new one.
         keys = [info for info in db.execute(f"PRAGMA table_info({_quote(table)})") if info[5]]
         if len(keys) != 1 or keys[0][2].upper() != "INTEGER" or keys[0][1] not in row:
             return False
         return _insert_row(db, table, {column: value for column, value in row.items() if column != keys[0][1]})
     return True
+
+
+def _tables(db: sqlite3.Connection) -> list[str]:
+    return [row[0] for row in db.execute("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY rowid")]
 
 
 def _columns(db: sqlite3.Connection, table: str) -> list[str]:

@@ -110,8 +110,13 @@ def copy(source: Spot, target: Spot) -> None:
 
 def remove(spot: Spot) -> None:
     if spot.is_folder():
+        # A folder that may not be read cannot be entered, and a chmod by name would follow a link.
+        handle = os.open(spot.name, os.O_PATH | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=spot.folder)
+        try:
+            os.chmod(f"/proc/self/fd/{handle}", 0o700)
+        finally:
+            os.close(handle)
         with spot.enter() as inner:
-            os.fchmod(inner, 0o700)
             for name in os.listdir(inner):
                 remove(Spot(inner, name))
         os.rmdir(spot.name, dir_fd=spot.folder)

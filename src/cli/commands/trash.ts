@@ -23,6 +23,7 @@ export function define(command: Command): void {
     .command("restore")
     .description("put a thread back into its store")
     .argument("<thread>")
+    .option("--copy", "restore what a move left behind, as a second thread with the same id")
     .action(action(restore));
   command
     .command("purge")
@@ -40,10 +41,14 @@ async function list({ broker, out }: Context, hosts: string[]): Promise<number> 
   return status;
 }
 
-async function restore({ broker, out }: Context, name: string): Promise<void> {
-  const thread = await restoreThread(broker, name);
+async function restore({ broker, out }: Context, name: string, flags: { copy?: boolean }): Promise<void> {
+  const thread = await restoreThread(broker, name, { copy: flags.copy });
   out.result({ status: "restored", thread }, () => "");
-  if (!out.json) out.note(`${nameThread(thread)} is back.\n  resume:  mooring resume ${typeThread(thread)}`);
+  const next =
+    thread.harness === "sandbox"
+      ? `its threads:  mooring ls ${thread.host}`
+      : `resume:  mooring resume ${typeThread(thread)}`;
+  if (!out.json) out.note(`${nameThread(thread)} is back.\n  ${next}`);
 }
 
 async function purge(
@@ -79,7 +84,14 @@ async function purge(
 function render(threads: Trashed[]): string {
   return renderThreads(threads, [
     { heading: "DELETED", cell: ({ deletedAt }) => ago(deletedAt) },
+    ...(threads.some(({ movedTo }) => movedTo) ? [{ heading: "MOVED TO", cell: describeMove }] : []),
     { heading: "BY", cell: ({ deletedBy }) => deletedBy, dropOrder: 4 },
     { heading: "SIZE", cell: ({ bytes }) => describeBytes(bytes), dropOrder: 1 },
   ]);
+}
+
+function describeMove({ movedTo, state }: Trashed): string | null {
+  if (!movedTo) return null;
+  const { host, sandbox } = movedTo;
+  return `${host}${sandbox ? `:${sandbox}` : ""}${state === "moving" ? " (unfinished)" : ""}`;
 }

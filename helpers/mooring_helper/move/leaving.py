@@ -1,0 +1,138 @@
+"""The source's side of a move."""
+
+from __future__ import annotations
+
+import os
+from contextlib import contextmanager
+from typing import Iterator
+
+from ..claiming import Held
+from ..documents import Json
+from ..errors import Refusal
+from ..leases import Owner
+from ..occupancy import outsiders
+from ..prompts import PromptQueue
+from ..sites import Site, remember
+from ..trash import parcels, rows
+from ..trash.deleting import find_footprint, plan_removal
+from ..trash.entries import Entry, advance, drop_folder, find_entry
+from ..trash.holding import hold
+from ..trash.recovery import regain, settle, settling
+from ..tree import Tree
+from . import cargo
+from .cargo import Part
+from .channel import Channel
+
+COMMIT = b"c"
+
+
+class Departure:
+    """A leased thread as it was when the move began."""
+
+    def __init__(self, site: Site, entry: Entry) -> None:
+        self.site = site
+        self.entry = entry
+        self.left_out: list[str] = []
+        luggage, own = site.store.luggage(entry.thread), entry.manifest["paths"]
+        paths = [*own, *luggage.borrowed]
+        files = [Part(f"files/{number}", site.place.tree, path) for number, path in enumerate(paths)]
+        self._outgoing = f"{entry.folder}/outgoing"
+        os.makedirs(self._outgoing, 0o700)
+        archives = list(self._export_rows())
+        self._parts = [*files, *archives]
+        self._own = cargo.survey(files[: len(own)], self.left_out)
+        self._pieces = [*self._own, *cargo.survey([*files[len(own) :], *archives], self.left_out)]
+        self.size = sum(piece.size for piece in self._pieces)
+        self.manifest = {
+            "v": 1,
+            "threads": entry.manifest["threads"],
+            "paths": paths,
+            "borrowed": list(range(len(own), len(paths))),
+            "databases": entry.parcel.databases,
+            "shared": entry.shared_tables,
+            "notes": luggage.notes,
+            "pieces": self._pieces,
+        }
+
+    def carry(self, channel: Channel) -> None:
+        """Sends the bytes, and commits on the client's word that the destination has staged them."""
+        cargo.send(self._parts, self._pieces, channel.send)
+        if channel.receive(1) != COMMIT:
+            raise Refusal("failed", "The move was broken off.")
+        self._check_still_free()
+        entry = self.entry
+        parcels.take_out(self.site.place.tree, entry.parcel, entry.selections)
+        # Compared once they are out of the store, where nothing can open them any more.
+        if self.site.store.sight(entry.thread) is not None or not self._is_unchanged():
+            raise cargo.changed()
+        drop_folder(self._outgoing)
+        move = {**entry.manifest["move"], "committed": True}
+        committed = entry._replace(manifest={**entry.manifest, "move": move})
+        advance(committed, "departed", "move", entry.client, f"to {entry.peer}")
+
+    def _export_rows(self) -> Iterator[Part]:
+        for number, path in enumerate(self.entry.parcel.databases):
+            with self.site.place.tree.database(str(path)) as db:
+                db.execute("BEGIN")
+                rows.export(db, [one for one in self.entry.selections if one.database == path], self._archive(number))
+            yield Part(f"rows/{number}", Tree(), self._archive(number))
+
+    def _check_still_free(self) -> None:
+        site, entry = self.site, self.entry
+        seen = outsiders(site, site.place.look(), {}, {})
+        for thread in entry.manifest["threads"]:
+            if thread in seen and seen[thread].writers:
+                raise Held(thread, seen[thread])
+        refuse_parked(site, entry.thread)
+        now = plan_removal(site, entry.thread, entry.manifest["threads"], entry.id, entry.client)
+        if (now.manifest["paths"], now.selections) != (entry.manifest["paths"], entry.selections):
+            raise cargo.changed()
+
+    def _is_unchanged(self) -> bool:
+        parcel, shared = self.entry.parcel, self.entry.shared_tables
+        taken = [Part(f"files/{n}", Tree(), f"{parcel.folder}/files/{n}") for n in range(len(parcel.paths))]
+        return cargo.contents(cargo.survey(taken, [])) == cargo.contents(self._own) and all(
+            rows.digest(f"{parcel.folder}/rows/{number}", shared) == rows.digest(self._archive(number), shared)
+            for number in range(len(parcel.databases))
+        )
+
+    def _archive(self, number: int) -> str:
+        return f"{self._outgoing}/{number}"
+
+
+@contextmanager
+def depart(site: Site, thread: str, owner: Owner, peer: Json, assume_stopped: bool) -> Iterator[Departure]:
+    """Unless the block commits, the thread stays in its store and the verdict is no."""
+    if find_entry(owner.id):
+        raise Refusal("bad_usage", f"The move {owner.id} has been tried before.")
+    remember(site)
+    threads = find_footprint(site, thread).threads
+    with hold(site, threads, owner, assume_stopped):
+        refuse_parked(site, thread)
+        entry = plan_removal(site, thread, threads, owner.id, owner.client)
+        move = {"id": owner.id, "peer": peer, "committed": False}
+        entry = advance(entry._replace(manifest={**entry.manifest, "move": move}), "leaving")
+        with settling(site, entry):
+            yield Departure(site, entry)
+
+
+def decide(entry: Entry) -> Entry:
+    """The entry with its final verdict. A move that has not committed yet never will."""
+    if entry.state != "leaving":
+        return entry
+    with regain(entry) as (site, current):
+        return settle(site, current) if current.state == "leaving" else current
+
+
+def confirm(entry: Entry) -> Entry:
+    """The destination has published the thread, so what stays here is an ordinary entry of the trash."""
+    if entry.state != "departed":
+        return entry
+    with regain(entry) as (_, current):
+        return advance(current, "trashed") if current.state == "departed" else current
+
+
+def refuse_parked(site: Site, thread: str) -> None:
+    waiting = [prompt for prompt in PromptQueue(site.place, site.key, thread).all() if prompt.state == "parked"]
+    if waiting:
+        raise Refusal("would_lose_work", f"it has parked prompts ({len(waiting)}), which would stay behind")

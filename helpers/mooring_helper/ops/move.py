@@ -1,0 +1,122 @@
+"""The steps of a move, in the order in which a client calls them."""
+
+from __future__ import annotations
+
+import os
+import socket
+from contextlib import ExitStack
+
+from .. import machine
+from ..checkouts import Checkouts
+from ..documents import Json
+from ..errors import Refusal
+from ..leases import Owner
+from ..move import arriving, leaving, work
+from ..move.channel import Channel
+from ..occupancy import Occupancy
+from ..places import find_place
+from ..sites import find_site, make_site, remember
+from ..state import home, require_writable
+from ..trash.deleting import find_footprint, refuse_dependants
+from ..trash.entries import MOVING, find_entry, select_entries
+from ..wire.streams import Stream, serve
+
+__all__ = [
+    "arrive",
+    "conclude",
+    "confirm",
+    "decide",
+    "destination",
+    "leave",
+    "origin",
+    "pack_work",
+    "pending",
+    "unpack_work",
+    "vacancy",
+]
+
+
+def pending(params: Json) -> list[str]:
+    """The moves of a thread that this host has not seen to their end."""
+    entries = select_entries(f"thread = ? AND state IN {MOVING}", params["id"])
+    return [entry.manifest["move"]["id"] for entry in entries]
+
+
+def origin(params: Json) -> Json:
+    """Refuses early what `leave` would refuse, so that no writer is stopped in vain."""
+    require_writable()
+    site = find_site(params["store"])
+    refuse_dependants(find_footprint(site, params["id"]))
+    site.store.luggage(params["id"])
+    leaving.refuse_parked(site, params["id"])
+    tree, directory = site.place.tree, params["directory"]
+    checkout = Checkouts(tree).around(directory) if directory and os.path.isabs(directory) else None
+    found = {"home": tree.real_path(site.place.home), "checkout": checkout and checkout._asdict()}
+    return {"account": machine.account_id(home()), **found}
+
+
+def destination(params: Json) -> Json:
+    """The store that a harness launched in the place would use, made ready for a thread."""
+    require_writable()
+    place = find_place(params["sandbox"])
+    site = make_site(place, params["harness"], place.environment())
+    if (machine.account_id(home()), site.key) == (params["account"], params["store"]):
+        raise Refusal("refused", f"it is in that store already, {site.store.path}")
+    remember(site)
+    Occupancy(place)
+    arriving.refuse_present(site, [params["id"]])
+    arriving.set_up(site)
+    return {"site": site.describe(), "home": place.tree.real_path(place.home)}
+
+
+def vacancy(params: Json) -> Json:
+    """The first of `paths` that is missing or empty."""
+    paths = (os.path.realpath(os.path.join(home(), os.path.expanduser(path))) for path in params["paths"])
+    return {"path": next(filter(work.is_vacant, paths), None)}
+
+
+def leave(params: Json) -> Stream:
+    """Sends exactly `bytes` bytes, and commits when it is sent a `c`. The thread is held until the stream ends."""
+    require_writable()
+    site, owner, stack = find_site(params["store"]), Owner("move", params["move"], params["client"]), ExitStack()
+    departure = stack.enter_context(leaving.depart(site, params["id"], owner, params["peer"], params["assumeStopped"]))
+
+    def carry(sock: socket.socket) -> None:
+        with stack:
+            departure.carry(Channel(sock, departure.entry))
+
+    return serve({"manifest": departure.manifest, "bytes": departure.size, "leftOut": departure.left_out[:20]}, carry)
+
+
+def arrive(params: Json) -> Stream:
+    """Takes what `leave` sends. The stream ends cleanly only if the thread is staged."""
+    require_writable()
+    site = find_site(params["store"])
+    return serve(None, lambda sock: arriving.stage(site, params, sock))
+
+
+def pack_work(params: Json) -> Stream:
+    return serve(None, lambda sock: work.pack(params["directory"], params["script"], sock))
+
+
+def unpack_work(params: Json) -> Stream:
+    entry = find_entry(arriving.arrival_id(params["move"]))
+    if entry is None or entry.state != "staged":
+        raise Refusal("held", "another command has taken its move over")
+    return serve(None, lambda sock: work.unpack(entry, params["script"], params["remote"], sock))
+
+
+def decide(params: Json) -> Json | None:
+    """The source's entry, with its verdict. Like the two below, it gives null on a host that had no such part."""
+    entry = find_entry(params["move"])
+    return leaving.decide(entry).describe() if entry and "move" in entry.manifest else None
+
+
+def conclude(params: Json) -> Json | None:
+    entry = find_entry(arriving.arrival_id(params["move"]))
+    return arriving.conclude(entry, params["committed"]).describe() if entry else None
+
+
+def confirm(params: Json) -> Json | None:
+    entry = find_entry(params["move"])
+    return leaving.confirm(entry).describe() if entry else None

@@ -1,0 +1,45 @@
+"""Destroying entries of the trash. Nothing else in Mooring destroys a thread."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+
+from ..state import state_path
+from ..tree import Tree
+from .entries import Entry, advance, drop_folder, exclusive, find_entry, require_entry, require_trashed
+
+PURGING = ".purging"
+
+
+def purge(entry_id: str, client: str) -> Entry:
+    entry = require_entry(entry_id)
+    if entry.state != "purged":
+        require_trashed(entry_id)
+    if os.path.isdir(entry.folder):
+        with exclusive(entry):
+            require_trashed(entry_id)
+            # After this rename the entry can no longer be restored, in part or at all.
+            os.rename(entry.folder, entry.folder + PURGING)
+    return _finish(entry, client)
+
+
+def finish_interrupted() -> None:
+    for name in Tree().scan(state_path("trash")):
+        entry = find_entry(name[: -len(PURGING)]) if name.endswith(PURGING) else None
+        if entry:
+            _finish(entry, "")
+
+
+def _finish(entry: Entry, client: str) -> Entry:
+    """The files go before the ledger is written, so that purging frees a full disk. The folder marks the work left."""
+    doomed = entry.folder + PURGING
+    with suppress(FileNotFoundError):  # Another command may be finishing it too.
+        for name in os.listdir(doomed):
+            drop_folder(f"{doomed}/{name}")
+    if entry.state != "purged":
+        forgotten = {**entry.manifest["summary"], "title": None}
+        entry = advance(entry._replace(manifest={**entry.manifest, "summary": forgotten}), "purged", "purge", client)
+    with suppress(FileNotFoundError):
+        drop_folder(doomed)
+    return entry

@@ -1,0 +1,72 @@
+import type { Command } from "commander";
+import type { Moved } from "../../broker/move.js";
+import type { MoveProgress } from "../../broker/move-carry.js";
+import { nameThread, typeThread } from "../../core/names.js";
+import { oneLine } from "../../core/text.js";
+import { withProgress } from "../../terminal/progress.js";
+import { action, type Context } from "../context.js";
+import { describeBytes } from "../sizes.js";
+
+interface Flags {
+  dir?: string;
+  sandbox?: string;
+  withWork?: boolean;
+  stop?: boolean;
+  assumeStopped?: boolean;
+}
+
+const EXAMPLES = `
+A move that was interrupted is finished by repeating it, from any machine.
+
+Examples:
+  mooring move 9c3b4aa5 vm2
+  mooring move 9c3b4aa5 vm2 --dir src/app --stop
+  mooring move 9c3b4aa5 vm1 --sandbox api --with-work`;
+
+const STEPS = { reading: "Reading the thread", committing: "Committing", publishing: "Publishing" };
+
+export function define(command: Command): void {
+  command
+    .description("move a thread to another host, or into or out of a sandbox")
+    .argument("<thread>")
+    .argument("<host>")
+    .option("--dir <dir>", "its directory there; default: the same one, relative to the home")
+    .option("--sandbox <name>", "move it into this sandbox of the host, made if need be")
+    .option("--with-work", "clone its checkout into a new folder, with unpushed commits and uncommitted changes")
+    .option("--stop", "end its writer first")
+    .option("--assume-stopped", "go ahead although Mooring cannot tell whether it has a writer")
+    .addHelpText("after", EXAMPLES)
+    .action(action(move));
+}
+
+async function move({ broker, out }: Context, name: string, host: string, flags: Flags): Promise<void> {
+  const { moveThread } = await import("../../broker/move.js");
+  const { dir: directory, sandbox, withWork, stop, assumeStopped } = flags;
+  // Logins and image builds use the terminal, so the line of progress begins only once they are over.
+  let shown: Promise<unknown> | undefined;
+  let update = (_text: string): void => {};
+  const onProgress = (progress: MoveProgress): void => {
+    shown ??= withProgress("", (line) => {
+      update = line.update;
+      return moving.catch(() => {});
+    });
+    update(describeProgress(progress, host));
+  };
+  const moving = moveThread(broker, name, { host, directory, sandbox, withWork, stop, assumeStopped, onProgress });
+  const moved = await moving.finally(() => shown);
+  out.result(moved, () => "");
+  if (!out.json) out.note(describeOutcome(moved));
+}
+
+function describeProgress(progress: MoveProgress, host: string): string {
+  if (progress.step === "work") return `Copying its work to ${host}: ${describeBytes(progress.bytes)}`;
+  if (progress.step !== "copying") return STEPS[progress.step];
+  const { bytes, total } = progress;
+  return bytes < total ? `Copying to ${host}: ${describeBytes(bytes)} of ${describeBytes(total)}` : "Verifying";
+}
+
+function describeOutcome({ status, thread }: Moved): string {
+  const place = `${thread.sandbox ? `the sandbox ${thread.sandbox}, ` : ""}${oneLine(thread.directory ?? "")}`;
+  const lead = { moved: "Moved.", finished: "Finished an earlier move.", already_moved: "Already moved." }[status];
+  return `${lead} ${nameThread(thread)} is in ${place}.\n  resume:  mooring resume ${typeThread(thread)}`;
+}
