@@ -35,7 +35,7 @@ describeLab("moving real threads to a host with another home", (lab) => {
 
     const moved = await laptop.json(["move", id, "vm2"]);
     expect(moved).toMatchObject({ status: "moved", from: ref, thread: { host: "vm2", id, title: NAME, directory } });
-    expect(await refusal(laptop, ["resume", ref])).toMatchObject({ status: 4, code: "moved" });
+    expect(await refusal(laptop, ["resume", ref, "--detach"])).toMatchObject({ status: 4, code: "moved" });
     expect(await askClaudeSdk(vm1, "sdk.listSessions()")).toEqual([]);
     expect(await askClaudeSdk(vm2, "sdk.listSessions()")).toMatchObject([{ sessionId: id, customTitle: NAME }]);
     expect(await resumeWith(id, "SEEN[MARK_one]", "MARK_claude")).toEqual(["MARK_one", "MARK_claude"]);
@@ -43,13 +43,18 @@ describeLab("moving real threads to a host with another home", (lab) => {
 
   test("a Codex fork takes the history that it reads, to a host where Codex has never run", async () => {
     const base = await vm1.seed("codex", PROJECT, "MARK_base");
-    const forked = await vm1.must(["codex", "exec", "--json", "--skip-git-repo-check", "fork", base, "MARK_fork"], { cwd: PROJECT });
+    const forked = await vm1.must(["codex", "exec", "--json", "--skip-git-repo-check", "fork", base, "MARK_fork"], {
+      cwd: PROJECT,
+    });
     const id = JSON.parse(forked.split("\n")[0] ?? "").thread_id;
     await withCodex(vm1, ({ call }) => call("thread/name/set", { threadId: id, name: NAME }));
     expect(await refusal(laptop, ["move", base, "vm2"])).toMatchObject({ status: 3, code: "has_dependants" });
 
     const moved = await laptop.json(["move", id, "vm2"]);
-    expect(moved).toMatchObject({ status: "moved", thread: { host: "vm2", id, title: NAME, directory, state: "saved" } });
+    expect(moved).toMatchObject({
+      status: "moved",
+      thread: { host: "vm2", id, title: NAME, directory, state: "saved" },
+    });
     expect(await listed(laptop, id)).toBeUndefined();
     expect(await listed(laptop, base)).toMatchObject({ state: "saved" });
     const { thread } = await withCodex(vm2, ({ call }) => call("thread/read", { threadId: id }));
