@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import array
 import os
+import select
 import socket
+import time
 from contextlib import suppress
 from typing import NamedTuple, Sequence
 
@@ -12,7 +14,7 @@ from . import machine, sockets
 from .claiming import claim
 from .documents import Json
 from .errors import Refusal
-from .history import remove_run_folder
+from .history import finished_run, remove_run_folder
 from .keeper import frames
 from .leases import Lease, Owner
 from .locks import try_lock
@@ -63,6 +65,8 @@ def launch(request: Json, stdio: Sequence[int] = ()) -> Launched:
             site.store.note_launch(thread, run.directory, request["argv"][0])
         events = _start_keeper(site, run, request, _finish_environment(place, env, request), stdio, warnings)
     except BaseException:
+        if read_run(place, run.id) is None and finished_run(place, run.id) is None:
+            raise Refusal("withdrawn", "The launch was delayed, and its lease was withdrawn.") from None
         with suppress(OSError):
             _withdraw(place, run.id, lease)
         raise
@@ -111,11 +115,11 @@ def _start_keeper(
     # The launch travels by socket, so that no key or token is ever in an argv or a file.
     with sockets.listen(site.place.tree, f"{folder}/launch.sock") as server:
         site.place.start_keeper(folder, not tethered, env, [] if tethered else warnings)
-        server.settimeout(KEEPER_WAIT_S)
-        try:
-            events = server.accept()[0]
-        except socket.timeout:
-            raise keeper_failure(site.place, run.id) from None
+        deadline = time.monotonic() + KEEPER_WAIT_S
+        while not select.select([server], [], [], 0.5)[0]:
+            if time.monotonic() > deadline or read_run(site.place, run.id) is None:
+                raise keeper_failure(site.place, run.id)
+        events = server.accept()[0]
     handed = {name: request[name] for name in ("argv", "extraEnv", "idleMs", "rows", "cols")}
     here = {"env": env, "home": site.place.home, "storeEnv": site.store.env, "tethered": tethered}
     try:

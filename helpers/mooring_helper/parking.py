@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import fcntl
 import os
+import time
 from contextlib import suppress
 
 from . import keepers
@@ -22,6 +23,7 @@ from .stores.transcript import Entry
 MAX_PARKED, KEPT_FINISHED = 1000, 100
 MAX_REPLY = 4 << 20
 TRIES = 8
+FLUSH_WAIT_S = 10.0  # A harness calls itself idle before it has written its reply down.
 
 
 def park(queue: PromptQueue, prompt_id: str, document: Json) -> Prompt:
@@ -89,13 +91,24 @@ def read_outcome(site: Site, thread: str, queue: PromptQueue, prompt: Prompt) ->
     with suppress(FileNotFoundError):
         reply, errors = (queue.tree.read(queue.path(prompt, ending), MAX_REPLY) for ending in ("reply", "errors"))
         return {"reply": reply.decode(errors="replace").strip(), "errors": errors[-4000:].decode(errors="replace")}
-    wanted, sighting = "".join(str(queue.read(prompt).get("text")).split()), site.store.sight(thread)
-    messages: list[str] = []
-    is_ours = False
+    if prompt.state != "done":
+        return {"reply": None, "errors": ""}
+    text, deadline = str(queue.read(prompt).get("text")), time.monotonic() + FLUSH_WAIT_S
+    while True:
+        last = _last_entry_of_turn(site, thread, text)
+        if last and last.kind == "message":
+            return {"reply": last.text[:MAX_REPLY], "errors": ""}
+        if time.monotonic() > deadline:
+            return {"reply": None, "errors": ""}
+        time.sleep(0.1)
+
+
+def _last_entry_of_turn(site: Site, thread: str, text: str) -> Entry | None:
+    """Of the latest turn that `text` began. A harness may rewrap a paste, so white space is passed over."""
+    wanted, sighting = "".join(text.split())[:200], site.store.sight(thread)
+    last, is_ours = None, False
     for item in site.store.read(thread, sighting, None) if sighting else ():
-        if isinstance(item, Entry) and item.kind == "prompt":
-            is_ours = wanted[:200] in "".join(item.text.split())
-            messages = [] if is_ours else messages
-        elif isinstance(item, Entry) and item.kind == "message" and is_ours:
-            messages = [item.text]
-    return {"reply": messages[0][:MAX_REPLY] if messages else None, "errors": ""}
+        if isinstance(item, Entry):
+            is_ours = wanted in "".join(item.text.split()) if item.kind == "prompt" else is_ours
+            last = item if is_ours else last
+    return last

@@ -20,7 +20,6 @@ from .stores.storeless import open_store
 from .tree import Tree
 
 THREAD_ID = re.compile(r"\w[\w.+=-]{0,199}\Z", re.ASCII)
-MAX_PROCESS_STORES = 100
 
 
 class Site(NamedTuple):
@@ -47,8 +46,9 @@ def discover(place: Place, table: ProcessTable | None) -> list[Site]:
     remembered = {key: saved for key, saved in _remembered().items() if saved.get("sandbox") == place.sandbox}
     candidates = [(harness, env) for env in [*place.store_environments(variables), {}] for harness in classes]
     candidates += [(saved["harness"], saved["env"]) for saved in remembered.values()]
-    running = [(h, p) for p in (table.all if table else []) for h, store in classes.items() if store.is_harness(p)]
-    candidates += [(harness, _absolute(p.env, p.cwd)) for harness, p in running[:MAX_PROCESS_STORES]]
+    processes = table.all if table else []
+    running = [(h, p) for p in processes for h, store in classes.items() if p.name == h or store.is_harness(p)]
+    candidates += [(harness, _absolute(p.env, p.cwd)) for harness, p in running]
     sites: dict[str, Site] = {}
     tried = set()
     for harness, env in candidates:

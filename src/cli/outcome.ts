@@ -10,7 +10,7 @@ export function errorDocument({ code, message, hint }: MooringError): {
   return { code, message, hint };
 }
 
-export function noteError(out: Output, { message, hint }: MooringError): void {
+export function noteError(out: Output, { message, hint }: Pick<MooringError, "message" | "hint">): void {
   out.note(hint ? `${message}\n${hint.replace(/^/gm, "  ")}` : message);
 }
 
@@ -27,9 +27,9 @@ export function reportHosts(
   const failure = errors.length === document.hosts.length ? errors[0] : undefined;
   out.result(failure ? { ...document, error: errorDocument(failure) } : document, render);
   const failed = document.hosts.filter(({ error }) => error !== undefined);
-  for (const [index, { name, status }] of out.json ? [] : failed.entries()) {
-    const { message, hint } = errors[index] as MooringError;
-    out.note(`${name} (${status.replace("_", " ")}): ${message}${hint ? `\n${hint.replace(/^/gm, "  ")}` : ""}`);
+  for (const [index, { message, hint }] of out.json ? [] : errors.entries()) {
+    const name = failed[index]?.name ?? "";
+    noteError(out, { message: message.includes(name) ? message : `${name}: ${message}`, hint });
   }
   return failure ? exitStatuses[failure.code] : errors.length ? PARTLY_DONE : 0;
 }

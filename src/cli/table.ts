@@ -32,14 +32,20 @@ export function renderTable<Row>(
     shown
       .map(({ column, cells, widths, width: room }) => {
         const [cell = "", used = 0] = [cells[line], widths[line]];
-        const text = used > room ? truncate(cell, room, { position: column.cut ?? "end" }) : cell;
+        const text = used > room ? cut(cell, room, column.cut) : cell;
         const padding = " ".repeat(Math.max(0, room - (used > room ? cellWidth(text) : used)));
         return column.align === "right" ? padding + text : text + padding;
       })
       .join(" ".repeat(GAP))
       .trimEnd(),
   );
-  return lines.map((line) => (width && cellWidth(line) > width ? truncate(line, width) : line)).join("\n");
+  return lines.map((line) => (width && cellWidth(line) > width ? cut(line, width) : line)).join("\n");
+}
+
+/** `truncate` keeps a wide character that straddles the limit, so it may have to be asked for less. */
+function cut(text: string, room: number, position: "start" | "end" = "end"): string {
+  const shorter = truncate(text, room, { position });
+  return cellWidth(shorter) > room ? cut(text, room - 1, position) : shorter;
 }
 
 function tableWidth(): number | undefined {

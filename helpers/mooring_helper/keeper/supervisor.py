@@ -108,7 +108,7 @@ class Supervisor:
                 os.close(fd)
         process = read_process(self._pid)
         self._journal.update(child_pid=self._pid, child_ticks=process.start_ticks if process else 0)
-        self._loop.after(STARTED_AFTER_S, self._started)
+        self._loop.after(0 if self._journal.run.mode == "gate" else STARTED_AFTER_S, self._started)
         self._loop.run_until(lambda: self._status is not None or self._stop_reason)
         self._loop.cancel(self._started)
         self._journal.update(phase="ending")

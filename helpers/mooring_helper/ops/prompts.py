@@ -59,7 +59,8 @@ def wait(params: Json) -> Json:
     while True:
         described = parking.describe_prompt(site, thread, queue, prompt)
         if not described["attended"]:
-            return {"prompt": described, **parking.read_outcome(site, thread, queue, prompt)}
+            outcome = parking.read_outcome(site, thread, queue, prompt._replace(state=described["state"]))
+            return {"prompt": described, **outcome}
         if time.monotonic() > deadline:
             return {"prompt": described, "reply": None, "errors": ""}
         time.sleep(0.1)

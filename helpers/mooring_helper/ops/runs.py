@@ -52,7 +52,10 @@ def start(params: Json) -> Json:
             if other is None or held.status.reason or attempt == TRIES:
                 raise
             waits_for = ("starting", "ending") if params["wait"] else ("ending",)
-            if keepers.await_change(place, other.id, waits_for, START_WAIT_S).state in ("starting", "running"):
+            state, _, now = keepers.await_change(place, other.id, waits_for, START_WAIT_S)
+            if now and state in ("starting", "running"):
+                if now.mode in ("headless", "gate") or now.thread != params["thread"]:
+                    raise
                 return {"kind": "running", "run": other.id, "store": other.store, "warnings": []}
         except Refusal as refusal:
             if refusal.code != "withdrawn" or attempt == TRIES:
