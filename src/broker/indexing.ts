@@ -1,6 +1,6 @@
 import type Database from "better-sqlite3";
 import { ensureIndex } from "../catalog/reading/schema.js";
-import { batchWriter, enrol, type Stale, staleThreads } from "../catalog/reading/update.js";
+import { batchWriter, findStale, type Stale } from "../catalog/reading/update.js";
 import type { Batch } from "../hosts/transcript-replies.js";
 import type { Broker } from "./broker.js";
 import { askHosts, toHostStatus } from "./fleet.js";
@@ -29,8 +29,7 @@ export async function refreshIndex(broker: Broker, options: IndexOptions): Promi
   const stale = new Map<string, Stale[]>();
   ensureIndex(db);
   for (const { name } of known) {
-    enrol(db, name, keepsText(name));
-    const behind = staleThreads(db, name);
+    const behind = findStale(db, name, keepsText(name));
     if (behind.length === 0) continue;
     if (refreshed.hosts.some((host) => host.name === name && host.status === "ok")) stale.set(name, behind);
     else refreshed.warnings.push(`${name}: the index is behind on ${behind.length} of its threads.`);

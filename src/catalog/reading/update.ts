@@ -15,37 +15,44 @@ export interface Stale {
 const MAX_CURSOR_LENGTH = 16_384;
 const INSERT_PASSAGE = "INSERT INTO passages (rowid, text, atMs) VALUES (?, ?, ?)";
 
-/** Gives each of a host's threads its row and its title in the index, and drops text that is no longer wanted there. */
-export function enrol(db: Database.Database, host: string, withText: boolean): void {
-  type Behind = { rowId: number; title: string | null; hadText: number | null };
-  const behind = db.prepare<[object], Behind>(
-    `SELECT threads.rowId, threads.title, withText AS hadText FROM threads LEFT JOIN indexed ON thread = threads.rowId
-     WHERE host = @host AND (withText IS NOT @withText OR indexed.title IS NOT threads.title) ORDER BY threads.rowId`,
+/**
+ * A host's threads that have to be read, in the order in which FTS5 takes them fastest. Their titles are indexed at
+ * once, and text that is no longer wanted from the host is dropped.
+ */
+export function findStale(db: Database.Database, host: string, withText: boolean): Stale[] {
+  type Behind = Stale & { title: string | null; oldTitle: string | null; hadText: number | null };
+  const wantsText = Number(withText);
+  const query = db.prepare<[string, number], Behind>(
+    `SELECT threads.rowId, store, id, threads.stamp, cursor, threads.title, indexed.title AS oldTitle, withText AS hadText
+     FROM threads LEFT JOIN indexed ON thread = threads.rowId
+     WHERE host = ? AND (indexed.stamp IS NOT threads.stamp OR withText IS NOT ?) ORDER BY +threads.rowId`,
   );
-  const wanted = { host, withText: Number(withText) };
-  if (!behind.get(wanted)) return;
+  const isEnrolled = ({ title, oldTitle, hadText }: Behind): boolean => hadText === wantsText && title === oldTitle;
+  const stale = query.all(host, wantsText);
+  if (stale.every(isEnrolled)) return stale;
+
   const drop = db.prepare("DELETE FROM indexed WHERE thread = ?");
   const dropTitle = db.prepare("DELETE FROM passages WHERE rowid = ?");
   const add = db.prepare(
     "INSERT INTO indexed (thread, withText, title) VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET title = excluded.title",
   );
   const addTitle = db.prepare(INSERT_PASSAGE);
-  const update = db.transaction(() => {
-    for (const { rowId, title, hadText } of behind.all(wanted)) {
-      if (hadText === wanted.withText) dropTitle.run(BigInt(rowId * THREAD_SPAN));
-      else if (hadText !== null) drop.run(rowId);
-      add.run(rowId, wanted.withText, title);
+  const enrol = db.transaction(() => {
+    // Asked again, since another command may have got here first.
+    const current = query.all(host, wantsText);
+    for (const thread of current.filter((one) => !isEnrolled(one))) {
+      const { rowId, title, hadText } = thread;
+      if (hadText === wantsText) dropTitle.run(BigInt(rowId * THREAD_SPAN));
+      else if (hadText !== null) {
+        drop.run(rowId);
+        thread.cursor = null;
+      }
+      add.run(rowId, wantsText, title);
       if (withText && title) addTitle.run(BigInt(rowId * THREAD_SPAN), toIndexed(title), null);
     }
+    return current;
   });
-  update.immediate();
-}
-
-/** In the order in which FTS5 takes them fastest. */
-export function staleThreads(db: Database.Database, host: string): Stale[] {
-  const sql = `SELECT thread AS rowId, store, id, threads.stamp, cursor FROM threads JOIN indexed ON thread = threads.rowId
-               WHERE host = ? AND indexed.stamp IS NOT threads.stamp ORDER BY thread`;
-  return db.prepare<[string], Stale>(sql).all(host);
+  return enrol.immediate();
 }
 
 /**

@@ -78,5 +78,11 @@ async function show({ broker, out }: Context, name: string, flags: Flags): Promi
 
 async function* render(format: Format, header: string, entries: AsyncIterable<Entry | Rewind>): AsyncIterable<string> {
   yield header;
-  for await (const entry of entries) yield entry.kind === "rewind" ? format.rewind(entry) : format.entry(entry);
+  let isAgentsTurn = false;
+  for await (const entry of entries) {
+    yield entry.kind === "rewind"
+      ? format.rewind(entry)
+      : format.entry(entry, entry.kind === "prompt" || !isAgentsTurn);
+    isAgentsTurn = entry.kind !== "prompt" && entry.kind !== "rewind";
+  }
 }

@@ -43,7 +43,7 @@ async function usage(context: Context, hosts: string[], flags: ListFlags & { by?
   for (const warning of report.warnings) out.warn(warning);
   if (report.rows.length === 0) out.note("No usage is recorded.");
   if (report.total.partial) {
-    out.note("Costs marked + or ? are partial: some requests have none recorded. Add [prices.MODEL] to config.toml.");
+    out.note("+ and ? mark partial costs. To price a model, add [prices.MODEL] to config.toml.");
   }
   return status;
 }

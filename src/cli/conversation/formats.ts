@@ -6,13 +6,14 @@ import type { Thread } from "../../core/thread.js";
 /** One way to print a conversation. Each piece ends with a newline, and is clean. */
 export interface Format {
   header(thread: Thread, overview: Overview): string;
-  entry(entry: Entry): string;
+  /** `opensTurn` is false for what the agent does after its first word or tool call. */
+  entry(entry: Entry, opensTurn: boolean): string;
   rewind(rewind: Rewind): string;
 }
 
 const SHOWN_FILES = 20;
 const SHOWN_LINES = 4;
-const SHOWN_COLUMNS = 200;
+const LONG_LINE = /^(.{160}).+/su;
 /** The arguments that say most about a tool call, in order. */
 const TELLING_ARGUMENTS = ["command", "cmd", "file_path", "filePath", "path", "pattern", "query", "url", "description"];
 const [BOLD, DIM, RED, GREEN, CYAN] = [1, 2, 31, 32, 36];
@@ -29,13 +30,13 @@ export function textFormat({ full, colour }: { full: boolean; colour: boolean })
       `${paint(BOLD, titleOf(thread))}\n${facts(thread, overview, full)
         .flatMap(([label, lines]) => lines.map((line, n) => `${paint(DIM, (n ? "" : label).padEnd(12))}${line}\n`))
         .join("")}`,
-    entry(entry) {
+    entry(entry, opensTurn) {
       const text = body(entry, full);
-      if (entry.kind === "tool_result") return indented(text, "    │ ", entry.failed ? RED : DIM);
-      if (entry.kind === "tool_call")
-        return `  ${paint(BOLD, `→ ${toolOf(entry)}`)} ${text.replaceAll("\n", "\n    ")}\n`;
       const speaker = entry.kind === "prompt" ? paint(GREEN, "You") : paint(CYAN, "Agent");
-      return `\n${speaker}${entry.at ? paint(DIM, `  ${localTime(Date.parse(entry.at))}`) : ""}\n${indented(text, "  ")}`;
+      const heading = opensTurn ? `\n${speaker}${paint(DIM, timeOf(entry, "  "))}\n` : "";
+      if (entry.kind === "tool_result") return heading + indented(text, "    │ ", entry.failed ? RED : DIM);
+      if (entry.kind !== "tool_call") return (heading || "\n") + indented(text, "  ");
+      return `${heading}  ${paint(BOLD, `→ ${toolOf(entry)}`)} ${text.replaceAll("\n", "\n    ")}\n`;
     },
     rewind: ({ kept }) => `\n${paint(DIM, rewindNote(kept))}\n`,
   };
@@ -49,12 +50,13 @@ export function markdownFormat({ full }: { full: boolean }): Format {
   return {
     header: (thread, overview) =>
       `# ${escapeMarkdown(titleOf(thread))}\n\n${facts(thread, overview, full).map(item).join("")}`,
-    entry(entry) {
+    entry(entry, opensTurn) {
       const text = body(entry, full);
-      if (entry.kind === "tool_call") return `\n**${escapeMarkdown(toolOf(entry))}**\n\n${fenced(text)}`;
-      if (entry.kind === "tool_result") return `\n${entry.failed ? "Failed" : "Result"}:\n\n${fenced(text)}`;
-      const speaker = entry.kind === "prompt" ? "You" : "Agent";
-      return `\n## ${speaker}${entry.at ? `, ${localTime(Date.parse(entry.at))}` : ""}\n\n${text}\n`;
+      const heading = opensTurn ? `\n## ${entry.kind === "prompt" ? "You" : "Agent"}${timeOf(entry, ", ")}\n` : "";
+      if (entry.kind === "tool_call")
+        return `${heading}\nTool **${escapeMarkdown(toolOf(entry))}**:\n\n${fenced(text)}`;
+      if (entry.kind === "tool_result") return `${heading}\n${entry.failed ? "Failed" : "Result"}:\n\n${fenced(text)}`;
+      return `${heading}\n${text}\n`;
     },
     rewind: ({ kept }) => `\n*${rewindNote(kept)}*\n`,
   };
@@ -93,9 +95,7 @@ function body({ kind, text }: Entry, full: boolean): string {
   const lines = plainText(kind === "tool_call" ? tellingArgument(text) : text)
     .trimEnd()
     .split("\n");
-  const shown = lines
-    .slice(0, SHOWN_LINES)
-    .map((line) => line.replace(new RegExp(`^(.{${SHOWN_COLUMNS}}).+`, "su"), "$1…"));
+  const shown = lines.slice(0, SHOWN_LINES).map((line) => line.replace(LONG_LINE, "$1…"));
   return [...shown, ...(lines.length > shown.length ? [`… ${lines.length - shown.length} more`] : [])].join("\n");
 }
 
@@ -114,6 +114,10 @@ function titleOf(thread: Thread): string {
 
 function toolOf(entry: Entry): string {
   return oneLine(entry.tool ?? "tool");
+}
+
+function timeOf({ at }: Entry, separator: string): string {
+  return at ? separator + localTime(Date.parse(at)) : "";
 }
 
 function rewindNote(kept: number): string {

@@ -18,6 +18,9 @@ export function renderFound(threads: FoundThread[]): string {
     const whole = `    ${LABELS[kind]}  ${marked}`;
     return stdout.isTTY && stdout.columns ? truncate(whole, stdout.columns) : whole;
   };
+  // A title is often just the first prompt.
+  const lines = (matches: Match[] = []): string[] =>
+    matches.filter(({ text }, at) => matches.findIndex((other) => other.text === text) === at).map(line);
   const [heading = "", ...rows] = renderThreads<FoundThread>(threads, STATE_COLUMNS).split("\n");
-  return [heading, ...rows.flatMap((row, index) => [row, ...(threads[index]?.matches.map(line) ?? [])])].join("\n");
+  return [heading, ...rows.flatMap((row, index) => [row, ...lines(threads[index]?.matches)])].join("\n");
 }

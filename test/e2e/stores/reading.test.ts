@@ -32,8 +32,10 @@ describeLab("reading conversations", (lab) => {
         .save();
       const show = (...flags: string[]) => laptop.must(["mooring", "show", id, ...flags]);
       const text = await show();
-      expect(text).toMatch(/branch +main\nmodel +small\nfiles +a\.ts\n\nYou .*\n {2}fix the \*build\*\n {2}→ Edit \/w/);
-      expect(text).toMatch(/│ four\n +│ … 2 more\n\nAgent .*\n {2}all done$/);
+      expect(text).toMatch(
+        /branch +main\nmodel +small\nfiles +a\.ts\n\nYou .*\n {2}fix the \*build\*\n\nAgent .*\n {2}→ Edit \/w/,
+      );
+      expect(text).toMatch(/│ four\n +│ … 2 more\n\n {2}all done$/);
       const markdown = await show("--markdown", "--full");
       expect(markdown).toMatch(/^# fix the \\\*build\\\*\n/);
       expect(markdown).toContain(`"old_string": "before"}\n\`\`\`\n\nFailed:\n\n\`\`\`\`\n${output}\n\`\`\`\`\n`);
@@ -102,9 +104,7 @@ describeLab("reading conversations", (lab) => {
         { kind: "message", text: "an upload", highlights: [[3, 9]] },
         { kind: "message", text: "it is flaky", highlights: [[6, 11]] },
       ]);
-      expect(await laptop.must("mooring search flaky --dir /w/site")).toMatch(
-        /title {2}«Flaky» upload test\n.*«Flaky».*test$/,
-      );
+      expect(await laptop.must("mooring search flaky --dir /w/site")).toMatch(/test\n +title {2}«Flaky» upload test$/);
       expect(await ids("flaky", "--host", "vm1")).toEqual([apart.id]);
       expect(await laptop.json(["search", "upload", "--limit", "1"])).toMatchObject({ threads: [{}], total: 3 });
     });
