@@ -19,10 +19,10 @@ const TASKS: Record<Mode, (item: string) => string> = {
 
 const ACCESS = {
   tools:
-    "Use the board's tools to see what has changed (get_work), and to hand off or release the claim when you stop.",
+    "Use the board's tools to see what has changed (get_work), to renew the claim, and to hand it off or release it when you stop.",
   rest:
     `The board's REST API is described at $${URL_VARIABLE}/v1/openapi.json, and takes the bearer token in ` +
-    `$${TOKEN_VARIABLE}. Use it to hand off or release the claim when you stop.`,
+    `$${TOKEN_VARIABLE}. Use it to renew the claim, and to hand it off or release it when you stop.`,
   none: "",
 };
 

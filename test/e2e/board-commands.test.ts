@@ -55,7 +55,10 @@ describeLab("the board's commands", (lab) => {
     expect((await asAna("", "claims")).error.message).toContain("TEAM_TOKEN");
     expect((await asAna(token, "claim", "#7")).claim).toMatchObject({ person: "ana" });
     expect(await says("claims")).toMatch(/#7 +ana/);
-    await says("token", "revoke", "1");
+    const chunked = ["curl", "-s", "-X", "POST", "-T", "-", "--oauth2-bearer", token, `${url}/v1/claims`];
+    expect(await laptop.must(chunked, { input: '{"item": "#7"}' })).toContain('"renewed":true');
+    expect((await laptop.run(chunked, { input: " ".repeat((1 << 20) + 1) })).stdout).toContain("too_large");
+    await asAna(token, "token", "revoke", "1");
     expect((await asAna(token, "claims")).error.code).toBe("unauthorized");
     process.signal("SIGINT");
     expect((await process.exited).status).toBe(0);

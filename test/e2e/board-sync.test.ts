@@ -51,8 +51,8 @@ describeLab("board sync", (lab) => {
     expect(codex?.costUsd).toBeGreaterThan(0);
     const main = await mainSession();
     expect(await laptop.json(["board", "session", "show", String(main.id)])).toMatchObject({
-      session: { branch: "main", head: await vm1.must("git -C web rev-parse HEAD"), entries: 0 },
-      subagents: [{ parent: main.id, entries: 0 }],
+      session: { branch: "main", head: await vm1.must("git -C web rev-parse HEAD"), entries: 0, title: null },
+      subagents: [{ parent: main.id, entries: 0, title: "mock subagent" }],
       touched: { files: ["src/upload.ts"] },
     });
     expect(await sessions("--path", "sub.ts")).toMatchObject([{ parent: main.id }]);
@@ -60,6 +60,7 @@ describeLab("board sync", (lab) => {
 
   test("--share-text sends the conversation once, and `serve` goes on sending what is new", async () => {
     await laptop.must("mooring board sync vm1 --share-text");
+    expect((await mainSession()).title).toMatch(/^WRITE_/);
     const first = await entries();
     expect(first.slice(0, 3)).toMatchObject([
       { kind: "prompt" },

@@ -20,7 +20,7 @@ export async function listen(
 ): Promise<BoardServer> {
   const { address, port } = options;
   const app = createApp(service, options);
-  const server = createServer(getRequestListener(app.fetch as () => Response, { overrideGlobalObjects: false }));
+  const server = createServer(getRequestListener(app.fetch as () => Response));
   // Longer than a client or a proxy keeps an idle connection, so that none is closed under a request.
   server.keepAliveTimeout = 75_000;
   try {

@@ -8,6 +8,7 @@ import type { Thread } from "../../core/thread.js";
 import { type Checkout, locateCheckouts } from "../checkouts.js";
 import type { Input } from "../operations/table.js";
 import * as value from "../operations/values.js";
+import { isNamed } from "./title.js";
 
 export interface Report {
   thread: Thread;
@@ -19,8 +20,14 @@ export interface Report {
 type Locate = (thread: Thread, directory: string | null) => Checkout | undefined;
 
 /** A report for each of one host's threads that is in a repository, and is live or has changed within `sinceMs`. */
-export async function makeReports(broker: Broker, host: string, all: ThreadWork[], sinceMs: number): Promise<Report[]> {
-  const known = (await broker.catalog()).host(host);
+export async function makeReports(
+  broker: Broker,
+  host: string,
+  all: ThreadWork[],
+  { sinceMs, withText }: { sinceMs: number; withText: boolean },
+): Promise<Report[]> {
+  const catalog = await broker.catalog();
+  const known = catalog.host(host);
   const errorMs = known ? clockErrorMs(known) : 0;
   const ourTime = (time: string): number => Math.max(0, Math.min(Date.parse(time) - errorMs, Date.now()));
   const activeMs = (thread: Thread): number => (thread.activity === "working" ? Date.now() : ourTime(thread.updatedAt));
@@ -38,10 +45,15 @@ export async function makeReports(broker: Broker, host: string, all: ThreadWork[
   const roots = all.filter((work) => work.thread.parent === null && !work.thread.empty && family(work).some(isCurrent));
   const locate = await locateAll(broker, host, roots.flatMap(family));
 
+  const titleOf = (thread: Thread): string | undefined =>
+    thread.title && (withText || isNamed(catalog, thread))
+      ? value.cut(thread.title, value.LIMITS.titleCharacters)
+      : undefined;
   const report = (work: ThreadWork, checkout: Checkout): Report => ({
     thread: work.thread,
     session: {
       ...describe(work, checkout),
+      title: titleOf(work.thread),
       startedAt: new Date(ourTime(work.thread.createdAt)).toISOString(),
       at: new Date(activeMs(work.thread)).toISOString(),
     },
@@ -83,7 +95,6 @@ function describe({ thread, usage }: ThreadWork, checkout: Checkout): Input<"sta
     repository: checkout.remote,
     harness: thread.harness,
     harnessId: thread.id ?? thread.ref,
-    title: thread.title === null ? undefined : value.cut(thread.title, value.LIMITS.titleCharacters),
     host: thread.sandbox ? `${host}:${thread.sandbox}` : host,
     run: (thread.parent === null && thread.run?.id) || null,
     branch,

@@ -17,7 +17,6 @@ export interface SyncOptions {
   hosts?: string[];
   sinceMs?: number;
   shareText?: boolean;
-  onProgress?(read: number, total: number): void;
   /** Kept between syncs, so that a thread which has not changed is not sent again. */
   sent?: Set<string>;
 }
@@ -25,38 +24,34 @@ export interface SyncOptions {
 export interface Synced extends Refreshed {
   /** How many were reported, subagents included. */
   sessions: number;
-  /** Those that this sync found. */
+  /** The newest of those that appeared during this sync. */
   overlaps: Overlap[];
 }
 
 /** Reports the threads on the client's hosts to the board. It only reads the hosts. */
 export async function syncBoard(broker: Broker, board: Board, options: SyncOptions = {}): Promise<Synced> {
-  const { hosts, onProgress, sinceMs = DAY_MS, sent = new Set() } = options;
+  const { hosts, sinceMs = DAY_MS, sent = new Set() } = options;
   const withText = options.shareText ?? (await broker.settings()).board.share_text ?? false;
   const lookedMs = Date.now();
-  const { threads, ...refreshed } = await readWork(broker, { hosts, onProgress });
-  const synced: Synced = { ...refreshed, sessions: 0, overlaps: [] };
+  const { threads, ...refreshed } = await readWork(broker, { hosts });
+  const synced = { ...refreshed, sessions: 0 };
   const answered = refreshed.hosts.filter(({ status }) => status === "ok").map(({ name }) => name);
   await revokeEndedRuns(broker, board, answered, lookedMs);
+  const [earlier] = (await board.call("list_overlaps", { all: true, limit: 1 })).overlaps;
 
   const send = async ({ thread, session: details, files, subagents }: Report, parent?: number): Promise<void> => {
     const { session } = await board.call("start_session", { ...details, parent });
     synced.sessions++;
     for (let start = 0; start < files.length; start += LIMITS.touchesPerCall) {
       const touched = { session: session.id, files: files.slice(start, start + LIMITS.touchesPerCall), at: details.at };
-      synced.overlaps.push(...(await board.call("add_entries", touched)).overlaps);
+      await board.call("add_entries", touched);
     }
     for (const subagent of subagents) await send(subagent, session.id);
     if (withText) await shareText(broker, board, thread, session);
   };
 
-  const reportsOf = (host: string) =>
-    makeReports(
-      broker,
-      host,
-      threads.filter(({ thread }) => thread.host === host),
-      sinceMs,
-    );
+  const threadsOf = (host: string) => threads.filter(({ thread }) => thread.host === host);
+  const reportsOf = (host: string) => makeReports(broker, host, threadsOf(host), { sinceMs, withText });
   const stale = new Set(sent);
   const refusals: MooringError[] = [];
   for (const answer of await Promise.all(askHosts(broker, answered, reportsOf))) {
@@ -77,7 +72,8 @@ export async function syncBoard(broker: Broker, board: Board, options: SyncOptio
   for (const mark of stale) sent.delete(mark);
   if (refusals[0] && sent.size + synced.sessions === 0) throw refusals[0];
   synced.warnings.push(...new Set(refusals.map(({ message }) => `A thread was left out. ${message}`)));
-  return synced;
+  const { overlaps } = await board.call("list_overlaps", { limit: LIMITS.page });
+  return { ...synced, overlaps: overlaps.filter(({ id }) => id > (earlier?.id ?? 0)) };
 }
 
 /** Syncs until `signal` aborts. A problem is told when it appears, not again at each round. */

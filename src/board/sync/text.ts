@@ -6,6 +6,7 @@ import type { Thread } from "../../core/thread.js";
 import type { Session } from "../operations/records.js";
 import type { Board, Input } from "../operations/table.js";
 import * as value from "../operations/values.js";
+import { storeKey } from "./title.js";
 
 /** Names an entry by its place and content, so that what replaces it after a rewind is a new entry. */
 function keyOf({ index, kind, text }: Entry): string {
@@ -14,11 +15,8 @@ function keyOf({ index, kind, text }: Entry): string {
 
 /** Sends the entries of a thread that its session lacks. */
 export async function shareText(broker: Broker, board: Board, thread: Thread, session: Session): Promise<void> {
-  const { host, harness, sandbox, store } = thread;
-  const sites = (await broker.catalog()).host(host)?.stores;
-  const site = sites?.find((one) => one.harness === harness && one.sandbox === sandbox && one.path === store);
-  if (!site) return;
-  const read = (skip: number) => readEntries(broker, { host, site, thread }, { skip });
+  const source = { host: thread.host, site: { key: storeKey(thread) }, thread };
+  const read = (skip: number) => readEntries(broker, source, { skip });
 
   const newest = await board.call("list_entries", { session: session.id, after: Math.max(0, session.entries - 1) });
   const lastKey = newest.entries.at(-1)?.key ?? "";

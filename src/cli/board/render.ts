@@ -87,7 +87,7 @@ export const renderers: { [Name in OperationName]?: (result: Result<Name>) => Re
   list_sessions: ({ sessions }) =>
     list(sessions, tables.sessionTable, "No sessions. To add the threads on your hosts: mooring board sync"),
   add_entries: ({ recorded, overlaps }) =>
-    `Reported, with ${words.counted(recorded, "new entry", "new entries")}.` +
+    (recorded ? `Recorded ${words.counted(recorded, "entry", "entries")}.` : "Reported.") +
     words.section("New overlaps", overlaps.map(words.describeOverlap)),
   list_entries: ({ entries }) => list(entries, showEntries, "No entries."),
   list_updates: ({ updates, more }) =>

@@ -6,9 +6,10 @@ import { MooringError } from "../../core/errors.js";
 import { shellWord } from "../../core/text.js";
 import { action, type Context } from "../context.js";
 import { addLaunchOptions, type LaunchFlags, readLaunchOptions } from "../launch-options.js";
+import { addSandboxOptions, readSandboxOptions, type SandboxFlags } from "../sandbox-options.js";
 import { parseClaimMinutes } from "./operations.js";
 
-interface Flags extends LaunchFlags {
+interface Flags extends LaunchFlags, SandboxFlags {
   mode: Mode;
   harness?: string;
   host: string;
@@ -23,7 +24,7 @@ const EXAMPLES = `
 Examples:
   mooring board start acme/web#12 --harness claude
   mooring board start acme/web#12 --mode review --harness codex --host vm1 --dir web --detach
-  mooring board start task-3 --harness claude --host vm1 --sandbox web --print`;
+  mooring board start task-3 --harness claude --host vm1 --sandbox web --from . --print`;
 
 export function defineStart(command: Command): void {
   command
@@ -37,7 +38,7 @@ export function defineStart(command: Command): void {
     .option("--repo <remote>", "the repository's git remote, in any spelling")
     .option("--for <duration>", "how long the claim lasts, up to 4h (default: 30m)", parseClaimMinutes)
     .option("--print", "only print the commands that would do it");
-  addLaunchOptions(command).addHelpText("after", EXAMPLES).action(action(start));
+  addSandboxOptions(addLaunchOptions(command)).addHelpText("after", EXAMPLES).action(action(start));
 }
 
 async function start(context: Context, item: string, flags: Flags, command: Command): Promise<void> {
@@ -45,13 +46,17 @@ async function start(context: Context, item: string, flags: Flags, command: Comm
   if (command.optsWithGlobals().database) {
     throw new MooringError("bad_usage", "A run uses the board in the settings, so --database cannot go with start.");
   }
+  const sandboxOptions = readSandboxOptions(flags);
+  if (sandboxOptions && flags.sandbox === undefined) {
+    throw new MooringError("bad_usage", "The sandbox options need a sandbox.", "Add --sandbox NAME.");
+  }
   const [{ planStart, startWork }, { enterRun }] = await Promise.all([
     import("../../board/start.js"),
     import("../run-session.js"),
   ]);
   const { mode, harness, host, sandbox, dir: directory, repo: repository, for: minutes } = flags;
   const options = flags.print ? { args: context.passed } : readLaunchOptions(context, flags);
-  const launch = { ...options, harness, host, sandbox, directory };
+  const launch = { ...options, harness, host, sandbox, sandboxOptions, directory };
   const plan = await planStart(broker, { item, repository, mode, minutes, launch });
   if (flags.print) {
     const text = toCommands(plan, flags);
@@ -65,19 +70,24 @@ async function start(context: Context, item: string, flags: Flags, command: Comm
 }
 
 function toCommands({ item, minutes, launch }: StartPlan, flags: Flags): string {
-  const { host, dir, sandbox, detach, persist, idle, unattended } = flags;
+  const { host, dir, sandbox, detach, persist, idle, unattended, from, image, cpus, network } = flags;
+  const memory = flags.memory === undefined ? undefined : flags.memory && `${flags.memory / 2 ** 20}m`;
   const { harness = "", prompt, args = [] } = launch;
   const claim = toOptions({ repo: item.repository, for: minutes && `${minutes}m` });
   const run = toOptions({ host, dir, sandbox, detach, persist, idle: idle && `${idle / 1000}s`, unattended, prompt });
+  const contained = [
+    ...toOptions({ from, image, cpus, memory, network, "borrow-login": flags.borrowLogin }),
+    ...(flags.env ?? []).flatMap((name) => ["--env", name]),
+  ];
   const commands = [
     ["mooring", "board", "claim", item.key, ...claim],
-    ["mooring", "new", harness, ...run, ...(args.length ? ["--", ...args] : [])],
+    ["mooring", "new", harness, ...contained, ...run, ...(args.length ? ["--", ...args] : [])],
   ];
   return commands.map((words) => words.map(shellWord).join(" ")).join(" &&\n");
 }
 
 function toOptions(values: Record<string, string | number | boolean | undefined>): string[] {
   return Object.entries(values).flatMap(([name, value]) =>
-    value === true ? [`--${name}`] : value ? [`--${name}`, String(value)] : [],
+    value === true ? [`--${name}`] : value !== undefined ? [`--${name}`, String(value)] : [],
   );
 }
