@@ -3,6 +3,7 @@ from __future__ import annotations
 import os
 import shutil
 import time
+from unittest.mock import patch
 
 from mooring_helper.documents import Json
 from mooring_helper.errors import Refusal
@@ -159,10 +160,9 @@ class Writers(ClaudeCase):
         process.wait()
         self.assertEqual(self.evidence(), ([], []))
 
+    @patch("mooring_helper.stores.claude.registry._machine_id", lambda: "here")
     def test_an_entry_from_a_place_out_of_sight_is_a_doubt_unless_from_before_this_boot(self) -> None:
-        with open("/etc/machine-id") as file:
-            machine = file.read().strip()
-        path = self.register(4_000_000, ONE, procStart="5", pidDomain=f"linux:{machine}:pid:[1]")
+        path = self.register(4_000_000, ONE, procStart="5", pidDomain="linux:here:pid:[1]")
         self.assertEqual([doubt.thread for doubt in self.evidence().doubts], [ONE])
         os.utime(path, (1000, 1000))
         self.assertEqual(self.evidence(), ([], []))

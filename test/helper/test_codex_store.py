@@ -8,6 +8,7 @@ from unittest.mock import patch
 
 from mooring_helper.documents import Json
 from mooring_helper.errors import CannotTell, Refusal
+from mooring_helper.keeper.linux import open_inotify, watch_folder
 from mooring_helper.processes import read_table
 from mooring_helper.stores.base import Parcel, Writer
 from mooring_helper.stores.codex import locks
@@ -135,6 +136,15 @@ class Locks(CodexCase):
         self.put(f"thread-writer-locks/{ONE}.lock", b"")
         self.assertEqual(self.writers(), {})
         self.assertEqual(os.listdir(locks.folder(self.store)), [f"{ONE}.lock"])
+
+    def test_looking_does_not_wake_a_keeper_that_watches_the_locks(self) -> None:
+        for name in (ONE, ".coordination"):
+            self.put(f"thread-writer-locks/{name}.lock", b"")
+        inotify = open_inotify()
+        assert inotify is not None and watch_folder(inotify, locks.folder(self.store))
+        self.addCleanup(os.close, inotify)
+        self.writers()
+        self.assertRaises(BlockingIOError, os.read, inotify, 4096)
 
     def test_the_holder_is_found_and_only_its_top_level_thread_is_current(self) -> None:
         working = self.add(ONE, header(ONE), {**event("task_started"), "timestamp": NOW})

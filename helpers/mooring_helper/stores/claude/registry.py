@@ -36,9 +36,11 @@ def identify(entry: Json, file: os.stat_result, table: ProcessTable, in_sandbox:
     sees_its_place = table.namespace in (namespace, INITIAL_NAMESPACE)
     if sees_its_place and (same_machine or on_local_disk):
         return "stale", None
-    # A host that is itself a container gets a new namespace with each start.
+    # A host that is itself a container gets a new namespace with each start. Containers that have no machine id
+    # cannot be told from their neighbours.
     init = read_process(1)
-    if same_machine and namespace != INITIAL_NAMESPACE and init and mtime_ms(file) < init.started_ms:
+    before_our_start = init is not None and mtime_ms(file) < init.started_ms
+    if before_our_start and same_machine and domain[1] and namespace != INITIAL_NAMESPACE:
         return "stale", None
     return "unseen", None
 

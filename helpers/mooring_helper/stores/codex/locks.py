@@ -6,12 +6,13 @@ import fcntl
 import os
 import time
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Iterator
+from typing import ContextManager, Iterator
 
 from ...errors import CannotTell, Refusal
 from ..base import Store
 from ..values import UUID
 
+COORDINATION = ".coordination.lock"
 COORDINATION_WAIT_S = 3.0
 _ours: set[tuple[int, int]] = set()  # Held by this process, which is no writer.
 
@@ -24,9 +25,11 @@ def held(store: Store) -> dict[str, os.stat_result]:
     """The lock file of each thread that has a writer. A killed writer leaves its file, so the lock is what counts."""
     files = store.tree.scan(folder(store))
     threads = [name[:-5] for name in files if name.endswith(".lock") and UUID.fullmatch(name[:-5])]
+    if not threads:
+        return {}
     found = {}
     # Testing a lock takes it for a moment, which outside the coordination lock would turn a real writer away.
-    with _coordinated(store, create=False) if threads else ExitStack():
+    with _looking(store):
         for thread in threads:
             with suppress(FileNotFoundError), store.tree.open(f"{folder(store)}/{thread}.lock") as file:
                 status = os.fstat(file.fileno())
@@ -45,7 +48,7 @@ def holding(store: Store, threads: list[str]) -> Iterator[None]:
 
 @contextmanager
 def _holding_one(store: Store, thread: str) -> Iterator[None]:
-    with _coordinated(store, create=True):
+    with _coordinated(store):
         fd = store.tree.open_fd(f"{folder(store)}/{thread}.lock", os.O_RDWR | os.O_CREAT)
         if not _try(fd, fcntl.LOCK_EX):
             os.close(fd)
@@ -56,24 +59,25 @@ def _holding_one(store: Store, thread: str) -> Iterator[None]:
         yield
     finally:
         # A file that stays is harmless, as after a crash.
-        with suppress(OSError, CannotTell), _coordinated(store, create=True), store.tree.folder(
-            folder(store)
-        ) as parent:
+        with suppress(OSError, CannotTell), _coordinated(store), store.tree.folder(folder(store)) as parent:
             os.unlink(f"{thread}.lock", dir_fd=parent)
         _ours.discard((status.st_dev, status.st_ino))
         os.close(fd)
 
 
+def _looking(store: Store) -> ContextManager[object]:
+    """Creates nothing, and opens nothing for writing, which would wake the keepers that watch the folder."""
+    exists = store.tree.stat(f"{folder(store)}/{COORDINATION}")
+    return _coordinated(store, os.O_RDONLY, fcntl.LOCK_SH) if exists else ExitStack()
+
+
 @contextmanager
-def _coordinated(store: Store, create: bool) -> Iterator[None]:
-    path = f"{folder(store)}/.coordination.lock"
-    if not create and not store.tree.stat(path):
-        yield
-        return
-    fd = store.tree.open_fd(path, os.O_RDWR | (os.O_CREAT if create else 0))
+def _coordinated(store: Store, flags: int = os.O_RDWR | os.O_CREAT, mode: int = fcntl.LOCK_EX) -> Iterator[None]:
+    path = f"{folder(store)}/{COORDINATION}"
+    fd = store.tree.open_fd(path, flags)
     try:
         deadline = time.monotonic() + COORDINATION_WAIT_S
-        while not _try(fd, fcntl.LOCK_EX):
+        while not _try(fd, mode):
             if time.monotonic() > deadline:
                 raise CannotTell(f"Codex's locks cannot be checked: another process does not release {path}")
             time.sleep(0.005)
