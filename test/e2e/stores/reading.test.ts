@@ -154,8 +154,8 @@ describeLab("reading conversations", (lab) => {
       await lab.cut(laptop, vm);
       try {
         expect(await search("offline", "--cached")).toMatchObject([{ id, cached: true }]);
-        const { status, stdout } = await laptop.mooring(["search", "offline", "--connect-timeout", "500ms"]);
-        expect([status, stdout]).toEqual([6, expect.stringContaining("«offline»")]);
+        const { status, stdout } = await laptop.sh("mooring search offline --host vm1 --connect-timeout 500ms");
+        expect([status, stdout]).toEqual([5, expect.stringContaining("«offline»")]);
       } finally {
         await lab.heal(laptop, vm);
       }
