@@ -85,9 +85,9 @@ class ReplayTest(unittest.TestCase):
 class QueryTest(unittest.TestCase):
     def test_answers_in_order_even_when_a_query_is_split(self) -> None:
         screen = Screen(24, 80)
-        asked = b"\x1b[>5u\x1b[?u\x1b[?2004$p\x1b[?9999$p\x1b[18t\x1b]11;?\x1b\\\x1b[c"
+        asked = b"\x1b[>5u\x1b[?u\x1b[?2004$p\x1b[?9999$p\x1b[18t\x1b[c"
         replies = b"".join(screen.feed(bytes([byte]), True) for byte in asked)
-        expected = b"\x1b[?5u\x1b[?2004;2$y\x1b[?9999;0$y\x1b[8;24;80t\x1b]11;rgb:0000/0000/0000\x1b\\\x1b[?62;22c"
+        expected = b"\x1b[?5u\x1b[?2004;2$y\x1b[?9999;0$y\x1b[8;24;80t\x1b[?62;22c"
         self.assertEqual(replies, expected)
 
     def test_reports_the_cursor(self) -> None:
@@ -98,5 +98,5 @@ class QueryTest(unittest.TestCase):
     def test_leaves_the_answer_to_a_client_with_control(self) -> None:
         self.assertEqual(Screen(24, 80).feed(b"\x1b[c\x1b[6n", False), b"")
 
-    def test_never_reads_out_the_clipboard(self) -> None:
-        self.assertEqual(Screen(24, 80).feed(b"\x1b]52;c;?\x07", True), b"")
+    def test_makes_up_no_colours_and_no_clipboard(self) -> None:
+        self.assertEqual(Screen(24, 80).feed(b"\x1b]11;?\x07\x1b]52;c;?\x07", True), b"")

@@ -1,4 +1,8 @@
-"""Standing in for a terminal while nobody has control. Some harnesses choose their keys once, by these replies."""
+"""Standing in for a terminal while nobody has control. Some harnesses choose their keys once, by these replies.
+
+Colours are left unanswered, as some terminals leave them. Codex asks once, and told of a dark background it paints
+dark boxes for the rest of the run, on which a light terminal's text cannot be read. Told nothing, it suits both.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +21,6 @@ FIXED_REPLIES = {
     b">0q": b"\x1bP>|mooring\x1b\\",
     b"5n": b"\x1b[0n",
 }
-COLOURS = {b"10;?": b"10;rgb:ffff/ffff/ffff", b"11;?": b"11;rgb:0000/0000/0000", b"12;?": b"12;rgb:ffff/ffff/ffff"}
 MOVEMENT = re.compile(r"\x1b\[([0-?]{0,64})[ -/]*([@-~])|\x1b[\]P_][^\x07\x1b]*\x07?|\x1b.|([\r\n])|([^\x00-\x1f]+)")
 
 
@@ -32,11 +35,6 @@ def answer_control(body: bytes, modes: Modes, rows: int, cols: int) -> bytes:
         state = False if mode == SYNCHRONISED_OUTPUT else modes.is_set(mode)
         return b"\x1b[?%d;%d$y" % (mode, 0 if state is None else 1 if state else 2)
     return FIXED_REPLIES.get(body, b"")
-
-
-def answer_command(body: bytes, terminator: bytes) -> bytes:
-    """The reply to `ESC ] body`."""
-    return b"\x1b]" + COLOURS[body] + terminator if body in COLOURS else b""
 
 
 def answer_cursor(body: bytes, recent: bytes, rows: int, cols: int) -> bytes:

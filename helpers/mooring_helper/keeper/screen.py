@@ -18,7 +18,7 @@ RECENT_BYTES = 4096
 # Only what sets a mode or asks a question. Colours and cursor movement, the bulk of all output, never reach Python.
 SEQUENCE = re.compile(
     rb"\x1b(?:\[([?<=>][\d;]{0,64}(?:[chlmnqu]|\$p)|[\d;]{0,9}(?:[chlnrt]| q)|!p)"
-    rb"|\]((?:[024]|1[012]|104|11[012])(?:;[^\x00-\x1f]{0,1024})?)(\x07|\x1b\\)"
+    rb"|\]((?:[024]|1[012]|104|11[012])(?:;[^\x00-\x1f]{0,1024})?)(?:\x07|\x1b\\)"
     rb"|([=>c]|\([0B]))"
 )
 UNFINISHED_SEQUENCE = re.compile(rb"\x1b(?:\[[0-?]*[ -/]*|[ -/]*|[\]P_^X][^\x07\x18\x1b]*\x1b?)\Z")
@@ -62,15 +62,15 @@ class Screen:
             segment = self._start_segment(segment.rows, segment.cols)
         replies = b""
         for match in SEQUENCE.finditer(data):
-            control, command, _, escape = match.groups()
+            control, command, escape = match.groups()
             if control:
                 self._modes.control(control)
             elif command:
                 self._modes.command(command)
             else:
                 self._modes.escape(escape)
-            if answer and len(replies) < MAX_REPLY_BYTES:
-                replies += self._reply(match)
+            if answer and control and len(replies) < MAX_REPLY_BYTES:
+                replies += self._reply(control, match)
         segment.data += data
         self._kept += len(data)
         self._trim()
@@ -129,15 +129,12 @@ class Screen:
             self._unfinished = b"\x1b" if ended else b""
         return data[: match.start()]
 
-    def _reply(self, match: re.Match[bytes]) -> bytes:
-        control, command, terminator, _ = match.groups()
+    def _reply(self, control: bytes, match: re.Match[bytes]) -> bytes:
         segment = self._segments[-1]
         if control in queries.CURSOR_QUERIES:
             recent = self._recent(RECENT_BYTES) + match.string[max(0, match.start() - RECENT_BYTES) : match.start()]
             return queries.answer_cursor(control, recent[-RECENT_BYTES:], segment.rows, segment.cols)
-        if control:
-            return queries.answer_control(control, self._modes, segment.rows, segment.cols)
-        return queries.answer_command(command, terminator) if command else b""
+        return queries.answer_control(control, self._modes, segment.rows, segment.cols)
 
     def _recent(self, size: int) -> bytes:
         recent = b""
