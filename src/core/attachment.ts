@@ -26,6 +26,8 @@ export interface AttachmentListener {
   /** Replace the screen. Comes first, after each reconnect, and whenever a slow viewer was skipped ahead. */
   replay(replay: Replay): void;
   output(bytes: Uint8Array): void;
+  /** The output that follows is for a window of this size. */
+  resized?(size: WindowSize): void;
   /** The link is lost. Called before each new try; the next `replay` means that it is back. */
   reconnecting(attempt: number): void;
 }

@@ -1,7 +1,7 @@
-import type { Attachment, AttachmentListener, Replay } from "../core/attachment.js";
-import { Modes, SETTLE } from "./modes.js";
-import { restoreScreen } from "./restore.js";
+import type { Attachment, AttachmentListener, Replay, WindowSize } from "../core/attachment.js";
+import { SETTLE } from "./modes.js";
 import { windowSize } from "./tty.js";
+import type { View } from "./view.js";
 
 /** Enough of the latest output to find the same place in a later replay. */
 const SEEN_BYTES = 4096;
@@ -9,28 +9,30 @@ const [PUSH_TITLE, POP_TITLE] = ["\x1b[22;0t", "\x1b[23;0t"];
 
 /** Shows an attachment on stdout, in the order in which things arrive. */
 export class Display implements AttachmentListener {
-  private modes = new Modes();
   private drawn = false;
   private closed = false;
   private seen: Uint8Array[] = [];
   private seenBytes = 0;
-  /** Steps that wait for a restore, or for stdout to drain. Delivery is paused while there are any. */
+  /** Steps that wait for the view, or for stdout to drain. Delivery is paused while there are any. */
   private queue: Promise<void> = Promise.resolve();
   private queued = 0;
+  /** The output of the last step in the queue, which later output may still join. */
+  private batch: Uint8Array[] | undefined;
   private failure: unknown;
 
-  constructor(private readonly attachment: Attachment) {}
+  constructor(
+    private readonly attachment: Attachment,
+    private readonly view: View,
+  ) {}
 
   replay(replay: Replay): void {
     this.enqueue(async () => {
-      const size = windowSize();
-      const screen = await restoreScreen(replay, size, Buffer.concat(this.seen).subarray(-SEEN_BYTES));
+      const { rows } = windowSize();
       // The first time, what the shell showed is scrolled away rather than erased.
-      const blank = this.drawn ? `${this.modes.undo()}${eraseRows(size.rows)}` : PUSH_TITLE + "\n".repeat(size.rows);
+      const blank = this.drawn ? this.view.undo() + eraseRows(rows) : PUSH_TITLE + "\n".repeat(rows);
+      const screen = await this.view.replay(replay, Buffer.concat(this.seen).subarray(-SEEN_BYTES));
       this.drawn = true;
-      this.modes = new Modes();
-      this.modes.feed(screen);
-      this.write(Buffer.concat([Buffer.from(`${blank}\x1b[H`), screen]));
+      this.write(Buffer.concat([Buffer.from(`${blank}\x1b[H`), Buffer.from(screen)]));
       this.seen = [];
       this.seenBytes = 0;
       for (const { bytes } of replay.segments) this.remember(bytes);
@@ -38,8 +40,22 @@ export class Display implements AttachmentListener {
   }
 
   output(bytes: Uint8Array): void {
-    if (this.queued) this.enqueue(() => this.show(bytes));
-    else this.show(bytes);
+    if (this.batch) this.batch.push(bytes);
+    else if (this.queued === 0) {
+      const showing = this.show(bytes);
+      if (showing) this.enqueue(() => showing);
+    } else {
+      const batch = [bytes];
+      this.enqueue(() => {
+        if (this.batch === batch) this.batch = undefined;
+        return this.show(Buffer.concat(batch));
+      });
+      this.batch = batch;
+    }
+  }
+
+  resized(size: WindowSize): void {
+    this.enqueue(() => this.view.runResized(size));
   }
 
   reconnecting(attempt: number): void {
@@ -50,8 +66,8 @@ export class Display implements AttachmentListener {
     });
   }
 
-  resized(): void {
-    this.modes.resized();
+  windowResized(): void {
+    this.enqueue(() => this.write(this.drawn ? this.view.windowResized() : ""));
   }
 
   /** Resolves once everything received is shown. */
@@ -63,15 +79,14 @@ export class Display implements AttachmentListener {
   /** Shows nothing further, and gives the sequences that leave the terminal as a shell expects it. */
   close(): string {
     this.closed = true;
-    if (!this.drawn) return "";
-    // A row of spaces wraps unless the cursor is at the left margin, so this starts a new line only where needed.
-    return `${this.modes.undo()}${POP_TITLE}${" ".repeat(windowSize().cols)}\r\x1b[K\x1b[J`;
+    return this.drawn ? `${this.view.undo()}${POP_TITLE}${this.view.leave()}\x1b[J` : "";
   }
 
-  private show(bytes: Uint8Array): void {
-    this.modes.feed(bytes);
+  /** Gives a promise only if the view needs time. */
+  private show(bytes: Uint8Array): Promise<void> | void {
     this.remember(bytes);
-    this.write(bytes);
+    const shown = this.view.output(bytes);
+    return shown instanceof Promise ? shown.then((text) => this.write(text)) : this.write(shown);
   }
 
   private remember(bytes: Uint8Array): void {
@@ -87,6 +102,7 @@ export class Display implements AttachmentListener {
   }
 
   private enqueue(step: () => Promise<void> | void): void {
+    this.batch = undefined;
     if (this.queued++ === 0) this.attachment.pause();
     this.queue = this.queue
       .then(step)

@@ -1,19 +1,33 @@
-import xterm, { type Terminal } from "@xterm/headless";
+import xterm, { type IMarker, type Terminal } from "@xterm/headless";
 import stringWidth from "string-width";
-import type { WindowSize } from "../core/attachment.js";
+import type { Replay, WindowSize } from "../core/attachment.js";
 
 /** Sizes come from a host, and a screen's memory grows with them. */
 const MAX_CELLS_ACROSS = 1000;
+/** Sequences that xterm.js carries out one step at a time, however many billion they ask for. */
+const REPEATING = "bILMSTZ";
+const SCROLLBACK_LINES = 1000;
 
 /** An in-memory terminal. What it would answer to a query goes nowhere. */
 export class Emulator {
   readonly terminal: Terminal;
 
-  constructor(scrollback: number) {
+  /** The newest line of scrollback that the real terminal has. A marker follows it, and reads -1 once it is gone. */
+  private newestShown: IMarker | "all" | undefined;
+
+  constructor() {
     // An unused alternate screen does not shrink with the window, so the window starts small.
-    this.terminal = new xterm.Terminal({ rows: 1, scrollback, allowProposedApi: true, logLevel: "off" });
+    this.terminal = new xterm.Terminal({
+      rows: 1,
+      scrollback: SCROLLBACK_LINES,
+      allowProposedApi: true,
+      logLevel: "off",
+    });
     this.terminal.unicode.register({ version: "current", wcwidth, charProperties });
     this.terminal.unicode.activeVersion = "current";
+    for (const final of REPEATING) {
+      this.terminal.parser.registerCsiHandler({ final }, ([count]) => Number(count) > MAX_CELLS_ACROSS);
+    }
   }
 
   resize({ rows, cols }: WindowSize): void {
@@ -22,6 +36,36 @@ export class Emulator {
 
   write(data: Uint8Array | string): Promise<void> {
     return new Promise((resolve) => this.terminal.write(data, resolve));
+  }
+
+  /** `seen` is the last output that the real terminal showed, if any: it has the scrollback up to there. */
+  async play({ segments }: Replay, seen?: Buffer): Promise<void> {
+    const start = seen?.length ? Buffer.concat(segments.map(({ bytes }) => bytes)).indexOf(seen) : -1;
+    let untilSeen = start < 0 ? -1 : start + (seen?.length ?? 0);
+    for (const { bytes, ...size } of segments) {
+      this.resize(size);
+      const split = untilSeen > 0 && untilSeen <= bytes.length ? untilSeen : 0;
+      if (split) {
+        await this.write(bytes.subarray(0, split));
+        this.markShown();
+      }
+      await this.write(bytes.subarray(split));
+      untilSeen -= bytes.length;
+    }
+  }
+
+  /** Notes that the real terminal has all the scrollback so far. */
+  markShown(): void {
+    const { type, baseY, cursorY } = this.terminal.buffer.active;
+    if (this.newestShown !== "all") this.newestShown?.dispose();
+    if (type === "alternate") this.newestShown = "all";
+    else this.newestShown = baseY > 0 ? this.terminal.registerMarker(-cursorY - 1) : undefined;
+  }
+
+  /** The first line of the main screen's buffer that the real terminal's scrollback lacks. */
+  get firstUnshown(): number {
+    const { baseY } = this.terminal.buffer.normal;
+    return this.newestShown === "all" ? baseY : Math.min((this.newestShown?.line ?? -1) + 1, baseY);
   }
 }
 

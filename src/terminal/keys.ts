@@ -4,10 +4,11 @@ export interface Decoded {
   detach: boolean;
 }
 
-const TOKEN = /\x1b\[[0-?]{0,40}[ -/]?[@-~]|\x1b[P\]_\\]|[\x03\x07\x1cq]/g;
+const TOKEN = /\x1b\[[0-?]{0,40}[ -/]?[@-~]|[\x03\x1cq]/g;
 const UNFINISHED = /\x1b(?:\[[0-?]{0,40}[ -/]?)?$/;
 const KITTY_KEY = /^\x1b\[(\d+)(?::\d*(?::(\d+))?)?(?:;(\d*)(?::(\d+))?(?:;[\d:]*)?)?u$/;
 const OTHER_KEY = /^\x1b\[27;(\d+);(\d+)~$/;
+const BACKSLASH = "92";
 const CTRL = 4;
 const CAPS_AND_NUM_LOCK = 64 | 128;
 const RELEASE = "3";
@@ -21,8 +22,6 @@ export class KeyDecoder {
   private unfinished = "";
   private released = 0;
   private pasting = false;
-  /** Inside the terminal's reply to a query, whose text may contain a q. */
-  private replying = false;
 
   constructor(private readonly viewer: boolean) {}
 
@@ -55,28 +54,22 @@ export class KeyDecoder {
   private leaves(token: string): boolean {
     if (token === "\x1b[200~" || token === "\x1b[201~") this.pasting = token === "\x1b[200~";
     if (this.pasting) return false;
-    if (token === "q") return this.viewer && !this.replying;
-    this.replying = /^\x1b[P\]_]$/.test(token);
-    const key = keyName(token);
-    return key === "^\\" || (this.viewer && (key === "^c" || key === "q"));
+    return token === "q" || token === "\x03" ? this.viewer : isDetachKey(token);
   }
 }
 
-/** A key press as its character, after "^" if Ctrl was held; null for anything else. */
-function keyName(token: string): string | null {
-  if (token === "\x1c") return "^\\";
-  if (token === "\x03") return "^c";
+function isDetachKey(token: string): boolean {
+  if (token === "\x1c") return true;
   const other = OTHER_KEY.exec(token);
-  if (other) return nameOf(Number(other[2]), Number(other[1]));
+  if (other) return other[2] === BACKSLASH && isCtrlAlone(other[1]);
   const [, code, baseLayoutCode, modifiers, event] = KITTY_KEY.exec(token) ?? [];
-  if (code === undefined || event === RELEASE) return null;
-  return nameOf(Number(Number(code) > 127 ? baseLayoutCode : code), Number(modifiers || 1));
+  // On a non-Latin layout the key is known by its place on a US keyboard.
+  const key = Number(code) > 127 ? baseLayoutCode : code;
+  return key === BACKSLASH && isCtrlAlone(modifiers) && event !== RELEASE;
 }
 
-function nameOf(code: number, modifiers: number): string | null {
-  const held = (modifiers - 1) & ~CAPS_AND_NUM_LOCK;
-  if (!(code < 128) || (held !== 0 && held !== CTRL)) return null;
-  return (held ? "^" : "") + String.fromCharCode(code);
+function isCtrlAlone(modifiers: string | undefined): boolean {
+  return ((Number(modifiers) - 1) & ~CAPS_AND_NUM_LOCK) === CTRL;
 }
 
 function latin1(text: string): Buffer {

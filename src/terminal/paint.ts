@@ -23,6 +23,14 @@ export function paintLines(buffer: IBuffer, first: number, cols: number): string
   return `${painted}\x1b[?7h`;
 }
 
+/** One row by itself, cut to `cols` cells. */
+export function paintRow(buffer: IBuffer, row: number, cols: number): string {
+  const [line, cell] = [buffer.getLine(row), buffer.getNullCell()];
+  if (!line) return "";
+  const room = line.getCell(cols - 1, cell)?.getWidth() === 2 ? cols - 1 : cols;
+  return paintLine(line, cell, usedCells(line, cell, room));
+}
+
 /** Puts the cursor where the buffer has it. After a full row that is past the last cell, which only writing reaches. */
 export function placeCursor(buffer: IBuffer, cols: number, originRow: number): string {
   const moveTo = (col: number): string => `\x1b[${Math.max(1, buffer.cursorY + 2 - originRow)};${col + 1}H`;

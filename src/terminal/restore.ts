@@ -1,10 +1,7 @@
-import type { IMarker } from "@xterm/headless";
 import type { Replay, WindowSize } from "../core/attachment.js";
 import { Emulator } from "./emulator.js";
 import { Modes } from "./modes.js";
 import { paintLines, penOf, placeCursor } from "./paint.js";
-
-const SCROLLBACK_LINES = 1000;
 
 /**
  * The bytes that give a blank terminal of `size` the replay's screen, scrollback and modes. They are drawn afresh
@@ -13,36 +10,20 @@ const SCROLLBACK_LINES = 1000;
  * `seen` is the last output that this terminal showed, if any. Scrollback from before it is there already.
  */
 export async function restoreScreen(replay: Replay, size: WindowSize, seen?: Buffer): Promise<Buffer> {
-  const emulator = new Emulator(SCROLLBACK_LINES);
-  const { terminal } = emulator;
-  const { normal, alternate } = terminal.buffer;
+  const emulator = new Emulator();
+  await emulator.play(replay, seen);
+  emulator.resize(size);
   const modes = new Modes();
-  const resize = (next: WindowSize): void => {
-    if (next.rows !== terminal.rows || next.cols !== terminal.cols) modes.resized();
-    emulator.resize(next);
-  };
-
-  let untilSeen = seen?.length ? endOf(seen, replay) : -1;
-  let scrollbackIsShown = false;
-  let newestShown: IMarker | undefined;
-  for (const segment of replay.segments) {
-    resize(segment);
-    modes.feed(segment.bytes);
-    const split = untilSeen > 0 && untilSeen <= segment.bytes.length ? untilSeen : 0;
-    if (split) {
-      await emulator.write(segment.bytes.subarray(0, split));
-      if (terminal.buffer.active.type === "alternate") scrollbackIsShown = true;
-      else if (normal.baseY > 0) newestShown = terminal.registerMarker(-normal.cursorY - 1);
-    }
-    await emulator.write(segment.bytes.subarray(split));
-    untilSeen -= segment.bytes.length;
+  for (const [at, { rows, cols, bytes }] of replay.segments.entries()) {
+    const next = replay.segments[at + 1] ?? size;
+    modes.feed(bytes);
+    if (next.rows !== rows || next.cols !== cols) modes.resized();
   }
-  resize(size);
 
+  const { terminal } = emulator;
   const { cols } = terminal;
-  // A marker follows its line through scrolling and rewrapping, and reads -1 once that line is gone.
-  const firstNew = scrollbackIsShown ? normal.baseY : Math.min((newestShown?.line ?? -1) + 1, normal.baseY);
-  let drawn = paintLines(normal, firstNew, cols) + modes.setKeys("main");
+  const { normal, alternate } = terminal.buffer;
+  let drawn = paintLines(normal, emulator.firstUnshown, cols) + modes.setKeys("main");
   if (modes.alternate) {
     drawn += `${placeCursor(normal, cols, 1)}\x1b[?1049h\x1b[H`;
     drawn += paintLines(alternate, alternate.baseY, cols) + modes.setKeys("alternate");
@@ -52,12 +33,6 @@ export async function restoreScreen(replay: Replay, size: WindowSize, seen?: Buf
   terminal.dispose();
   // Live output will finish the sequence or character that the replay stops in.
   return Buffer.concat([Buffer.from(drawn), Buffer.from(modes.unfinished, "latin1")]);
-}
-
-/** The offset in the replay just after `seen`, or -1. */
-function endOf(seen: Buffer, replay: Replay): number {
-  const start = Buffer.concat(replay.segments.map(({ bytes }) => bytes)).indexOf(seen);
-  return start < 0 ? -1 : start + seen.length;
 }
 
 /** xterm.js shows its pen only through what it writes, so this spoils the screen. */

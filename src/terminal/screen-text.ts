@@ -4,12 +4,8 @@ import { Emulator } from "./emulator.js";
 
 /** What a run's screen shows, as plain text without trailing blanks. */
 export async function screenText(replay: Replay): Promise<string> {
-  // Some scrollback, since a window that grows pulls lines back from it.
-  const emulator = new Emulator(200);
-  for (const segment of replay.segments) {
-    emulator.resize(segment);
-    await emulator.write(segment.bytes);
-  }
+  const emulator = new Emulator();
+  await emulator.play(replay);
   const { rows, cols, buffer } = emulator.terminal;
   const lines = Array.from({ length: rows }, (_, row) =>
     buffer.active

@@ -1,15 +1,17 @@
 import type { Attachment, Ending } from "../core/attachment.js";
 import { Display } from "./display.js";
 import { KeyDecoder } from "./keys.js";
+import { Mirror } from "./mirror.js";
+import { PassThrough } from "./pass-through.js";
 import { holdTerminal, windowSize } from "./tty.js";
 
 export { windowSize };
 
 /** Joins this terminal to a run until the attachment is over. However that happens, the terminal is left clean. */
 export async function runInTerminal(attachment: Attachment): Promise<Ending> {
-  const display = new Display(attachment);
+  const display = new Display(attachment, attachment.readOnly ? new Mirror() : new PassThrough());
   const resize = (): void => {
-    display.resized();
+    display.windowResized();
     attachment.resize(windowSize());
   };
   const release = holdTerminal(() => display.close());

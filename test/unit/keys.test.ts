@@ -100,14 +100,8 @@ describe("the key decoder", () => {
     expect(decoder.patienceMs).toBeNull();
   });
 
-  test.each(["q", "\x03", "\x1b[113u", "\x1b[99;5u", "\x1b[27;5;99~"])("lets only a viewer leave with %j", (key) => {
+  test.each(["q", "\x03"])("lets only a viewer leave with %j", (key) => {
     expect(decode(key, [], true).detach).toBe(true);
     expect(decode(key, [], false).detach).toBe(false);
-  });
-
-  test("does not take a q in the terminal's own reply for a viewer's key", () => {
-    const replies = "\x1bP1$r2 q\x1b\\\x1b]lqt\x07";
-    expect(decode(replies, [], true).detach).toBe(false);
-    expect(decode(`${replies}q`, [], true).detach).toBe(true);
   });
 });

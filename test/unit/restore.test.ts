@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import type { Replay, WindowSize } from "../../src/core/attachment.js";
 import { Emulator } from "../../src/terminal/emulator.js";
+import { Mirror } from "../../src/terminal/mirror.js";
 import { Modes } from "../../src/terminal/modes.js";
 import { penOf } from "../../src/terminal/paint.js";
 import { restoreScreen } from "../../src/terminal/restore.js";
@@ -15,7 +16,7 @@ function replayOf(output: string | Buffer, size: WindowSize = SIZE): Replay {
 }
 
 async function shown(size: WindowSize, ...writes: (string | Buffer)[]): Promise<Emulator> {
-  const emulator = new Emulator(1000);
+  const emulator = new Emulator();
   emulator.resize(size);
   await emulator.write(Buffer.concat(writes.map((data) => Buffer.from(data))));
   return emulator;
@@ -121,6 +122,33 @@ describe("restoring a screen", () => {
   );
 });
 
+describe("a watcher's mirror", () => {
+  test("shows the run's text and scrollback in a larger window, however the output arrives, and sets none of its modes", async () => {
+    const window = { rows: 8, cols: 30 };
+    const property = fc.asyncProperty(output, fc.array(output, { maxLength: 3 }), async (first, later) => {
+      const mirror = new Mirror(() => window);
+      const drawn = [await mirror.replay(replayOf(first))];
+      for (const chunk of [...later, "\x1b[?1049l"]) drawn.push(await mirror.output(Buffer.from(chunk)));
+      const watched = stateOf(await shown(window, ...drawn, mirror.undo()));
+      const original = stateOf(await shown(SIZE, first, ...later, "\x1b[?1049l"));
+      expect(watched.lines.join("\n").trimEnd()).toBe(original.lines.join("\n").trimEnd());
+      expect(watched.modes).toEqual(stateOf(await shown(window)).modes);
+    });
+    await fc.assert(property, { seed: 4, numRuns: 100 });
+  });
+
+  test("shows the bottom left of a screen that does not fit, and follows the run's size", async () => {
+    const window = { rows: 2, cols: 5 };
+    const mirror = new Mirror(() => window);
+    const first = await mirror.replay(replayOf("\x1b[?1049hone\r\ntwo and more\r\nthr 日本"));
+    expect(stateOf(await shown(window, first)).lines).toEqual(["two a", "thr"]);
+    mirror.runResized({ rows: 9, cols: 12 });
+    const second = await mirror.output(Buffer.from("\x1b[8Height\x1b[9Hnine\x1b]52;c;eA==\x07\x1b[c"));
+    expect(stateOf(await shown(window, first, second)).lines).toEqual(["eight", "nine"]);
+    expect(second).not.toMatch(/\x1b\]|\x1b\[c/);
+  });
+});
+
 test("undoing the modes leaves a terminal as it was, wherever the output was split", async () => {
   const untouched = stateOf(await shown(SIZE));
   const property = fc.asyncProperty(output, fc.nat(), async (written, at) => {
@@ -135,4 +163,9 @@ test("undoing the modes leaves a terminal as it was, wherever the output was spl
 
 test("the screen as text is what is showing now, without scrollback or escapes", async () => {
   expect(await screenText(replayOf("gone\r\n1\r\n2\r\n\x1b[31m3\x1b[0m  \r\nold\r\x1b[Knew\r\n"))).toBe("1\n2\n3\nnew");
+});
+
+test("an absurd window size or repeat count neither hangs nor exhausts the emulator", async () => {
+  const repeats = [..."bILMSTZ"].map((final) => `\x1b[2000000000${final}`).join("");
+  expect(await screenText(replayOf(`a${repeats}b`, { rows: 65_535, cols: 65_535 }))).toBe("ab");
 });

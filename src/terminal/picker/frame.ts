@@ -2,6 +2,7 @@ import truncate from "cli-truncate";
 import stringWidth from "string-width";
 import type { WindowSize } from "../../core/attachment.js";
 import { describeDuration } from "../../core/duration.js";
+import { shortId } from "../../core/names.js";
 import { oneLine, plainText } from "../../core/text.js";
 import type { HostStatus, Thread } from "../../core/thread.js";
 import type { Choices } from "./choices.js";
@@ -31,7 +32,8 @@ export function drawFrame(scene: Scene, size: WindowSize): { lines: string[]; cu
   const styled = (text: string, code: number | null): string =>
     code === null || (code >= GREEN && !scene.colour) ? text : `\x1b[${code}m${text}\x1b[0m`;
 
-  const page = pageRows(size);
+  // A short list leaves its spare rows to the preview.
+  const page = rows < MIN_ROWS_FOR_PREVIEW ? pageRows(size) : Math.min(pageRows(size), choices.total + 1);
   const first = choices.index - (choices.index % page);
   const onPage = choices.matches.slice(first, first + page);
   const hostCols = Math.min(
@@ -86,7 +88,7 @@ function toneOf({ state, activity, cached }: Thread): number | null {
 function details(thread: Thread): string {
   const controller = thread.run?.controller;
   const notes = [controller && `controlled by ${controller.client}`, thread.reason, thread.cached && "last known"];
-  return [thread.id?.slice(-8), thread.directory, thread.branch, ...notes].filter(Boolean).join(" · ");
+  return [shortId(thread), thread.directory, thread.branch, ...notes].filter(Boolean).join(" · ");
 }
 
 function statusOf({ choices, hosts, loading }: Scene): string {
