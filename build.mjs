@@ -6,7 +6,7 @@ const commands = readdirSync("src/cli/commands").map((file) => file.replace(/\.t
 
 rmSync("dist", { recursive: true, force: true });
 await build({
-  entryPoints: { mooring: "src/cli/main.ts" },
+  entryPoints: { mooring: "src/cli/main.ts", index: "src/index.ts" },
   outdir: "dist",
   bundle: true,
   splitting: true,

@@ -120,7 +120,7 @@ def _start_keeper(
             if time.monotonic() > deadline or read_run(site.place, run.id) is None:
                 raise keeper_failure(site.place, run.id)
         events = server.accept()[0]
-    handed = {name: request[name] for name in ("argv", "extraEnv", "idleMs", "rows", "cols")}
+    handed = {name: request[name] for name in ("argv", "extraEnv", "idleMs", "assumeStopped", "rows", "cols")}
     here = {"env": env, "home": site.place.home, "storeEnv": site.store.env, "tethered": tethered}
     try:
         events.settimeout(KEEPER_WAIT_S)

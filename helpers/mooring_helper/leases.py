@@ -135,7 +135,9 @@ def judge_owner(place: Place, owner: Owner | None) -> Verdict:
         return Verdict("gone") if is_earlier_boot(owner.boot, owner.machine) else judge_run(place, owner.id)
     # A plan is gone only once it is settled, and settling clears its leases.
     if owner.kind == "move":
-        return Verdict("moving", f"{owner.client} is moving it")
+        return Verdict(
+            "moving", f"{owner.client} is moving it; if that was interrupted, repeat the move from any machine"
+        )
     if owner.kind in ("delete", "restore"):
         return Verdict("ending", f"a {owner.kind} by {owner.client} is under way")
     return Verdict("unknown", "its lease is damaged, or was written by a newer Mooring")

@@ -23,6 +23,7 @@ class Control:
         self.on_change: Callable[[], None] = lambda: None
         self.on_dismissed: Callable[[Connection], None] = lambda _: None
         self.epoch = 0
+        self.discards = 0  # How many grants threw unread input away.
         self.is_held = False
         self.last_key_s: float | None = None
         self.connection: Connection | None = None
@@ -98,8 +99,9 @@ class Control:
         self._terminal.type(data)
 
     def _grant(self, client: Json, hold: bool) -> Json:
-        # The end of a paste may be among the bytes that are about to be discarded.
-        self._paste_open |= self._has_pasted and self._terminal.has_unread_input()
+        if self._terminal.has_unread_input():
+            self.discards += 1
+            self._paste_open |= self._has_pasted  # The end of a paste may be among the bytes.
         self.epoch += 1
         self._client, self._since_ms, self.last_key_s = client, now_ms(), None
         self._dismiss({"event": "taken_over", "by": client.get("name")}, drop_output=True)

@@ -66,12 +66,10 @@ class Supervisor:
         outcome: Json = {"status": 0, "reason": None, "lastOutput": "", "fault": False}
         if self._launch["argv"]:
             outcome = self._run(self._launch["argv"], self._launch["extraEnv"], stdio, witness)
-        told = False
-        while self._next_prompt():
-            if not told:
+        for number, prompt in enumerate(iter(self._next_prompt, None)):
+            if number == 0:
                 self._tell(outcome)
-                told = True
-            self._run_prompt(witness)
+            self._run_prompt(prompt, witness)
         left = [[process.pid, process.start_ticks] for process in self._detached()]
         self._journal.update(phase="ended", exit=outcome, left=left[:200], controller={}, activity="")
         self._threads.release_all()
@@ -135,13 +133,13 @@ class Supervisor:
         if self._stop_reason is None and self._journal.run.thread and self._journal.run.mode != "join":
             with suppress(OSError):
                 prompt = self._queue().next_parked()
-        self._takes_prompts = prompt is not None and bool(self._queue().read(prompt).get("argv"))
+        runnable = prompt is not None and bool(self._queue().read(prompt).get("argv"))
+        # Someone may have opened the thread by hand since this run took it.
+        self._takes_prompts = runnable and not self._threads.has_other_writer(self._launch["assumeStopped"])
         return prompt if self._takes_prompts else None
 
-    def _run_prompt(self, witness: int) -> None:
-        queue, parked = self._queue(), self._next_prompt()
-        if parked is None:
-            return
+    def _run_prompt(self, parked: Prompt, witness: int) -> None:
+        queue = self._queue()
         self._journal.update(mode="headless", phase="running", restricted=False, prompt=parked.id, controller={})
         try:
             reply = self._place.tree.open_fd(queue.path(parked, "reply"), os.O_WRONLY | os.O_CREAT | os.O_TRUNC)

@@ -59,6 +59,17 @@ class Threads:
             return  # A failed look frees nothing.
         self.on_look()
 
+    def has_other_writer(self, assume_stopped: bool) -> bool:
+        """Whether something outside this run has its thread open, or that cannot be told."""
+        run = self._journal.run
+        try:
+            writers, doubts = self._store.evidence(read_table())
+        except (OSError, Refusal):
+            return True
+        outside = [w for w in writers if not w.process or w.process.session != run.keeper_pid]
+        in_doubt = not assume_stopped and any(doubt.thread == run.thread for doubt in doubts)
+        return in_doubt or any(writer.thread == run.thread for writer in outside)
+
     def release_all(self) -> None:
         self._loop.cancel(self.look)
         for lease in self._leases.values():

@@ -78,8 +78,9 @@ class Typist:
             return self._control.is_held or self._control.epoch != epoch or self._journal.run.thread != thread
 
         yield from _wait(interrupted, SETTLE_S)
-        if interrupted() or not self._is_free():
+        if interrupted() or not self._is_free() or self._terminal.has_unread_input():
             return
+        discards = self._control.discards
         self._journal.update(prompt=parked.id)
         prompt, outcome = queue.advance(parked, "sending"), "doubt"
         if prompt is None:
@@ -98,8 +99,8 @@ class Typist:
             def accepted() -> bool:
                 return self._journal.run.activity == "working" or self._threads.changed_ms() != before_ms
 
-            yield from _wait(accepted, ACCEPT_S)
-            if not accepted():
+            yield from _wait(lambda: accepted() or self._control.discards != discards, ACCEPT_S)
+            if not accepted() or self._control.discards != discards:
                 return
             prompt, outcome = queue.advance(prompt, "sent") or prompt, "done"
             yield from _wait(lambda: self._journal.run.activity == "working", SETTLE_S)

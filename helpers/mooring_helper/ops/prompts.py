@@ -33,7 +33,8 @@ def send(params: Json) -> Json:
             raise Refusal("unsupported", f"{site.harness} cannot run a turn without a screen.")
         started = prompt.state == "parked" and parking.find_courier(site, thread, params["launch"])
     except (Refusal, OSError):
-        if is_repeat or queue.advance(prompt, "cancelled"):
+        # An earlier try may have been acknowledged, so a repeat leaves the prompt parked and says so.
+        if not is_repeat and queue.advance(prompt, "cancelled"):
             raise
     return {"started": started, "prompt": parking.describe_prompt(site, thread, queue, prompt)}
 

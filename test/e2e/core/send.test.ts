@@ -68,6 +68,34 @@ describeLab("scripts and people share a thread", (lab) => {
     expect(await turns(vm, id)).toEqual(["first", "busy until ~/never", "behind", "later"]);
   });
 
+  test("a parked prompt starts no headless turn beside a writer that was started by hand meanwhile", async () => {
+    const { laptop, desktop, vm } = fleet;
+    const { id, name, terminal } = await attached(laptop, vm);
+    await desktop.must(["mooring", "send", name, "parked"]);
+    await vm.terminal(["claude", "--resume", id]).waitFor(/^>/m);
+    terminal.type("/exit\r");
+    await terminal.exit();
+    expect((await listed(laptop, id)).state).toBe("external");
+    expect(await states(name)).toEqual(["parked"]);
+  });
+
+  test("a typed prompt that a takeover discards is in doubt, not done", async () => {
+    const { laptop, desktop, vm } = fleet;
+    const { id, name, terminal } = await attached(laptop, vm);
+    await terminal.submit(`/deaf ~/${id}`);
+    await terminal.waitFor("DEAF");
+    terminal.type("\x1c");
+    await desktop.must(["mooring", "send", name, "unheard"]);
+    await eventually(async () => expect(await states(name)).toEqual(["sending"]));
+    await desktop.must(["mooring", "takeover", name, "--detach"]);
+    await vm.write(id, "");
+    await desktop.must(["mooring", "send", name, "heard", "--wait"]);
+    expect([await states(name), await turns(vm, id)]).toEqual([
+      ["doubt", "done"],
+      ["first", "heard"],
+    ]);
+  });
+
   test("a turn that fails is reported, and a prompt that is too long is refused", async () => {
     const { name } = await seed();
     expect(await refusal(fleet.laptop, ["send", name, "/exit 5", "--wait"])).toMatchObject({

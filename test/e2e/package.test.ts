@@ -1,0 +1,97 @@
+import { execFile } from "node:child_process";
+import { cp, mkdir, mkdtemp, readFile, rm, symlink, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { describeLab, GUEST_CHECKOUT, type Host, type Machine, standIn } from "../lab/index.js";
+import { CHECKOUT } from "../lab/paths.js";
+
+const run = promisify(execFile);
+
+describeLab("the package, as npm packs it", (lab) => {
+  let scratch: string;
+  let shipped: string[];
+  let laptop: Machine;
+  let vm: Host;
+
+  beforeAll(async () => {
+    // Packing rebuilds dist/, which other tests are using, so it is done in a copy.
+    scratch = await mkdtemp(join(tmpdir(), "mooring-pack-"));
+    const copy = join(scratch, "copy");
+    await cp(CHECKOUT, copy, {
+      recursive: true,
+      filter: (path) => !/^\/(node_modules|dist|\.git)$/.test(`/${path.slice(CHECKOUT.length).replace(/^\//, "")}`),
+    });
+    await symlink(join(CHECKOUT, "node_modules"), join(copy, "node_modules"));
+    const [packed] = JSON.parse(
+      (await run("npm", ["pack", "--json", "--foreground-scripts=false"], { cwd: copy })).stdout,
+    );
+    shipped = packed.files.map(({ path }: { path: string }) => path);
+
+    [laptop, vm] = await Promise.all([lab.client("laptop"), lab.host("vm1", { harnesses: [standIn] })]);
+    await laptop.write("mooring.tgz", await readFile(join(copy, packed.filename)));
+    await laptop.must(
+      "mkdir -p app/node_modules/mooring; tar xzf mooring.tgz -C app/node_modules/mooring --strip-components=1",
+    );
+    // The lab has no registry. Only what the package declares is linked in, so an undeclared import fails.
+    const { dependencies, bin } = JSON.parse(await laptop.read("app/node_modules/mooring/package.json"));
+    const links = Object.keys(dependencies).map(
+      (name) => `mkdir -p $(dirname ${name}); ln -s ${GUEST_CHECKOUT}/node_modules/${name} ${name}`,
+    );
+    await laptop.must(
+      [...links, `chmod +x mooring/${bin.mooring}; ln -s node_modules/mooring/${bin.mooring} ../mooring`].join("\n"),
+      { cwd: "app/node_modules" },
+    );
+  });
+
+  afterAll(() => rm(scratch, { recursive: true, force: true }));
+
+  test("it holds the helper, the Dockerfile and the licence, and no source or test", () => {
+    const needed = [
+      "helpers/bootstrap.py",
+      "helpers/mooring_helper/keeper/__main__.py",
+      "helpers/askpass.mjs",
+      "docker/Dockerfile",
+      "LICENSE",
+    ];
+    expect(shipped).toEqual(expect.arrayContaining(needed));
+    expect(shipped.filter((path) => /^(src|test)\/|__pycache__/.test(path))).toEqual([]);
+  });
+
+  test("outside the checkout it lists and resumes a thread", async () => {
+    const id = await vm.seed("claude", "app", "packed");
+    expect(await laptop.must("app/mooring ls vm1")).toContain("packed");
+    const terminal = laptop.terminal([laptop.path("app/mooring"), "resume", `vm1:${id}`]);
+    await terminal.waitFor(`READY ${id}`);
+    terminal.type("/exit\r");
+    expect(await terminal.exit()).toBe(0);
+    await laptop.must("test -x app/node_modules/mooring/helpers/askpass.mjs");
+  });
+
+  test("the library's example runs", async () => {
+    await vm.seed("claude", "app", "newest MARK_library");
+    const output = await laptop.must("cp node_modules/mooring/docs/examples/wrap-up.mjs .; node wrap-up.mjs vm1", {
+      cwd: "app",
+    });
+    expect(output).toBe("newest MARK_library: GOT[Summarise this conversation.] SEEN[MARK_library]\nstarted");
+  });
+
+  test("the library's types need nothing but themselves", async () => {
+    const consumer = join(scratch, "consumer");
+    await mkdir(join(consumer, "node_modules/mooring"), { recursive: true });
+    await run("sh", ["-c", "tar xzf ../../../copy/*.tgz --strip-components=1"], {
+      cwd: join(consumer, "node_modules/mooring"),
+    });
+    const code = `import { createMooring, type Thread } from "mooring";
+      export const thread: Thread = await createMooring().restore("vm1:9c3b");
+      // @ts-expect-error A limit is a number.
+      createMooring().list({ limit: "1" });`;
+    await writeFile(join(consumer, "use.mts"), code);
+    const flags = ["--noEmit", "--strict", "--module", "nodenext", "--target", "es2023", "--lib", "es2023", "use.mts"];
+    expect(await run(join(CHECKOUT, "node_modules/.bin/tsc"), flags, { cwd: consumer })).toEqual({
+      stdout: "",
+      stderr: "",
+    });
+  });
+});
