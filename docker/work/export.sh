@@ -62,6 +62,7 @@ fi
     git log --walk-reflogs --format='other %H %gd' refs/stash -- 2>/dev/null | sed 's/@{\(.*\)}/-\1/'
   else
     git symbolic-ref -q --short HEAD | sed 's/^/branch /'
+    git config remote.origin.url | sed -E 's#^(https?://)[^/]*@#\1#; s/^/remote /'
     git config user.name | sed 's/^/name /'
     git config user.email | sed 's/^/email /'
     [ ! -f "$common/shallow" ] || sed 's/^/shallow /' "$common/shallow"

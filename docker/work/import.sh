@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: import.sh FILE [ORIGIN]
+# Usage: import.sh FILE
 #
 # Makes the empty current directory a clone of what `export.sh pack` wrote to FILE, with the same changes
 # uncommitted. Prints the description that it read.
@@ -11,7 +11,6 @@ rm -rf "$GIT_DIR"
 git init -q --bare
 git config core.bare false
 git config core.logAllRefUpdates true
-[ -z "${2-}" ] || git remote add origin "$2"
 
 head='' branch=''
 {
@@ -22,6 +21,7 @@ head='' branch=''
       head) head=$value ;;
       branch) branch=$value ;;
       name | email) git config "user.$key" "$value" ;;
+      remote) git remote add -- origin "$value" ;;
       shallow) echo "$value" >>"$GIT_DIR/shallow" ;;
     esac
   done

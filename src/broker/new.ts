@@ -32,7 +32,13 @@ export async function newThread(broker: Broker, options: NewOptions): Promise<Ru
   }
   const { harness, args } = await chooseHarness(broker, name, options);
   const sandbox = options.sandbox ?? null;
-  const asked = { ...options.sandboxOptions, harness: name, unattended: options.unattended, create: true };
+  const asked = {
+    ...options.sandboxOptions,
+    harness: name,
+    unattended: options.unattended,
+    idleMs: options.idleMs,
+    create: true,
+  };
   const ready =
     sandbox === null
       ? undefined

@@ -4,7 +4,7 @@ import { MooringError } from "../core/errors.js";
 import { converge, type Outcome } from "../sandboxes/container.js";
 import type { HeldSandbox } from "../sandboxes/held.js";
 import type { Spec } from "../sandboxes/record.js";
-import { makeWish, specFromSettings, type Wish } from "../sandboxes/spec.js";
+import { makeWish, specFromSettings, type Wish, withoutUnset } from "../sandboxes/spec.js";
 import { chooseVariables } from "../sandboxes/variables.js";
 import { findSource, type Source, stageWork, unpackWork } from "../sandboxes/work-in.js";
 import type { Broker } from "./broker.js";
@@ -25,6 +25,8 @@ export interface SandboxLaunch extends SandboxOptions {
   unattended?: boolean;
   /** Make the sandbox if there is none. */
   create?: boolean;
+  /** The run's idle time, which a sandbox that is made for it shares. */
+  idleMs?: number;
 }
 
 export interface PreparedSandbox {
@@ -46,7 +48,8 @@ export async function prepareSandbox(
   checkExported(options.env);
   const source = options.from === undefined ? undefined : await findSource(options.from, host, broker.client.name);
   return withSandbox(broker, { host, name }, { create: options.create }, async (sandbox) => {
-    const wish = makeWish(sandbox.record, settings, options.spec ?? {}, options.harness);
+    const shared = withoutUnset({ idleMs: sandbox.record.spec ? undefined : options.idleMs });
+    const wish = makeWish(sandbox.record, settings, { ...shared, ...options.spec }, options.harness);
     try {
       const env = await passVariables(broker, sandbox, options.env);
       const outcome = await furnish(sandbox, wish, source);

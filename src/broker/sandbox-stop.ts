@@ -39,7 +39,7 @@ async function stop(broker: Broker, sandbox: HeldSandbox): Promise<boolean> {
 export function removeSandbox(broker: Broker, address: SandboxAddress, options: RemovalOptions): Promise<string> {
   return withSandbox(broker, address, { offline: options.force }, async (sandbox) => {
     try {
-      if (options.stop) await stop(broker, sandbox);
+      if (options.stop) await stopForRemoval(broker, sandbox, options);
       else await refuseIfBusy(sandbox);
       if (!options.force) await refuseIfUnpulled(sandbox);
       if (sandbox.record.engine) await sandbox.engine.remove(sandbox.container);
@@ -57,11 +57,17 @@ export function removeSandbox(broker: Broker, address: SandboxAddress, options: 
   });
 }
 
-function withRemedy({ message, hint }: MooringError, { address }: HeldSandbox, isSilent: boolean): MooringError {
+/** A removal that is going to be refused stops nothing. */
+async function stopForRemoval(broker: Broker, sandbox: HeldSandbox, { force }: RemovalOptions): Promise<void> {
+  if (!force && (await sandbox.engine.find(sandbox.container))?.status === "running") await refuseIfUnpulled(sandbox);
+  await stop(broker, sandbox);
+}
+
+function withRemedy({ message }: MooringError, { address }: HeldSandbox, isSilent: boolean): MooringError {
   const remedy = isSilent
     ? `Start the engine. If it is gone for good: mooring sandbox rm ${address} --force --assume-stopped`
     : `mooring sandbox rm ${address} --stop`;
-  return new MooringError("unknown_state", `${address} was not removed: ${message}`, hint ?? remedy);
+  return new MooringError("unknown_state", `${address} was not removed: ${message}`, remedy);
 }
 
 async function refuseIfBusy(sandbox: HeldSandbox): Promise<void> {

@@ -88,9 +88,11 @@ export async function holdSandbox<T>(
   work: (sandbox: HeldSandbox) => Promise<T>,
 ): Promise<T> {
   for (let attempt = 0; ; attempt++) {
-    const held = await link.open("sandbox.hold", { name, ...options }, holdReply).catch((error) => {
+    const holding = link.open("sandbox.hold", { name, ...options }, holdReply).catch((error) => {
       if (!hasCode(error, "occupied")) throw error;
     });
+    // Loading dockerode takes about as long as the host takes to answer.
+    const [held] = await Promise.all([holding, import("dockerode")]);
     if (held) {
       // A lost link fails the work's next request too, with a better message.
       held.stream.on("error", () => {});

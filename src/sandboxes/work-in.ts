@@ -63,8 +63,7 @@ async function upload(sandbox: HeldSandbox, directory: string, script: string): 
 
 /** Makes the running container's workspace a clone of what was staged. */
 export async function unpackWork(sandbox: HeldSandbox, source: Source): Promise<void> {
-  const remote = source.kind === "url" ? [source.label] : [];
-  const description = await describe(sandbox, "import.sh", [`${INSIDE.tools}/incoming`, ...remote]);
+  const description = await describe(sandbox, "import.sh", [`${INSIDE.tools}/incoming`]);
   const origin = { source: source.label, tree: description.tree };
   await sandbox.save({ origin, delivered: addDelivered([], description) });
   sandbox.voice.notify(`Cloned ${source.label} into ${sandbox.address}.`);

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import os
+import select
 import socket
 from contextlib import ExitStack, closing, suppress
 
 from ..documents import Json, encode
-from ..errors import Refusal
+from ..errors import CannotTell, Refusal
 from ..sandboxes import tools
-from ..sandboxes.engine import find_engine
+from ..sandboxes.engine import explain, find_engine
 from ..sandboxes.folder import HOME, WORK, WRITABLE, Folder, all_folders
+from ..sandboxes.logins import lend_login, store_variables
 from ..sandboxes.occupants import find_occupants
 from ..sandboxes.place import Sandbox, find_sandbox
+from ..sandboxes.table import container_table
 from ..state import require_writable, state_path
-from ..stores import HARNESSES, store_class
 from ..tree import Tree
 from ..wire.streams import Stream, serve
 
@@ -60,27 +62,33 @@ def hold(params: Json) -> Stream:
         uid, gid = (0, 0) if (record.get("engine") or {}).get("rootless") else (os.getuid(), os.getgid())
         if not params.get("offline"):
             tools.install(folder, uid, gid)
+            with suppress(CannotTell):  # The client finds that out, and says what to do.
+                Sandbox(folder).postpone_idle_stop()
         reply = {
             "record": record,
             "container": folder.container(record),
             "folder": os.path.realpath(folder.path()),
             "uid": uid,
             "gid": gid,
-            "storeVariables": [name for harness in HARNESSES for name in store_class(harness).variables],
+            "storeVariables": store_variables(),
             "fitImages": list(Tree().scan(state_path("cache", "images"))),
         }
         held = stack.pop_all()
 
     def keep(stream: socket.socket) -> None:
         with held:
-            stream.recv(1)
+            while not select.select([stream], [], [], 0.25)[0]:
+                tools.mark_used(folder)
 
     return serve(reply, keep)
 
 
 def engine(params: Json) -> Stream:
     """A connection to the engine that has the sandbox."""
-    return Stream({}, find_sandbox(params["name"]).engine().connect())
+    try:
+        return Stream({}, find_sandbox(params["name"]).engine().connect())
+    except CannotTell as error:
+        raise explain(error, "unknown_state") from error
 
 
 def save(params: Json) -> None:
@@ -110,8 +118,6 @@ def inventory(params: Json) -> list[Json]:
 
 
 def _describe(sandbox: Sandbox) -> Json:
-    from ..sandboxes.table import container_table
-
     found: Json = {"name": sandbox.sandbox, "folder": sandbox.folder.path(), "state": "unknown"}
     try:
         record = sandbox.folder.read()
@@ -157,7 +163,6 @@ def unstage(params: Json) -> None:
 def settle(params: Json) -> Json:
     """Lends the logins of the harnesses in `borrow`, and answers the first questions of the one in `unattended`."""
     from ..sandboxes.first_run import skip_questions
-    from ..sandboxes.logins import lend_login
 
     tree = find_sandbox(params["name"]).tree
     if params.get("unattended"):

@@ -84,7 +84,6 @@ def _connect(pinned: str, mode: str) -> sqlite3.Connection:
     connection = sqlite3.connect(uri, uri=True, timeout=DATABASE_WAIT_S, isolation_level=None)
     checks = itertools.count()
     connection.set_progress_handler(lambda: next(checks) > MAX_CHECKS, STEPS_PER_CHECK)
-    connection.execute("PRAGMA trusted_schema=OFF")
     if hasattr(connection, "setlimit"):
         connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE)
     return connection

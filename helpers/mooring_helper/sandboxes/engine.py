@@ -110,7 +110,7 @@ def find_engine() -> Json:
         try:
             reply = Engine(path).request("GET", "/info")
         except CannotTell as error:
-            problems.append(_explain(path, error))
+            problems.append(explain(error, "no_engine"))
             continue
         if reply.status == 200:
             return {"socket": path, **_traits(reply.document)}
@@ -129,12 +129,13 @@ def _traits(info: Json) -> Json:
     return {"rootless": rootless, "selinux": "name=selinux" in options, "userns": "name=userns" in options}
 
 
-def _explain(path: str, error: CannotTell) -> Refusal:
+def explain(error: CannotTell, code: str) -> Refusal:
+    """A failure to connect, with its remedy."""
     if isinstance(error.__cause__, PermissionError):
         hint = 'On the host, run: sudo usermod -aG docker "$USER"\nOr set up rootless Docker or Podman there.'
-        return Refusal("no_engine", f"Your user on the host has no permission to use {path}.", hint)
-    hint = "Start it on the host: sudo systemctl start docker, or systemctl --user start podman.socket"
-    return Refusal("no_engine", f"The container engine at {path} is not running.", hint)
+    else:
+        hint = "Start it on the host: sudo systemctl start docker, or systemctl --user start podman.socket"
+    return Refusal(code, f"On the host, {error.message}", hint)
 
 
 def _unframe(raw: bytes) -> str:

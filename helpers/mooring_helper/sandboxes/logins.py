@@ -15,6 +15,7 @@ from ..documents import Json, encode, parse_object
 from ..durable import read_document, write_document
 from ..login import remembered_variables
 from ..state import home
+from ..stores import HARNESSES, store_class
 from ..tree import Tree
 
 REFRESH_TOKEN = re.compile(r"refresh(_?token)?", re.IGNORECASE)
@@ -44,6 +45,11 @@ class Loan(NamedTuple):
     expires_ms: int | None = None
 
 
+def store_variables() -> list[str]:
+    """Those that move a harness's store, and its login with it."""
+    return list({name for harness in HARNESSES for name in store_class(harness).variables})
+
+
 def lend_login(harness: str, tree: Tree, other_home: str) -> Loan:
     """Writes a 0600 copy of the host's login where `harness` looks for it by default under `other_home`."""
     file = LOGIN_FILES.get(harness)
@@ -54,7 +60,7 @@ def lend_login(harness: str, tree: Tree, other_home: str) -> Loan:
     present = read_document(tree, target)
     if present and _digest(present) != read_document(tree, receipt):
         return Loan("kept")
-    folder = remembered_variables([file.variable]).get(file.variable) or f"{home()}/{file.folder}"
+    folder = remembered_variables(store_variables()).get(file.variable) or f"{home()}/{file.folder}"
     login = read_document(Tree(), f"{folder}/{file.name}") or {}
     copy = _without_refresh({key: value for key, value in login.items() if file.only in (None, key)})
     if not copy:

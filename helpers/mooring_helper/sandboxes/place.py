@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import stat
+import time
 from typing import Iterable
 
 from ..documents import Json
@@ -11,10 +12,11 @@ from ..places import Place, keeper_command
 from ..processes import ProcessTable
 from .engine import Engine
 from .folder import HOME, RUN, Folder, all_folders
-from .table import container_table
+from .table import NOT_RUNNING, container_table
 from .tree import ConfinedTree
 
 LOCK_WAIT_S = 30.0
+IDLE_STOP_WAIT_S = 20.0
 
 
 class Sandbox(Place):
@@ -54,27 +56,39 @@ class Sandbox(Place):
         return found is not None and stat.S_ISDIR(found.st_mode)
 
     def start_keeper(self, folder: str, use_dtach: bool, env: dict[str, str], warnings: list[str]) -> None:
-        from .tools import INNER_PACKAGE
+        from .tools import INNER_PACKAGE, install_code
 
         argv = keeper_command("python3", INNER_PACKAGE, folder, "dtach" if use_dtach else None)
-        try:
-            self.execute(argv, {}, folder)
-        except Refusal:
+        with self.folder.lock(LOCK_WAIT_S, shared=True):
+            engine, container = self.engine(), self.folder.container(self.folder.read())
+            install_code(self.folder)
             # Its idle time can run out between the client's look and this launch.
-            container = self.inspect()
-            if container is None or container["State"].get("Running"):
-                raise
-            self.engine().start(container["Id"])
-            self.execute(argv, {}, folder)
+            if self.postpone_idle_stop():
+                engine.start(container)
+            engine.run(container, argv, folder)
 
     def execute(self, argv: list[str], env: dict[str, str], directory: str) -> None:
         """`env` is left out, since it may hold secrets. The container's own variables apply."""
         from .tools import install_code
 
         with self.folder.lock(LOCK_WAIT_S, shared=True):
-            engine = self.engine()
             install_code(self.folder)
-            engine.run(self.folder.container(self.folder.read()), argv, directory)
+            self.engine().run(self.folder.container(self.folder.read()), argv, directory)
+
+    def postpone_idle_stop(self) -> bool:
+        """Restarts the idle timer, or waits out a stop that has begun. Says whether the container may have stopped."""
+        from .tools import is_timer_running, mark_used
+
+        if not (self.folder.read().get("spec") or {}).get("idleMs"):
+            return False
+        mark_used(self.folder)
+        deadline = time.monotonic() + IDLE_STOP_WAIT_S
+        while not is_timer_running(self.folder):
+            container = self.inspect()
+            if not container or container["State"].get("Status") in NOT_RUNNING or time.monotonic() > deadline:
+                return True
+            time.sleep(0.05)
+        return False
 
     def engine(self) -> Engine:
         engine = self.folder.read().get("engine")

@@ -14,17 +14,12 @@ from .tools import inside_command
 
 
 def connect_port(name: str, port: int) -> socket.socket:
-    """A blocking socket that is connected to `localhost:port` as the sandbox sees it."""
+    """A blocking socket that is connected to the port on the sandbox's loopback."""
     sandbox = find_sandbox(name)
     if not sandbox.look().all:
         raise Refusal("failed", f"The sandbox {name} is not running.", "Resume a thread in it, or open its shell.")
     with closing(Door(sandbox.tree)) as door:
-        try:
-            sandbox.execute([*inside_command("dial"), door.path, str(port)], {}, "/")
-        except Refusal as refusal:
-            if "Connection refused" not in refusal.message:
-                raise
-            raise Refusal("refused", f"Nothing listens on port {port} in the sandbox {name}.") from refusal
+        sandbox.execute([*inside_command("dial"), door.path, str(port)], {}, "/")
         with door.accept() as visitor:
             descriptors = array.array("i")
             room = socket.CMSG_LEN(descriptors.itemsize)
@@ -37,4 +32,4 @@ def connect_port(name: str, port: int) -> socket.socket:
             connection.setblocking(True)
             return connection
         os.close(fd)
-    raise Refusal("failed", f"The sandbox {name} handed over no connection to port {port}.")
+    raise Refusal("refused", f"Nothing listens on port {port} in the sandbox {name}.")

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 import shutil
 from contextlib import suppress
+from importlib import import_module
 
 from ..places import PACKAGE_FOLDER
+from ..tree import Tree
 from .folder import HOME, TOOLS, Folder
 
 # The helper is installed in a folder named after its content, so each version gets a copy of its own.
@@ -30,9 +33,10 @@ def install(folder: Folder, uid: int, gid: int) -> None:
 
 
 def install_code(folder: Folder) -> None:
-    """Also tells the container's idle timer that it is about to be used."""
     target = folder.path("tools", VERSION)
     if not os.path.isdir(target):
+        # The container cannot cache bytecode in a read-only mount, but uses the host's if their Pythons agree.
+        import_module("..keeper.startup", __package__)
         draft = folder.path("scratch", os.urandom(6).hex())
         shutil.copytree(PACKAGE_FOLDER, os.path.join(draft, os.path.basename(PACKAGE_FOLDER)), copy_function=_copy)
         os.makedirs(folder.path("tools"), 0o700, exist_ok=True)
@@ -42,11 +46,30 @@ def install_code(folder: Folder) -> None:
             shutil.rmtree(draft)
             if not os.path.isdir(target):
                 raise
-    os.utime(folder.path("tools"))
+
+
+def mark_used(folder: Folder) -> None:
+    """Restarts the container's idle timer."""
+    with suppress(OSError):
+        os.utime(folder.path("tools"))
+
+
+def is_timer_running(folder: Folder) -> bool:
+    """The main process of a container with an idle time holds this lock, except from when it decides to end."""
+    with Tree().folder(folder.path("tools")) as tools:
+        try:
+            fcntl.flock(tools, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
 
 
 def _copy(source: str, target: str) -> None:
-    with suppress(FileNotFoundError):  # Bytecode that another helper was still writing.
+    try:
+        os.link(source, target)
+    except FileNotFoundError:
+        pass  # Bytecode that another helper was still writing.
+    except OSError:
         shutil.copy2(source, target)
 
 

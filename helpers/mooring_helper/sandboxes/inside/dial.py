@@ -1,4 +1,4 @@
-"""Connects to a port on the container's loopback, and hands the connection to the helper.
+"""Connects to a port on the container's loopback, and hands the connection to the helper; or nothing, if it is closed.
 
 Usage: dial.py DOOR PORT
 """
@@ -6,12 +6,14 @@ Usage: dial.py DOOR PORT
 import array
 import socket
 import sys
+from contextlib import suppress
 
 if __name__ == "__main__":
-    try:
-        connection = socket.create_connection(("localhost", int(sys.argv[2])), timeout=10)
-    except OSError as error:
-        sys.exit(f"port {sys.argv[2]}: {error.strerror or error}")
     with socket.socket(socket.AF_UNIX) as door:
         door.connect(sys.argv[1])
-        door.sendmsg([b"."], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", [connection.fileno()]))])
+        for family, address in ((socket.AF_INET, "127.0.0.1"), (socket.AF_INET6, "::1")):
+            with suppress(OSError), socket.socket(family) as connection:
+                connection.settimeout(10)
+                connection.connect((address, int(sys.argv[2])))
+                door.sendmsg([b"."], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", [connection.fileno()]))])
+                break
