@@ -52,12 +52,15 @@ describeLab("a sandboxed run, when its container or its engine fails", (lab) => 
     const { error } = await laptop.json(["sandbox", "create", "vm1:box", "--memory", "1g"]);
     expect(error.message).toBe("vm1:box needs a new container (memory unlimited → 1024m), but it has 1 live run.");
     expect((await laptop.json(["sandbox", "rm", "vm1:box", "--force"])).error.code).toBe("held");
+    await vm.write(engine.folder("box", "work/result"), "unpulled");
+    expect((await laptop.json(["sandbox", "rm", "vm1:box", "--stop"])).error.code).toBe("would_lose_work");
     await laptop.write(".config/mooring/config.toml", "[sandbox]\ncpus = 1\n");
     expect((await laptop.mooring(["sandbox", "create", "vm1:box"])).stderr).toContain("It stays as it is for now.");
     expect([await state(), await starts()]).toEqual(["running", before]);
   });
 
-  test("stop lets the harness end by itself, and the next resume applies the plan that had to wait", async () => {
+  test("stop lets even a paused harness end by itself; the next resume applies the plan that waited", async () => {
+    await engine.docker("pause", container);
     expect(await laptop.json(["sandbox", "stop", "vm1:box"])).toMatchObject({ changed: true });
     expect(await journal(vm, "exit", log())).toHaveLength(1);
     expect(await laptop.must(["mooring", "log", thread.ref])).toContain("stopped by dev@laptop");
