@@ -117,6 +117,7 @@ class Desk:
     def _resize(self, size: tuple[int, int]) -> None:
         self._size = size
         self.screen.resize(*size)
+        self.viewers.resized(*size)
         self._restore_size()
 
     def _restore_size(self) -> None:

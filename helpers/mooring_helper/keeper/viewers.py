@@ -28,12 +28,10 @@ class Viewers:
         return frames.replay(*self._screen.replay())
 
     def show(self, data: bytes) -> None:
-        frame = frames.frame(frames.BYTES, data)
-        for connection in list(self._live):
-            if connection.backlog > MAX_BACKLOG:
-                self._skip(connection)
-            else:
-                connection.send(frame)
+        self._send(frames.frame(frames.BYTES, data))
+
+    def resized(self, rows: int, cols: int) -> None:
+        self._send(frames.message({"event": "resized", "rows": rows, "cols": cols}))
 
     def dismiss_all(self, last: Json) -> list[Connection]:
         everyone = [*self._live, *self._behind]
@@ -43,6 +41,13 @@ class Viewers:
             self.remove(connection)
             connection.finish(last)
         return everyone
+
+    def _send(self, frame: bytes) -> None:
+        for connection in list(self._live):
+            if connection.backlog > MAX_BACKLOG:
+                self._skip(connection)
+            else:
+                connection.send(frame)
 
     def _skip(self, connection: Connection) -> None:
         self._live.remove(connection)
