@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from typing import Mapping
 
-WAIT_S = 3.0
+WAIT_S = 10.0
 
 
 def give_back(env: Mapping[str, str], run: str) -> None:
