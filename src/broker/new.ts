@@ -32,22 +32,12 @@ export async function newThread(broker: Broker, options: NewOptions): Promise<Ru
   }
   const { harness, args } = await chooseHarness(broker, name, options);
   const sandbox = options.sandbox ?? null;
-  const asked = {
-    ...options.sandboxOptions,
-    harness: name,
-    unattended: options.unattended,
-    idleMs: options.idleMs,
-    create: true,
-  };
-  const ready =
-    sandbox === null
-      ? undefined
-      : await (await import("./sandbox-launch.js")).prepareSandbox(broker, host, sandbox, asked);
-  const typed = options.directory ?? (ready ? undefined : defaults?.directory) ?? ".";
+  const env = sandbox === null ? undefined : await readySandbox(broker, sandbox, name, options);
+  const typed = options.directory ?? (sandbox === null ? defaults?.directory : undefined) ?? ".";
   const directory = await resolveDirectory(broker, host, sandbox, underWorkspace(sandbox, typed));
   const id = harness.newId?.() ?? null;
   const invocation = harness.start({ id, directory, prompt }, args);
-  const place = { host, sandbox, directory, harness: name, store: null, thread: id, mustExist: false, env: ready?.env };
+  const place = { host, sandbox, directory, harness: name, store: null, thread: id, mustExist: false, env };
   const { run, store } = await startRun(broker, { ...options, ...place, invocation, mode: "interactive" });
   try {
     return { status: "started", run, thread: (await resolveThread(broker, makeRef(host, run, store))).thread };
@@ -57,4 +47,17 @@ export async function newThread(broker: Broker, options: NewOptions): Promise<Ru
     const { readExit } = await import("./attach.js");
     throw harnessFailed({ harness: name, host }, await readExit(broker, { host, sandbox }, run));
   }
+}
+
+/** Gives the variables to pass in. */
+async function readySandbox(
+  broker: Broker,
+  name: string,
+  harness: string,
+  options: NewOptions,
+): Promise<Record<string, string>> {
+  const { host, sandboxOptions, unattended, idleMs } = options;
+  const { prepareSandbox } = await import("./sandbox-launch.js");
+  return (await prepareSandbox(broker, host, name, { ...sandboxOptions, harness, unattended, idleMs, create: true }))
+    .env;
 }

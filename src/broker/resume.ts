@@ -74,11 +74,11 @@ export async function prepareLaunch(
 ): Promise<{ launch: Omit<Launch, "invocation" | "mode">; target: Target }> {
   if (thread.id === null) throw new MooringError("held", live.reason ?? "its run has not shown its thread yet");
   const { sandbox, harness } = site;
-  const asked = { harness, unattended: options.unattended };
-  const ready =
-    sandbox === null
-      ? undefined
-      : await (await import("./sandbox-launch.js")).prepareSandbox(broker, host, sandbox, asked);
+  let env: Record<string, string> | undefined;
+  if (sandbox !== null) {
+    const { prepareSandbox } = await import("./sandbox-launch.js");
+    ({ env } = await prepareSandbox(broker, host, sandbox, { harness, unattended: options.unattended }));
+  }
   const directory = options.directory
     ? await resolveDirectory(broker, host, sandbox, underWorkspace(sandbox, options.directory))
     : thread.directory;
@@ -93,7 +93,7 @@ export async function prepareLaunch(
     mustExist: summary !== null || !live.job,
   };
   return {
-    launch: { ...options, ...place, directory, env: ready?.env },
+    launch: { ...options, ...place, directory, env },
     target: { id: thread.id, directory, file: summary?.file ?? null },
   };
 }
