@@ -26,7 +26,8 @@ const ACTIONS: Record<string, Picked["action"]> = {
   "^t": "takeover",
   "^x": "rm",
 };
-const QUIT_KEYS = ["escape", "^c", "^d", "^g", "\x1c"];
+/** Esc, and Ctrl with C, D, G or backslash. */
+const QUIT_KEYS = ["\x1b", "\x03", "\x04", "\x07", "\x1c"];
 const ENTER_SCREEN = "\x1b[?1049h\x1b[?7l\x1b[?2004h";
 const LEAVE_SCREEN = "\x1b[?2004l\x1b[?7h\x1b[?1049l";
 const ESCAPE_MS = 50;
@@ -83,7 +84,7 @@ class Picker {
     const action = ACTIONS[key];
     if (key === "paste-start" || key === "paste-end") this.pasting = key === "paste-start";
     else if (this.pasting) choices.filter(choices.query + plainText(sequence.replace(/\s/, " ")));
-    else if (QUIT_KEYS.includes(key)) this.close()?.resolve(null);
+    else if (QUIT_KEYS.includes(sequence)) this.close()?.resolve(null);
     else if (action && choices.selected) this.close()?.resolve({ action, thread: choices.selected });
     else if (key === "^r") this.load();
     else if (key === "backspace") choices.filter(choices.query.replace(/.$/u, ""));
