@@ -8,10 +8,13 @@ Any other line is a prompt. Commands also work as the prompt argument, and so un
 from __future__ import annotations
 
 import contextlib
+import errno
 import json
 import os
 import re
+import select
 import signal
+import socket
 import sys
 import termios
 import time
@@ -38,8 +41,12 @@ def read_text(path: str) -> str:
 
 def append(path: str, record: dict[str, object]) -> None:
     os.makedirs(os.path.dirname(path), exist_ok=True)
+    line = json.dumps(record, separators=(",", ":")).encode() + b"\n"
     with open(path, "ab", buffering=0) as file:
-        file.write(json.dumps(record, separators=(",", ":")).encode() + b"\n")
+        written = file.write(line)
+        if written < len(line):
+            file.truncate(file.tell() - written)
+            raise OSError(errno.ENOSPC, "No space left on device", path)
 
 
 def show(text: str | bytes) -> None:
@@ -80,12 +87,21 @@ class StandIn:
         self.registry = f"{STORE}/sessions/{os.getpid()}.json"
         self.start_ticks = read_text("/proc/self/stat").rpartition(")")[2].split()[19]
         self.run = new_id()
+        self.presence = socket.socket(socket.AF_UNIX)
         self.settings = termios.tcgetattr(0) if not headless and os.isatty(0) else None
 
     def note(self, event: str, **details: object) -> None:
         common = {"time": time.monotonic(), "run": self.run, "pid": os.getpid(), "thread": self.thread}
         with contextlib.suppress(OSError):
             append(JOURNAL, {"event": event, **common, **details})
+
+    def meets_rival(self) -> bool:
+        """Whether another stand-in of this machine or container was started on the thread, and still lives."""
+        try:
+            self.presence.bind(f"\0stand-in {self.thread}")
+        except OSError:
+            return True
+        return False
 
     def register(self, status: str) -> None:
         machine = read_text("/etc/machine-id").strip() if os.path.exists("/etc/machine-id") else ""
@@ -110,7 +126,7 @@ class StandIn:
                 records.append(json.loads(line))
         return [record for record in records if "uuid" in record]
 
-    def save(self, role: str, **message: object) -> None:
+    def save(self, role: str, **message: object) -> object:
         slug = re.sub("[^a-zA-Z0-9]", lambda match: "-" * (1 + (ord(match[0]) > 0xFFFF)), os.getcwd())[:200]
         earlier = self.history()
         now = time.time()
@@ -127,11 +143,13 @@ class StandIn:
             "gitBranch": "HEAD",
         }
         append(find_transcript(self.thread) or f"{STORE}/projects/{slug}/{self.thread}.jsonl", record)
+        return record["uuid"]
 
     def turn(self, prompt: str, status: str = "busy", until: str = "/") -> None:
+        # Saved first: a prompt that it has shown itself busy with is never lost with the process.
+        record = self.save("user", content=prompt)
         self.register(status)
-        self.save("user", content=prompt)
-        self.note("turn", text=prompt)
+        self.note("turn", text=prompt, record=record)
         wait_for_file(until)
         prompts = " ".join(str(record.get("message")) for record in self.history() if record["type"] == "user")
         marks = ",".join(dict.fromkeys(re.findall(r"MARK_\w+", prompts, re.ASCII)))
@@ -174,6 +192,11 @@ class StandIn:
         show("DEAF\n")
         wait_for_file(file)
         show("HEARING\n")
+
+    def do_nap(self, seconds: str) -> None:
+        """Reads no input for that long."""
+        with contextlib.suppress(ValueError):
+            select.select([], [], [], float(seconds))
 
     def do_stubborn(self, _: str) -> None:
         for number in (signal.SIGTERM, signal.SIGHUP):
@@ -224,8 +247,10 @@ class StandIn:
 
     def read_keys(self) -> bytes:
         with contextlib.suppress(OSError):
+            select.select([0], [], [])
+            not_before = time.monotonic()
             if keys := os.read(0, 65536):
-                self.note("input", bytes=keys.decode("latin-1"))
+                self.note("input", bytes=keys.decode("latin-1"), notBefore=not_before)
                 return keys
         while signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
             signal.pause()
@@ -278,7 +303,8 @@ def main() -> NoReturn:
     agent = StandIn(resumed or chosen or new_id(), headless="-p" in flags or "--print" in flags)
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(number, lambda received, _: agent.do_exit(str(128 + received)))
-    agent.note("start", argv=sys.argv[1:], cwd=os.getcwd())
+    launch = os.environ.get("MOORING_RUN")
+    agent.note("start", argv=sys.argv[1:], cwd=os.getcwd(), launch=launch, rival=agent.meets_rival())
     if agent.headless:
         agent.register("busy")
         agent.enter(prompt or sys.stdin.read().strip())

@@ -19,9 +19,23 @@ export type JournalEntry = {
   pid: number;
   thread: string;
 } & (
-  | { event: "start"; argv: string[]; cwd: string }
-  | { event: "input" /** One character a byte. */; bytes: string }
-  | { event: "turn"; text: string }
+  | {
+      event: "start";
+      argv: string[];
+      cwd: string;
+      /** The id of Mooring's run; null if it was started by hand. */
+      launch: string | null;
+      /** Another stand-in that was started on the thread, in the same machine or container, was alive. */
+      rival: boolean;
+    }
+  | {
+      event: "input";
+      /** One character a byte. */
+      bytes: string;
+      /** The bytes were read between this and `time`. */
+      notBefore: number;
+    }
+  | { event: "turn"; text: string /** The uuid of its record in the transcript. */; record: string }
   | { event: "switch" }
   | { event: "resize"; size: [rows: number, cols: number] }
   | { event: "child"; child: number }

@@ -1,0 +1,114 @@
+// Each operation makes the calls to the broker that its command makes.
+import { execSync } from "node:child_process";
+import { setTimeout as sleep } from "node:timers/promises";
+import { attach } from "../../../src/broker/attach.js";
+import type { Broker } from "../../../src/broker/broker.js";
+import { findHandoff, offerHandoff } from "../../../src/broker/handoff.js";
+import type { Channel } from "../../../src/broker/keeper-attachment.js";
+import { moveThread } from "../../../src/broker/move.js";
+import { findObstacle, planRemoval, removeThread } from "../../../src/broker/remove.js";
+import { type Located, Missing, resolveThread } from "../../../src/broker/resolve.js";
+import { type Running, resumeThread } from "../../../src/broker/resume.js";
+import { awaitReply, listPrompts, sendPrompt } from "../../../src/broker/send.js";
+import { stopThread } from "../../../src/broker/stop.js";
+import { takeHandoff } from "../../../src/broker/take-handoff.js";
+import { takeOver } from "../../../src/broker/takeover.js";
+import { restoreThread } from "../../../src/broker/trash.js";
+import { MooringError } from "../../../src/core/errors.js";
+import { parseThreadName } from "../../../src/core/names.js";
+import type { News, Request } from "./messages.js";
+
+const SIZE = { rows: 24, cols: 80 };
+const KEY_PAUSE_MS = 40;
+
+/** The host in whose trash a missing thread lies. */
+function trashOf({ code, former }: Missing): string | undefined {
+  return code === "not_found" && former?.entry.state === "trashed" ? former.host : undefined;
+}
+
+export async function perform(broker: Broker, request: Request, tell: (news: News) => void): Promise<void> {
+  const { operation, thread: id, ref } = request;
+  const keys = "keys" in operation ? operation.keys : undefined;
+  const screen = keys && { size: SIZE };
+
+  async function locate(): Promise<Located> {
+    try {
+      const located = await resolveThread(broker, ref).catch((error: unknown) => {
+        if (!(error instanceof Missing) || trashOf(error)) throw error;
+        return resolveThread(broker, id, { destructive: true });
+      });
+      if (located.thread.ref !== ref) tell({ news: "found", ref: located.thread.ref });
+      return located;
+    } catch (error) {
+      const host = error instanceof Missing && trashOf(error);
+      if (host) tell({ news: "found", ref: `${host}:${id}` });
+      throw error;
+    }
+  }
+
+  async function control({ thread, run, epoch }: Running & { epoch?: number }): Promise<void> {
+    if (epoch !== undefined) tell({ news: "granted", run, epoch });
+    if (!keys) return;
+    const attachment = await attach(broker, thread, run, SIZE, epoch);
+    // No command shows an attachment's epoch, but the keys have to name it.
+    const { answer } = (attachment as unknown as { first: Channel }).first;
+    const ended = attachment.run({ replay() {}, output() {}, reconnecting() {} });
+    if (answer.kind === "granted") {
+      tell({ news: "granted", run, epoch: answer.epoch });
+      for (const key of keys) {
+        attachment.write(Buffer.from(key.replace("TAG", `<${run} ${answer.epoch}>`)));
+        if (await Promise.race([ended, sleep(KEY_PAUSE_MS)])) break;
+      }
+    }
+    attachment.detach();
+    const ending = await ended;
+    if (ending.kind === "exited" && answer.kind !== "granted") throw new MooringError("failed", "The run had ended.");
+  }
+
+  switch (operation.kind) {
+    case "resume":
+      return control(await resumeThread(broker, await locate(), { screen }));
+    case "takeover":
+      return control(await takeOver(broker, await locate(), { screen, stop: true }));
+    case "offer": {
+      const handoff = await offerHandoff(broker, await locate(), { goal: "Carry on" });
+      return tell({ news: "offered", handoff: `${handoff.host}:${handoff.id}` });
+    }
+    case "take":
+      return control(await takeHandoff(broker, await findHandoff(broker, request.handoff ?? ""), { screen }));
+    case "send": {
+      const located = await locate();
+      const prompt = await sendPrompt(broker, located, operation.text);
+      tell({ news: "accepted", ref: located.thread.ref });
+      if (operation.wait) await awaitReply(broker, located, prompt.id);
+      return;
+    }
+    case "stop":
+      await stopThread(broker, await locate());
+      return;
+    case "rm": {
+      const removal = await planRemoval(broker, await locate());
+      const obstacle = findObstacle(removal, [], { stop: true });
+      if (obstacle) throw obstacle;
+      await removeThread(broker, removal, { stop: true });
+      return;
+    }
+    case "restore":
+      return tell({ news: "found", ref: (await restoreThread(broker, ref)).ref });
+    case "move": {
+      const { to, meddle } = operation;
+      const { thread } = await moveThread(broker, (await locate()).thread.ref, {
+        ...to,
+        directory: to.sandbox ? undefined : "app",
+        stop: true,
+        onProgress: ({ step }) => meddle && step === "committing" && execSync(meddle),
+      });
+      return tell({ news: "found", ref: thread.ref });
+    }
+    case "prompts": {
+      const { host, store } = parseThreadName(ref);
+      const prompts = await listPrompts(broker, { host, site: { key: store }, thread: { id } } as Located);
+      for (const { text, state } of prompts) tell({ news: "prompt", text, state });
+    }
+  }
+}

@@ -1,0 +1,70 @@
+import type { Evidence } from "./checker.js";
+import type { News, Outcome, Request } from "./client/messages.js";
+import type { Fleet } from "./fleet.js";
+import type { ClientName, HostName, Operation } from "./plan.js";
+import { readTraces } from "./traces.js";
+
+export interface Performed extends Outcome {
+  client: ClientName;
+  thread: string;
+  operation: Operation;
+  /** Seconds on the journal's clock. */
+  started: number;
+  ended: number;
+  /** The offer that it made. */
+  handoff?: string;
+}
+
+export function now(): number {
+  return Number(process.hrtime.bigint()) / 1e9;
+}
+
+/** Some threads of a fleet, with all that was done to them and all that the clients were told. */
+export class Session {
+  readonly history: Performed[] = [];
+  readonly unusable: Evidence["unusable"] = [];
+  readonly #refs = new Map<string, string>();
+  readonly #grants: Evidence["grants"] = [];
+  readonly #prompts = new Map<string, Evidence["prompts"][number] & { ref?: string }>();
+
+  constructor(readonly fleet: Fleet) {}
+
+  get threads(): string[] {
+    return [...this.#refs.keys()];
+  }
+
+  async addThread(host: HostName): Promise<string> {
+    const thread = await this.fleet.hosts[host].seed("claude", "app", "first");
+    this.#refs.set(thread, `${host}:${thread}`);
+    return thread;
+  }
+
+  async perform(client: ClientName, thread: string, operation: Operation, offer?: string): Promise<Performed> {
+    const started = now();
+    const text = operation.kind === "send" ? operation.text : "";
+    if (text) this.#prompts.set(text, { thread, text, acknowledged: false });
+    let handoff: string | undefined;
+    const request: Request = { operation, thread, ref: this.#refs.get(thread) ?? thread, handoff: offer };
+    const outcome = await this.fleet.clients[client].ask(request, (news) => {
+      if (news.news === "found") this.#refs.set(thread, news.ref);
+      if (news.news === "granted") this.#grants.push({ thread, run: news.run, epoch: news.epoch, time: now() });
+      if (news.news === "accepted") this.#prompts.set(text, { thread, text, acknowledged: true, ref: news.ref });
+      if (news.news === "offered") handoff = news.handoff;
+    });
+    const performed = { client, thread, operation, started, ended: now(), handoff, ...outcome };
+    this.history.push(performed);
+    return performed;
+  }
+
+  /** To be called once no writer is left. */
+  async gatherEvidence(): Promise<Evidence> {
+    const prompts = [...this.#prompts.values()];
+    const hear = (news: News) => {
+      if (news.news === "prompt") Object.assign(this.#prompts.get(news.text) ?? {}, { state: news.state });
+    };
+    for (const [ref, thread] of new Map(prompts.map(({ ref, thread }) => [ref, thread]))) {
+      if (ref) await this.fleet.clients.laptop.ask({ operation: { kind: "prompts" }, thread, ref }, hear);
+    }
+    return { threads: this.threads, grants: this.#grants, prompts, unusable: this.unusable, ...readTraces(this.fleet) };
+  }
+}
