@@ -74,8 +74,6 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.
 process.stderr.on("error", () => {});
 
 const args = process.argv.slice(2);
-try {
-  await run(args);
-} catch (error) {
+run(args).catch((error: unknown) => {
   process.exitCode = report(error, args);
-}
+});

@@ -52,7 +52,7 @@ export function formatDisk(disk: string, name: string, account: Account, homeFil
   put(join(disk, "etc/ssh/ssh_config"), "");
   for (const emptied of ["hosts", "resolv.conf", "environment"]) put(join(disk, "etc", emptied), "");
   put(join(disk, "local/bin/node"), "");
-  put(join(disk, "local/bin/mooring"), `#!/bin/sh\nexec node ${GUEST_CHECKOUT}/dist/mooring.js "$@"\n`, 0o755);
+  put(join(disk, "local/bin/mooring"), `#!/bin/sh\nexec node ${GUEST_CHECKOUT}/dist/mooring.cjs "$@"\n`, 0o755);
 
   const homeOnDisk = join(disk, "root", home);
   mkdirSync(join(homeOnDisk, ".ssh"), { recursive: true });

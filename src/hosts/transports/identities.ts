@@ -1,6 +1,6 @@
 import { connect } from "node:net";
 import type { ParsedKey } from "ssh2";
-import { loadSsh2 } from "./load-ssh2.js";
+import { parseKey } from "./ssh2-library.js";
 import { NotPlain } from "./not-plain.js";
 import type { SshConfig } from "./ssh-config.js";
 import { expandPath, readUserFile } from "./user-files.js";
@@ -43,7 +43,7 @@ export async function findIdentities(config: SshConfig): Promise<Identity[]> {
 
 function parse(data: string | Buffer): ParsedKey | undefined {
   try {
-    const [key] = [loadSsh2().parseKey(data)].flat();
+    const [key] = [parseKey(data)].flat();
     return key instanceof Error || !/^(ssh-ed25519|ssh-rsa|ecdsa-sha2-nistp\d+)$/.test(key?.type ?? "")
       ? undefined
       : key;

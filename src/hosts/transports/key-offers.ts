@@ -1,7 +1,7 @@
 import type { AnyAuthMethod, BaseAgent, ParsedKey, SignCallback } from "ssh2";
 import type { Login } from "../login.js";
 import type { Identity } from "./identities.js";
-import { loadSsh2 } from "./load-ssh2.js";
+import * as ssh2 from "./ssh2-library.js";
 import { NotPlain } from "./not-plain.js";
 import { type PlainLogin, signatureOf } from "./plain-case.js";
 
@@ -53,7 +53,6 @@ export class KeyOffers {
    * offering an RSA key three times, each of which counts against MaxAuthTries.
    */
   #agentFor({ key, agent }: Identity): BaseAgent {
-    const { BaseAgent, OpenSSHAgent } = loadSsh2();
     const offered: ParsedKey = Object.create(key, { type: { value: signatureOf(key.type) } });
     const hash = key.type === "ssh-rsa" ? "sha256" : undefined;
     const sign = (_key: unknown, data: Buffer, _options: unknown, done: SignCallback): void => {
@@ -65,12 +64,12 @@ export class KeyOffers {
         return;
       }
       this.login.awaitPerson("the agent did not sign in time.");
-      new OpenSSHAgent(agent).sign(key, data, { hash }, (error, signature) => {
+      new ssh2.OpenSSHAgent(agent).sign(key, data, { hash }, (error, signature) => {
         this.login.awaitHost();
         done(error, signature);
       });
     };
     const getIdentities = (done: (error: undefined, keys: ParsedKey[]) => void): void => done(undefined, [offered]);
-    return Object.assign(Object.create(BaseAgent.prototype), { getIdentities, sign });
+    return Object.assign(Object.create(ssh2.BaseAgent.prototype), { getIdentities, sign });
   }
 }

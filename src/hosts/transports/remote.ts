@@ -1,24 +1,24 @@
 import { MooringError } from "../../core/errors.js";
 import type { Login } from "../login.js";
 import type { Channel } from "./channel.js";
-import { loadSsh2 } from "./load-ssh2.js";
 import { NotPlain } from "./not-plain.js";
 import { hasOwnAskpass, startOpenSsh } from "./openssh.js";
-import { planPlainLogin } from "./plain-case.js";
 import { resolveSshConfig } from "./ssh-config.js";
-import { startSsh2 } from "./ssh2.js";
 
 /** Starts the command through ssh2 if this is its plain case, and through OpenSSH otherwise. */
 export async function startRemote(login: Login): Promise<Channel> {
   const { transport, interactive } = login.options;
-  const resolving = resolveSshConfig(login);
-  // Loaded while `ssh -G` runs.
-  if (transport !== "openssh") loadSsh2();
-  const config = await resolving;
   if (transport === "openssh") {
+    const config = await resolveSshConfig(login);
     login.trace("using OpenSSH, as asked");
     return startOpenSsh(login, config, { offerKeys: true });
   }
+  // ssh2 is loaded while `ssh -G` runs.
+  const [config, { planPlainLogin }, { startSsh2 }] = await Promise.all([
+    resolveSshConfig(login),
+    import("./plain-case.js"),
+    import("./ssh2.js"),
+  ]);
   try {
     const plan = await planPlainLogin(config);
     login.trace(`using ssh2, since its host key is known and ${plan.keys.length} key(s) need no prompt`);

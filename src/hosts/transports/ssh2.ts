@@ -5,7 +5,7 @@ import type { Login } from "../login.js";
 import { START_COMMAND } from "../wire/greeting.js";
 import { type Channel, type Ending, Tail } from "./channel.js";
 import { KeyOffers } from "./key-offers.js";
-import { loadSsh2 } from "./load-ssh2.js";
+import * as ssh2 from "./ssh2-library.js";
 import { NotPlain } from "./not-plain.js";
 import type { PlainLogin } from "./plain-case.js";
 
@@ -23,7 +23,7 @@ const NETWORK_ERRORS: Record<string, string> = {
 export function startSsh2(login: Login, plan: PlainLogin): Promise<Channel> {
   login.signal.throwIfAborted();
   const socket = connect({ host: plan.hostname, port: plan.port, family: plan.family, noDelay: true });
-  const client = new (loadSsh2().Client)();
+  const client = new ssh2.Client();
   const offers = new KeyOffers(login, plan);
   login.onFailure(() => socket.destroy());
   return new Promise((resolve, reject) => {

@@ -1,0 +1,103 @@
+"""stopwatch.py MODE COMMAND…: times one command from inside its machine, and prints the result as JSON.
+
+  exit     until it has exited
+  screen   on a terminal, until the stand-in's screen is there
+  echo     then the median time from a key to its echo
+  flood    then the time that the stand-in's 100 MB of output takes to arrive
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import pty
+import select
+import signal
+import statistics
+import subprocess
+import sys
+import termios
+import time
+
+KEYS = 200
+FLOOD_BYTES = 100_000_000
+PATIENCE_S = 120
+# Mooring redraws the stand-in's prompt. dtach keeps no screen, and sends a Ctrl-L, which the stand-in echoes.
+SCREEN = (b"\n>", b"\x0c")
+
+
+class Terminal:
+    def __init__(self, argv: list[str]) -> None:
+        self.pid, self.fd = pty.fork()
+        if self.pid == 0:
+            termios.tcsetwinsize(0, (40, 120))
+            os.execvpe(argv[0], argv, {**os.environ, "TERM": "xterm-256color"})
+
+    def read_until(self, *wanted: bytes) -> int:
+        """Gives the number of bytes read."""
+        count, recent = 0, b""
+        while not any(one in recent for one in wanted):
+            try:
+                chunk = os.read(self.fd, 1 << 20) if select.select([self.fd], [], [], PATIENCE_S)[0] else b""
+            except OSError:
+                chunk = b""
+            if not chunk:
+                sys.exit(f"never saw {wanted}; the output ended with {recent[-1000:]!r}")
+            count, recent = count + len(chunk), recent[-1000:] + chunk
+        return count
+
+    def time_answer(self, keys: bytes, answer: bytes) -> tuple[float, int]:
+        started = time.perf_counter()
+        os.write(self.fd, keys)
+        count = self.read_until(answer)
+        return since(started), count
+
+    def settle(self) -> None:
+        """Lets the start-up end, and empties the stand-in's line."""
+        self.time_answer(b"\x15/size\r", b"SIZE 40x120")
+        while select.select([self.fd], [], [], 0.3)[0]:
+            os.read(self.fd, 1 << 20)
+
+    def close(self) -> None:
+        os.kill(self.pid, signal.SIGKILL)
+        os.waitpid(self.pid, 0)
+
+
+def since(started: float) -> float:
+    return (time.perf_counter() - started) * 1000
+
+
+def type_keys(terminal: Terminal) -> float:
+    times = []
+    for _ in range(KEYS):
+        times.append(terminal.time_answer(b"k", b"k")[0])
+        time.sleep(0.005)
+    terminal.time_answer(b"\x15", b">")
+    return statistics.median(times)
+
+
+def flood(terminal: Terminal) -> float:
+    ms, count = terminal.time_answer(b"/flood %d\r" % FLOOD_BYTES, b"FLOODED")
+    if count < FLOOD_BYTES:
+        sys.exit(f"only {count} bytes arrived")
+    return ms
+
+
+def measure(mode: str, argv: list[str]) -> dict[str, object]:
+    started = time.perf_counter()
+    if mode == "exit":
+        done = subprocess.run(argv, capture_output=True, check=False)
+        return {"ms": since(started), "status": done.returncode, "output": (done.stdout or done.stderr).decode()}
+    terminal = Terminal(argv)
+    try:
+        terminal.read_until(*SCREEN)
+        ms = since(started)
+        if mode != "screen":
+            terminal.settle()
+            ms = type_keys(terminal) if mode == "echo" else flood(terminal)
+        return {"ms": ms, "status": 0, "output": ""}
+    finally:
+        terminal.close()
+
+
+print(json.dumps(measure(sys.argv[1], sys.argv[2:])))

@@ -1,0 +1,45 @@
+// npm run bench [-- ROW…]: measures whole commands in the lab, each beside its baseline. docs/benchmarks.md explains.
+import { cpus, loadavg } from "node:os";
+import { startLab } from "../lab/lab.js";
+import { findObstacle } from "../lab/obstacle.js";
+import { setup } from "../lab/setup.js";
+import { delay } from "./delay.js";
+import { cached, fleet, limit, ls, search } from "./listing.js";
+import type { Finding } from "./measure.js";
+import { echo, output, reattach, sandbox } from "./running.js";
+import { crowd, keeper, tenfold } from "./scale.js";
+import { Stage } from "./stage.js";
+
+const ROWS = new Map(
+  Object.entries({ ls, limit, cached, search, reattach, echo, output, keeper, delay, sandbox, tenfold, fleet, crowd }),
+);
+
+function print({ work, mooring, baseline = "", result = "", target = "", met }: Finding): void {
+  console.log(`| ${[work, mooring, baseline, result, target, met === undefined ? "" : met ? "yes" : "NO"].join(" | ")} |`);
+}
+
+const wanted = process.argv.slice(2);
+const unknown = wanted.find((name) => !ROWS.has(name));
+const obstacle = unknown ? `there is no row ${unknown}; the rows are ${[...ROWS.keys()].join(", ")}` : findObstacle();
+if (obstacle) {
+  console.error(`Cannot measure: ${obstacle}.`);
+  process.exit(2);
+}
+setup();
+console.log(`${cpus().length} x ${cpus()[0]?.model}, Node ${process.version}, load ${loadavg()[0]?.toFixed(1)}\n`);
+console.log(`| work | Mooring | baseline | result | at most | met |\n${"|---".repeat(6)}|`);
+const lab = await startLab();
+try {
+  const stage = new Stage(lab, await lab.client("laptop"));
+  for (const [name, measure] of ROWS) {
+    if (wanted.length > 0 && !wanted.includes(name)) continue;
+    const findings = await measure(stage).catch((error: Error): Finding[] => {
+      console.error(error);
+      return [{ work: name, mooring: "failed", met: false }];
+    });
+    findings.forEach(print);
+    if (findings.some(({ met }) => met === false)) process.exitCode = 1;
+  }
+} finally {
+  await lab.stop();
+}
