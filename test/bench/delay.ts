@@ -1,7 +1,16 @@
 import { eventually } from "../lab/eventually.js";
 import type { Host } from "../lab/host.js";
-import { type Contender, compare, type Finding, GUEST, hasLines, median, race } from "./measure.js";
-import { timeCommand, timeTerminal } from "./measure.js";
+import {
+  type Contender,
+  compare,
+  type Finding,
+  GUEST,
+  hasLines,
+  median,
+  race,
+  timeCommand,
+  timeTerminal,
+} from "./measure.js";
 import { startAgents } from "./running.js";
 import type { Stage } from "./stage.js";
 

@@ -48,7 +48,8 @@ export async function search(stage: Stage): Promise<Finding[]> {
   const [ours, oursCached, baseline] = await race(11, [
     find,
     () => find("--cached"),
-    () => timeCommand(stage.laptop, ["ssh", "large", "rg", "-l", RARE.word, ".claude/projects"], hasLines(RARE.threads)),
+    () =>
+      timeCommand(stage.laptop, ["ssh", "large", "rg", "-l", RARE.word, ".claude/projects"], hasLines(RARE.threads)),
   ]);
   return [
     compare("search, indexed", ours, baseline, 1),

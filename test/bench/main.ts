@@ -15,7 +15,9 @@ const ROWS = new Map(
 );
 
 function print({ work, mooring, baseline = "", result = "", target = "", met }: Finding): void {
-  console.log(`| ${[work, mooring, baseline, result, target, met === undefined ? "" : met ? "yes" : "NO"].join(" | ")} |`);
+  console.log(
+    `| ${[work, mooring, baseline, result, target, met === undefined ? "" : met ? "yes" : "NO"].join(" | ")} |`,
+  );
 }
 
 const wanted = process.argv.slice(2);

@@ -28,7 +28,11 @@ export async function timeCommand(
   throw new Error(`${argv.join(" ")} exited with ${status} and printed:\n${output.slice(0, 2000)}`);
 }
 
-export async function timeTerminal(machine: Machine, mode: "screen" | "echo" | "flood", argv: string[]): Promise<number> {
+export async function timeTerminal(
+  machine: Machine,
+  mode: "screen" | "echo" | "flood",
+  argv: string[],
+): Promise<number> {
   return JSON.parse(await machine.must(["python3", `${GUEST}/stopwatch.py`, mode, ...argv])).ms;
 }
 

@@ -44,7 +44,9 @@ export async function reattach(stage: Stage): Promise<Finding[]> {
 export async function echo(stage: Stage): Promise<Finding[]> {
   const [ours = Number.NaN, baseline = Number.NaN] = await raceTerminals(stage, 3, "echo");
   const more = ours - baseline;
-  return [{ ...compare("keystroke echo", ours, baseline), result: `+${showMs(more)}`, target: "+1 ms", met: more <= 1 }];
+  return [
+    { ...compare("keystroke echo", ours, baseline), result: `+${showMs(more)}`, target: "+1 ms", met: more <= 1 },
+  ];
 }
 
 export async function output(stage: Stage): Promise<Finding[]> {
@@ -59,7 +61,8 @@ export async function sandbox(stage: Stage): Promise<Finding[]> {
   let count = 0;
   const create = () => ["mooring", "new", "claude", "--host", "docker", "--sandbox", `s${++count}`, "--image", image];
   const [ours, container = Number.NaN, harness = Number.NaN] = await race(7, [
-    () => timeCommand(stage.laptop, [...create(), "--detach", "--json"], (text) => JSON.parse(text).status === "started"),
+    () =>
+      timeCommand(stage.laptop, [...create(), "--detach", "--json"], (text) => JSON.parse(text).status === "started"),
     () => timeCommand(stage.laptop, ["ssh", "docker", "docker", "run", "-d", image, "sleep", "infinity"]),
     () => timeTerminal(vm, "screen", [STAND_IN]),
   ]);

@@ -1,8 +1,18 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Listing } from "../../src/core/thread.js";
 import { nameCrowd } from "./crowd.js";
-import { CLIENT_PROCESS, compare, type Finding, HELPER_PROCESS, hasThreads, race, showMs } from "./measure.js";
-import { timeCommand, under, watchPeaks } from "./measure.js";
+import {
+  CLIENT_PROCESS,
+  compare,
+  type Finding,
+  HELPER_PROCESS,
+  hasThreads,
+  race,
+  showMs,
+  timeCommand,
+  under,
+  watchPeaks,
+} from "./measure.js";
 import { startAgents } from "./running.js";
 import { FLEET_HOSTS, FLEET_THREADS, LARGE_THREADS, type Stage } from "./stage.js";
 
@@ -16,11 +26,16 @@ export async function tenfold(stage: Stage): Promise<Finding[]> {
     Object.entries(sizes).map(async ([name, threads]) => {
       const host = await stage.store(name, threads, 4);
       const list = () => timeCommand(laptop, ["mooring", "ls", name, "--json"], hasThreads(threads));
-      const search = () => timeCommand(laptop, ["mooring", "search", "heliotrope", "--host", name, "--json"], hasThreads(threads / 250));
+      const search = () =>
+        timeCommand(laptop, ["mooring", "search", "heliotrope", "--host", name, "--json"], hasThreads(threads / 250));
       return { host, threads, list, search, first: () => stage.forget(host).then(list) };
     }),
   );
-  const times = (pick: "first" | "list") => race(3, stores.map((store) => store[pick])) as Promise<[number, number]>;
+  const times = (pick: "first" | "list") =>
+    race(
+      3,
+      stores.map((store) => store[pick]),
+    ) as Promise<[number, number]>;
   const findings = [
     compare("ls --json of 50,000 threads against 5,000, first contact", ...(await times("first")), 10),
     compare("ls --json of 50,000 threads against 5,000, again", ...(await times("list")), 10),
@@ -42,7 +57,8 @@ export async function keeper(stage: Stage): Promise<Finding[]> {
   const vm = await stage.agentHost();
   const keepers = await vm.processes(/^\S*python3\S* .*keeper/);
   if (keepers.length === 0) throw new Error("There is no keeper to measure");
-  const readAll = (file: string) => Promise.all(keepers.map(({ pid }) => vm.read(`/proc/${pid}/${file}`, { asRoot: true })));
+  const readAll = (file: string) =>
+    Promise.all(keepers.map(({ pid }) => vm.read(`/proc/${pid}/${file}`, { asRoot: true })));
   const cpuMs = async () => (await readAll("schedstat")).map((text) => Number.parseInt(text, 10) / 1e6);
   // A keeper looks a few more times after its harness's last output.
   await sleep(IDLE_S * 1000);

@@ -1,8 +1,8 @@
 import { connect } from "node:net";
 import type { ParsedKey } from "ssh2";
-import { parseKey } from "./ssh2-library.js";
 import { NotPlain } from "./not-plain.js";
 import type { SshConfig } from "./ssh-config.js";
+import { parseKey } from "./ssh2-library.js";
 import { expandPath, readUserFile } from "./user-files.js";
 
 const REQUEST_IDENTITIES = Buffer.from([0, 0, 0, 1, 11]);

@@ -1,9 +1,9 @@
 import type { AnyAuthMethod, BaseAgent, ParsedKey, SignCallback } from "ssh2";
 import type { Login } from "../login.js";
 import type { Identity } from "./identities.js";
-import * as ssh2 from "./ssh2-library.js";
 import { NotPlain } from "./not-plain.js";
 import { type PlainLogin, signatureOf } from "./plain-case.js";
+import * as ssh2 from "./ssh2-library.js";
 
 const PROMPTED = ["password", "keyboard-interactive"];
 

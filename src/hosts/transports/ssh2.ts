@@ -5,9 +5,9 @@ import type { Login } from "../login.js";
 import { START_COMMAND } from "../wire/greeting.js";
 import { type Channel, type Ending, Tail } from "./channel.js";
 import { KeyOffers } from "./key-offers.js";
-import * as ssh2 from "./ssh2-library.js";
 import { NotPlain } from "./not-plain.js";
 import type { PlainLogin } from "./plain-case.js";
+import * as ssh2 from "./ssh2-library.js";
 
 const NETWORK_ERRORS: Record<string, string> = {
   ECONNREFUSED: "connection refused",

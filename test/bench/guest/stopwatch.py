@@ -1,9 +1,9 @@
 """stopwatch.py MODE COMMAND…: times one command from inside its machine, and prints the result as JSON.
 
-  exit     until it has exited
-  screen   on a terminal, until the stand-in's screen is there
-  echo     then the median time from a key to its echo
-  flood    then the time that the stand-in's 100 MB of output takes to arrive
+exit     until it has exited
+screen   on a terminal, until the stand-in's screen is there
+echo     then the median time from a key to its echo
+flood    then the time that the stand-in's 100 MB of output takes to arrive
 """
 
 from __future__ import annotations
