@@ -1,0 +1,42 @@
+import { beforeAll, expect, test } from "vitest";
+import { describeLab, GUEST_CHECKOUT, type Host } from "../../lab/index.js";
+
+const OUTCOMES = {
+  delete: ["store", "trash"],
+  restore: ["store", "trash"],
+  move: ["destination", "source"],
+  purge: ["destroyed", "trash"],
+};
+
+const cases = ["delete", "restore", "move"].flatMap((action) =>
+  ["claude", "codex"].flatMap((harness) => ["one", "two"].map((disks) => ({ action, harness, disks }))),
+);
+
+describeLab("a failure at every step leaves one whole copy", (lab) => {
+  let vm: Host;
+
+  beforeAll(async () => {
+    vm = await lab.host("vm1", { harnesses: [], python: "3.8" });
+    for (const disk of ["one", "two"]) await vm.smallDisk(disk, 32_768);
+  });
+
+  /** The stores are on the first disk, and Mooring's state on the one named. Gives how often each outcome came. */
+  async function enumerate(action: string, harness: string, fault: string, disk: string) {
+    const script = `${GUEST_CHECKOUT}/test/helper/crash_steps.py`;
+    const argv = ["python3", script, action, harness, fault, vm.path("one"), vm.path(disk)];
+    const { steps, ...outcomes } = JSON.parse(await vm.must(argv, { env: { PYTHONPATH: `${GUEST_CHECKOUT}/helpers` } }));
+    console.log(action, harness, fault, disk, steps, outcomes);
+    return Object.keys(outcomes).sort();
+  }
+
+  test.each([...cases, { action: "purge", harness: "codex", disks: "one" }])(
+    "a $action of a $harness thread on $disks disk(s) is killed, and so is its recovery",
+    async ({ action, harness, disks }) => {
+      expect(await enumerate(action, harness, "kill", disks)).toEqual(OUTCOMES[action as keyof typeof OUTCOMES]);
+    },
+  );
+
+  test.each(["delete", "restore", "move"])("the disks fill up during a %s", async (action) => {
+    expect(await enumerate(action, "codex", "full", "two")).toContain(action === "move" ? "source" : "store");
+  });
+});

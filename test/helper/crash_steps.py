@@ -1,0 +1,133 @@
+"""Fails a delete, a restore, a purge or a move at each of its steps, and checks that one whole copy is left.
+
+Usage: crash_steps.py ACTION HARNESS kill|full HOMES STATES
+The stores are made under HOMES and Mooring's state under STATES. It prints the number of steps, and of each outcome.
+"""
+
+from __future__ import annotations
+
+import itertools
+import json
+import sys
+from collections import Counter
+from contextlib import suppress
+from typing import Callable
+
+from crash_driver import Failed, Fault, Killed
+from crash_homes import Home, carry, key, settle
+from mooring_helper.ops import trash
+
+ACTION, HARNESS, KIND, HOMES, STATES = sys.argv[1:]
+
+
+def fresh(name: str = "source") -> Home:
+    return Home(f"{HOMES}/{name}", f"{STATES}/{name}-state", HARNESS, with_thread=name == "source")
+
+
+def attempt(fault: Fault, work: Callable[[], object]) -> bool:
+    """Whether it reported success. It may fail only because of the fault."""
+    try:
+        work()
+    except (Killed, Failed):
+        if not fault.struck:
+            raise
+        return False
+    return True
+
+
+def recover(step: int, work: Callable[[Fault], object]) -> None:
+    """The recovery is killed too, again and again, each time later, until it gets through."""
+    for at in itertools.count(1 + step % 3, 3):
+        fault = Fault(at)
+        with suppress(Killed):
+            work(fault)
+        if not fault.struck:
+            return
+
+
+def where(home: Home) -> str:
+    """Checks that the thread is whole in the store or in the trash, and not in both."""
+    state, entries = home.look()
+    if state == "saved":
+        assert (entries, home.parcels(), home.snapshot()) == ([], [], WHOLE), (entries, home.parcels(), home.snapshot())
+        return "store"
+    assert (state, home.snapshot(), len(entries)) == ("absent", WITHOUT, 1), (state, home.snapshot(), entries)
+    home.call(trash.restore, entry=entries[0]["id"], copy=True)
+    assert where(home) == "store"
+    return "trash"
+
+
+def delete(fault: Fault) -> str:
+    home = fresh()
+    done = attempt(fault, lambda: home.call(trash.delete, fault, key=key()))
+    recover(fault.at, home.look)
+    outcome = where(home)
+    assert outcome == "trash" or not done
+    return outcome
+
+
+def restore(fault: Fault) -> str:
+    home = fresh()
+    entry = home.call(trash.delete, key=key())["id"]
+    done = attempt(fault, lambda: home.call(trash.restore, fault, entry=entry))
+    recover(fault.at, home.look)
+    outcome = where(home)
+    assert outcome == "store" or not done
+    return outcome
+
+
+def purge(fault: Fault) -> str:
+    home = fresh()
+    entry = home.call(trash.delete, key=key())["id"]
+    attempt(fault, lambda: home.call(trash.purge, fault, entry=entry))
+    recover(fault.at, home.look)
+    if home.look()[1]:
+        return where(home)
+    assert (home.parcels(), home.snapshot()) == ([], WITHOUT)
+    return "destroyed"
+
+
+def move(fault: Fault) -> str:
+    source, destination, move_id = fresh(), fresh("destination"), key()
+    untouched = destination.snapshot()
+    done = attempt(fault, lambda: (carry(source, destination, move_id, fault), settle(source, destination, move_id, fault)))
+    # With no client to finish it, the two sides must still never both offer the thread.
+    if fault.at % 2:
+        assert (source.look()[0], destination.look()[0]) != ("saved", "saved")
+    recover(fault.at, lambda again: settle(source, destination, move_id, again))
+    state, entries = destination.look()
+    assert (entries, destination.parcels()) == ([], []), (entries, destination.parcels())
+    if state == "absent":
+        assert (done, destination.snapshot(), where(source)) == (False, untouched, "store")
+        return "source"
+    assert (state, destination.snapshot()) == ("saved", ARRIVED), (state, destination.snapshot())
+    assert where(source) == "trash"
+    return "destination"
+
+
+def undisturbed() -> tuple[dict[str, object], ...]:
+    source, destination, move_id = fresh(), fresh("destination"), key()
+    whole, before = source.snapshot(), destination.snapshot()
+    carry(source, destination, move_id)
+    settle(source, destination, move_id)
+    without, arrived = source.snapshot(), destination.snapshot()
+    left = sorted(content for path, content in whole.items() if path not in without and isinstance(content, bytes))
+    came = sorted(content for path, content in arrived.items() if path not in before and isinstance(content, bytes))
+    # Claude's transcript gains a record that names its new directory.
+    assert len(left) == len(came) > 1 and all(new.startswith(old) for old, new in zip(left, came))
+    return whole, without, arrived
+
+
+WHOLE, WITHOUT, ARRIVED = undisturbed()
+outcomes: Counter[str] = Counter()
+for step in itertools.count(1):
+    injected = Fault(step, full_disk=KIND == "full")
+    try:
+        result = {"delete": delete, "restore": restore, "purge": purge, "move": move}[ACTION](injected)
+    except BaseException:
+        print(f"At step {step}:", file=sys.stderr)
+        raise
+    if not injected.struck:
+        break
+    outcomes[result] += 1
+print(json.dumps({"steps": step - 1, **outcomes}))
