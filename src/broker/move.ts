@@ -95,7 +95,8 @@ async function startMove(broker: Broker, located: Located, options: MoveOptions)
   const settled = await settleMove(broker, id, [host], [options.host]).catch((error: unknown) => {
     throw unfinished(hasCode(failure, "disk_full") ? failure : error, thread, options);
   });
-  if (!settled?.arrival) throw failure ?? new MooringError("held", "another command has taken its move over");
+  if (!settled?.arrival)
+    throw failure ?? new MooringError("held", "another command has taken its move over", "See where it is: mooring ls");
   await forgetThread(broker, located);
   return settled;
 }
@@ -146,14 +147,11 @@ function explainMove(error: unknown, thread: Thread, options: MoveOptions): unkn
   if (error instanceof Unfinished) return error;
   const again = typeMove(thread, options);
   const hints = {
-    held:
-      options.stop || /move|moving/.test(String(error))
-        ? `Try again: ${again}`
-        : `End its writer first: ${again} --stop`,
+    held: options.stop || thread.state === "moving" ? `Try again: ${again}` : `End its writer first: ${again} --stop`,
     unknown_state: `If you know that nothing is writing it: ${again} --assume-stopped`,
     has_dependants: "Move or delete those first. A fork takes a copy of the history that it needs.",
     occupied: `Look at what is there: mooring ls --all ${shellWord(options.host)}`,
-    would_lose_work: `Let them run (mooring resume ${typeThread(thread)}), or cancel them: see mooring send --help`,
+    would_lose_work: `Let them run (mooring resume ${typeThread(thread)}), or cancel them (mooring send --list ${typeThread(thread)}).`,
   };
   if (!hasCode(error, "refused", "would_lose_work")) return explain(error, thread, "moved", hints);
   const hint = error.hint ?? (error.code === "would_lose_work" ? hints.would_lose_work : null);

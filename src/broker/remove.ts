@@ -22,6 +22,7 @@ export interface RemoveOptions {
 /** Changes nothing. */
 export async function planRemoval(broker: Broker, located: Located): Promise<Removal> {
   const { host, site, thread } = located;
+  if (located.live.state === "moving") throw refusal(new MooringError("held", located.live.reason ?? ""), located);
   if (!located.summary) {
     const hint = `End its run instead: mooring stop ${typeThread(thread)}`;
     throw new MooringError("held", `${nameThread(thread)} is open, and has no saved conversation to delete yet.`, hint);
@@ -48,7 +49,7 @@ export function findObstacle(removal: Removal, others: Removal[], options: Remov
   }
   if (state === "unknown")
     return options.assumeStopped ? undefined : refusal(new MooringError("unknown_state", reason ?? ""), located);
-  if (state === "saved" || (options.stop && state !== "moving")) return undefined;
+  if (state === "saved" || options.stop) return undefined;
   const controller = run?.controller ? `, controlled by ${run.controller.client}` : "";
   return refusal(new MooringError("held", reason ?? `it is running${controller}`), located);
 }
@@ -101,7 +102,7 @@ function inSameStore({ located: a }: Removal, { located: b }: Removal): boolean 
 
 function refusal(error: unknown, { thread }: Located): MooringError {
   const hints = {
-    held: `End its writer first: mooring rm --stop ${typeThread(thread)}`,
+    held: thread.state === "moving" ? undefined : `End its writer first: mooring rm --stop ${typeThread(thread)}`,
     unknown_state: `If you know that nothing is writing it: mooring rm --assume-stopped ${typeThread(thread)}`,
     has_dependants: "Name them in the same command to delete them too.",
   };

@@ -74,7 +74,7 @@ export async function findInTrash(broker: Broker, text: string, olderThanMs = 0)
   if (!first)
     throw new MooringError(
       "not_found",
-      `There is no thread ${text} in the trash.`,
+      `There is no thread ${text} in the trash${olderThanMs ? " that is as old as that" : ""}.`,
       "See what is there: mooring trash ls",
     );
   const deleted = new Set([first, ...rest].flatMap(({ ref, movedTo }) => (movedTo ? [] : ref)));
@@ -83,12 +83,16 @@ export async function findInTrash(broker: Broker, text: string, olderThanMs = 0)
 }
 
 /** Puts a thread back into its store. Nothing is overwritten. */
-export async function restoreThread(broker: Broker, text: string, { copy = false } = {}): Promise<Thread> {
+export async function restoreThread(
+  broker: Broker,
+  text: string,
+  { copy = false, assumeLost = false } = {},
+): Promise<Thread> {
   const all = await findInTrash(broker, text);
   const fitting = all.filter(({ movedTo }) => copy === Boolean(movedTo));
   if (fitting.length > 1) throw chooseAmong(text, fitting);
   const trashed = fitting[0] ?? all[0];
-  const request = { entry: trashed.entry, client: broker.client.name, copy };
+  const request = { entry: trashed.entry, client: broker.client.name, copy, assumeLost };
   try {
     const { site, summary } = await broker.change(trashed.host, "trash.restore", request, replies.entry);
     return toThread(trashed.host, site, summary, undefined);
@@ -116,10 +120,14 @@ export async function purgeTrashed(broker: Broker, trashed: Trashed): Promise<vo
 }
 
 function finishFirst(trashed: Trashed): { held?: string } {
-  if (!trashed.movedTo) return {};
+  if (!trashed.movedTo || trashed.state !== "moving") return {};
   const { host, sandbox } = trashed.movedTo;
   const words = [host, ...(sandbox ? ["--sandbox", sandbox] : [])].map(shellWord);
-  return { held: `Finish it: mooring move ${typeThread(trashed)} ${words.join(" ")}` };
+  const hint = [
+    `Finish it: mooring move ${typeThread(trashed)} ${words.join(" ")}`,
+    `If ${host} is gone for good: mooring trash restore --copy --assume-lost ${typeThread(trashed)}`,
+  ];
+  return { held: hint.join("\n") };
 }
 
 async function askTrash(broker: Broker, hosts: string[], olderThanMs: number): Promise<Answer<HostTrash>[]> {

@@ -67,7 +67,10 @@ def in_helper(home: str, work: Callable[[], Any], fault: Fault | None = None) ->
             try:
                 outcome = (True, work())
             except Exception as error:
-                outcome = (False, Killed() if isinstance(error, Killed) else Failed(getattr(error, "code", ""), repr(error)))
+                outcome = (
+                    False,
+                    Killed() if isinstance(error, Killed) else Failed(getattr(error, "code", ""), repr(error)),
+                )
             with open(writing, "wb") as pipe:
                 pickle.dump(outcome, pipe)
         finally:

@@ -60,7 +60,9 @@ class Home:
         def work() -> tuple[str, list[Json]]:
             site = make_site(Place(), self.harness, {})
             state = Occupancy(site.place).status(site, THREAD).state
-            return "absent" if state == "saved" and not site.store.sight(THREAD) else state, trash.entries({})["entries"]
+            return "absent" if state == "saved" and not site.store.sight(THREAD) else state, trash.entries({})[
+                "entries"
+            ]
 
         found: tuple[str, list[Json]] = self.run(work, fault)
         return found
@@ -69,7 +71,9 @@ class Home:
         """The bytes of every file in the store, and every row of its databases."""
         found: dict[str, object] = {}
         for folder, _, names in os.walk(self.store.path):
-            for path in (f"{folder}/{name}" for name in names if not name.endswith((".lock", "-wal", "-shm", "-journal"))):
+            for path in (
+                f"{folder}/{name}" for name in names if not name.endswith((".lock", "-wal", "-shm", "-journal"))
+            ):
                 if path.endswith(".sqlite"):
                     with closing(sqlite3.connect(path)) as db:
                         tables = db.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
@@ -114,7 +118,9 @@ class Home:
             parent = {"parent_thread_id": THREAD, "source": {"subagent": {}}} if thread == CHILD else {}
             lines = as_lines(header(thread, **parent), event("user_message", message="hello"))
             path = self.put(f"sessions/2026/01/02/rollout-2026-01-02T03-04-05-{thread}.jsonl", lines)
-            self.sql("state_5.sqlite", "INSERT INTO threads VALUES (?, ?, 'né', '', '/w', '', 'cli', 1, 2)", thread, path)
+            self.sql(
+                "state_5.sqlite", "INSERT INTO threads VALUES (?, ?, 'né', '', '/w', '', 'cli', 1, 2)", thread, path
+            )
         if with_thread:
             self.sql("state_5.sqlite", "INSERT INTO thread_spawn_edges VALUES (?, ?)", THREAD, CHILD)
             self.sql("goals_1.sqlite", "INSERT INTO goals VALUES (1, ?, ?)", THREAD, b"\0\xff")

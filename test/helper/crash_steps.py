@@ -6,6 +6,8 @@ The stores are made under HOMES and Mooring's state under STATES. It prints the 
 
 from __future__ import annotations
 
+import gc
+import importlib
 import itertools
 import json
 import sys
@@ -90,7 +92,9 @@ def purge(fault: Fault) -> str:
 def move(fault: Fault) -> str:
     source, destination, move_id = fresh(), fresh("destination"), key()
     untouched = destination.snapshot()
-    done = attempt(fault, lambda: (carry(source, destination, move_id, fault), settle(source, destination, move_id, fault)))
+    done = attempt(
+        fault, lambda: (carry(source, destination, move_id, fault), settle(source, destination, move_id, fault))
+    )
     # With no client to finish it, the two sides must still never both offer the thread.
     if fault.at % 2:
         assert (source.look()[0], destination.look()[0]) != ("saved", "saved")
@@ -118,7 +122,11 @@ def undisturbed() -> tuple[dict[str, object], ...]:
     return whole, without, arrived
 
 
+# What the helper imports late would otherwise be imported again in each of thousands of processes.
+for module in ("encodings.utf_8_sig", "urllib.parse", "datetime", "traceback"):
+    importlib.import_module(module)
 WHOLE, WITHOUT, ARRIVED = undisturbed()
+gc.disable()
 outcomes: Counter[str] = Counter()
 for step in itertools.count(1):
     injected = Fault(step, full_disk=KIND == "full")

@@ -13,6 +13,10 @@ from ..trash.recovery import CANCEL
 LOOK_EVERY_S = 0.2
 
 
+def superseded() -> Refusal:
+    return Refusal("held", "another command has taken its move over", "See where it is: mooring ls")
+
+
 class Channel:
     def __init__(self, sock: socket.socket, entry: Entry) -> None:
         sock.settimeout(LOOK_EVERY_S)
@@ -38,4 +42,4 @@ class Channel:
 
     def _check(self) -> None:
         if os.path.exists(self._cancel):
-            raise Refusal("held", "another command has taken its move over")
+            raise superseded()

@@ -6,6 +6,7 @@ import os
 from contextlib import contextmanager
 from typing import Iterator
 
+from .. import ledger
 from ..claiming import Held
 from ..documents import Json
 from ..errors import Refusal
@@ -130,6 +131,13 @@ def confirm(entry: Entry) -> Entry:
         return entry
     with regain(entry) as (_, current):
         return advance(current, "trashed") if current.state == "departed" else current
+
+
+def abandon(entry: Entry, client: str) -> None:
+    """The user's word stands in for that of a destination that is gone for good. The verdict stays as it is."""
+    if entry.state == "departed":
+        ledger.log_event(entry.store, entry.thread, "assume_lost", client, f"the copy that went to {entry.peer}")
+        confirm(entry)
 
 
 def refuse_parked(site: Site, thread: str) -> None:

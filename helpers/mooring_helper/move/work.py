@@ -11,7 +11,7 @@ import subprocess
 from ..documents import Json
 from ..errors import Refusal
 from ..login import read_environment
-from ..trash.entries import Entry
+from ..trash.entries import Entry, drop_folder, require_entry
 from ..trash.transfer import CHUNK
 
 
@@ -34,7 +34,12 @@ def unpack(entry: Entry, script: str, remote: str | None, sock: socket.socket) -
     with open(incoming, "xb") as file, sock.makefile("rb") as received:
         shutil.copyfileobj(received, file, CHUNK)
     os.makedirs(draft)
-    _run([script, "import.sh", incoming, remote or ""], draft, subprocess.DEVNULL, "git cannot unpack the work")
+    try:
+        _run([script, "import.sh", incoming, remote or ""], draft, subprocess.DEVNULL, "git cannot unpack the work")
+    finally:
+        # Another command may have dropped the move while git was still writing.
+        if require_entry(entry.id).state in ("arriving", "undone"):
+            drop_folder(draft)
 
 
 def publish(work: Json) -> None:

@@ -12,7 +12,7 @@ from ..documents import Json
 from ..errors import Refusal
 from ..leases import Owner
 from ..move import arriving, leaving, work
-from ..move.channel import Channel
+from ..move.channel import Channel, superseded
 from ..occupancy import Occupancy
 from ..places import find_place
 from ..sites import find_site, make_site, remember
@@ -102,7 +102,7 @@ def pack_work(params: Json) -> Stream:
 def unpack_work(params: Json) -> Stream:
     entry = find_entry(arriving.arrival_id(params["move"]))
     if entry is None or entry.state != "staged":
-        raise Refusal("held", "another command has taken its move over")
+        raise superseded()
     return serve(None, lambda sock: work.unpack(entry, params["script"], params["remote"], sock))
 
 

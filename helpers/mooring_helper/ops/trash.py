@@ -12,7 +12,7 @@ from ..places import all_places
 from ..sites import find_site
 from ..state import home, now_ms, read_only_reason, require_writable
 from ..trash import deleting, purging, restoring
-from ..trash.entries import UNSETTLED, WAITING, select_entries
+from ..trash.entries import UNSETTLED, WAITING, require_entry, select_entries
 from ..trash.recovery import Failure, regain, settle, settle_interrupted
 
 __all__ = ["delete", "entries", "preview", "purge", "restore"]
@@ -42,6 +42,10 @@ def entries(params: Json) -> Json:
 
 def restore(params: Json) -> Json:
     require_writable()
+    if params.get("assumeLost"):
+        from ..move.leaving import abandon
+
+        abandon(require_entry(params["entry"]), params["client"])
     return restoring.restore(params["entry"], params["client"], params["copy"]).describe()
 
 

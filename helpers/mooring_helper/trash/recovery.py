@@ -109,7 +109,8 @@ def _settle(site: Site, entry: Entry) -> Entry:
         return _publish(site, entry)
     if entry.state == "arriving":
         if entry.manifest["work"]:
-            drop_folder(entry.manifest["work"]["draft"])
+            with suppress(OSError):  # Then git is still writing there, and its caller clears up.
+                drop_folder(entry.manifest["work"]["draft"])
         drop_folder(entry.folder)
         return advance(entry, "undone")
     if os.path.isdir(f"{entry.folder}/files") and not _return_to_store(site, entry):

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { findInTrash, listTrash, purgeTrashed, restoreThread, type Trashed } from "../../broker/trash.js";
 import { parseDurationMs } from "../../core/duration.js";
-import { type MooringError, toMooringError } from "../../core/errors.js";
+import { MooringError, toMooringError } from "../../core/errors.js";
 import { nameThread, typeThread } from "../../core/names.js";
 import { oneLine } from "../../core/text.js";
 import { confirm } from "../confirm.js";
@@ -24,6 +24,7 @@ export function define(command: Command): void {
     .description("put a thread back into its store")
     .argument("<thread>")
     .option("--copy", "restore what a move left behind, as a second thread with the same id")
+    .option("--assume-lost", "with --copy: the destination of its unfinished move is gone for good")
     .action(action(restore));
   command
     .command("purge")
@@ -41,8 +42,13 @@ async function list({ broker, out }: Context, hosts: string[]): Promise<number> 
   return status;
 }
 
-async function restore({ broker, out }: Context, name: string, flags: { copy?: boolean }): Promise<void> {
-  const thread = await restoreThread(broker, name, { copy: flags.copy });
+async function restore(
+  { broker, out }: Context,
+  name: string,
+  flags: { copy?: boolean; assumeLost?: boolean },
+): Promise<void> {
+  if (flags.assumeLost && !flags.copy) throw new MooringError("bad_usage", "--assume-lost needs --copy.");
+  const thread = await restoreThread(broker, name, flags);
   out.result({ status: "restored", thread }, () => "");
   const next =
     thread.harness === "sandbox"

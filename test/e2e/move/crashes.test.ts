@@ -24,7 +24,9 @@ describeLab("a failure at every step leaves one whole copy", (lab) => {
   async function enumerate(action: string, harness: string, fault: string, disk: string) {
     const script = `${GUEST_CHECKOUT}/test/helper/crash_steps.py`;
     const argv = ["python3", script, action, harness, fault, vm.path("one"), vm.path(disk)];
-    const { steps, ...outcomes } = JSON.parse(await vm.must(argv, { env: { PYTHONPATH: `${GUEST_CHECKOUT}/helpers` } }));
+    const { steps, ...outcomes } = JSON.parse(
+      await vm.must(argv, { env: { PYTHONPATH: `${GUEST_CHECKOUT}/helpers` } }),
+    );
     console.log(action, harness, fault, disk, steps, outcomes);
     return Object.keys(outcomes).sort();
   }
