@@ -1,4 +1,5 @@
 import type { Duplex } from "node:stream";
+import { finished } from "node:stream/promises";
 import * as z from "zod";
 import { MooringError } from "../core/errors.js";
 import { oneLine } from "../core/text.js";
@@ -63,7 +64,8 @@ export async function deliver(
   to: Duplex,
   count: (bytes: number) => void,
 ): Promise<void> {
-  const accepted = new Promise((resolve, reject) => to.on("end", resolve).on("error", reject).resume());
+  // Unlike a listener, this also reports a failure that came together with the opening.
+  const accepted = finished(to.resume(), { writable: false });
   const written = (async () => {
     let bytes = 0;
     for await (const chunk of chunks) {

@@ -12,6 +12,7 @@ import pickle
 import signal
 import sqlite3
 from typing import Any, Callable
+from unittest.mock import patch
 
 CHANGING = ("mkdir", "rmdir", "unlink", "rename", "replace", "symlink", "pwrite", "ftruncate", "utime", "fsync", "open")
 NEEDING_ROOM = ("mkdir", "symlink", "pwrite", "open", "fsync", "COMMIT")
@@ -57,13 +58,16 @@ _fault = Fault()
 
 
 def in_helper(home: str, work: Callable[[], Any], fault: Fault | None = None) -> Any:
-    """What `work` returns or raises in a process of its own with that home. Raises Killed if it dies."""
+    """What `work` returns with that home. Given a fault it gets a process of its own, whose death raises Killed."""
     global _fault
+    if fault is None:
+        with patch.dict(os.environ, HOME=home):
+            return work()
     reading, writing = os.pipe()
     pid = os.fork()
     if pid == 0:
         try:
-            os.environ["HOME"], _fault = home, fault or Fault()
+            os.environ["HOME"], _fault = home, fault
             try:
                 outcome = (True, work())
             except Exception as error:

@@ -136,6 +136,8 @@ def carry(
 ) -> None:
     """The first half of a move, up to the source's commit. `forge` may edit the manifest and the bytes on their way."""
 
+    fault = fault or Fault()
+
     def leave(params: Json) -> None:
         stream = move.leave(params)
 

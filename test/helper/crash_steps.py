@@ -6,8 +6,6 @@ The stores are made under HOMES and Mooring's state under STATES. It prints the 
 
 from __future__ import annotations
 
-import gc
-import importlib
 import itertools
 import json
 import sys
@@ -122,11 +120,7 @@ def undisturbed() -> tuple[dict[str, object], ...]:
     return whole, without, arrived
 
 
-# What the helper imports late would otherwise be imported again in each of thousands of processes.
-for module in ("encodings.utf_8_sig", "urllib.parse", "datetime", "traceback"):
-    importlib.import_module(module)
 WHOLE, WITHOUT, ARRIVED = undisturbed()
-gc.disable()
 outcomes: Counter[str] = Counter()
 for step in itertools.count(1):
     injected = Fault(step, full_disk=KIND == "full")

@@ -115,15 +115,15 @@ def exclusive(entry: Entry) -> Iterator[None]:
 
 def select_entries(where: str, *values: object) -> list[Entry]:
     columns = "id, state, store, thread, ms, client, manifest"
-    rows = ledger.query(f"SELECT {columns} FROM trash WHERE {where} ORDER BY ms DESC", *values)
+    rows = ledger.query(f"SELECT {columns} FROM trash WHERE {where} ORDER BY rowid DESC", *values)
     return [Entry._make([*row[:6], json.loads(row[6])]) for row in rows]
 
 
 def save_entry(db: sqlite3.Connection, entry: Entry) -> None:
-    columns = "id, state, store, thread, ms, client, manifest"
-    db.execute(
-        f"INSERT OR REPLACE INTO trash ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?)", [*entry[:6], json.dumps(entry[6])]
-    )
+    """An entry keeps its row number, which gives the order of entries whatever the clock has done."""
+    columns = "rowid, id, state, store, thread, ms, client, manifest"
+    values = "(SELECT rowid FROM trash WHERE id = ?1), ?1, ?2, ?3, ?4, ?5, ?6, ?7"
+    db.execute(f"INSERT OR REPLACE INTO trash ({columns}) VALUES ({values})", [*entry[:6], json.dumps(entry[6])])
 
 
 def advance(entry: Entry, state: str, action: str | None = None, client: str = "", detail: str | None = None) -> Entry:

@@ -27,7 +27,7 @@ describeLab("a failure at every step leaves one whole copy", (lab) => {
     const { steps, ...outcomes } = JSON.parse(
       await vm.must(argv, { env: { PYTHONPATH: `${GUEST_CHECKOUT}/helpers` } }),
     );
-    console.log(action, harness, fault, disk, steps, outcomes);
+    console.log(`${action}, ${harness}, ${fault}, ${disk}: ${steps} steps`);
     return Object.keys(outcomes).sort();
   }
 

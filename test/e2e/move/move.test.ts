@@ -114,7 +114,7 @@ describeLab("move", (lab) => {
     await laptop.kill(pid, "SIGCONT");
     expect(await mover.exit()).not.toBe(0);
     await expectOnlyOn(vm2, thread);
-    expect(await vm2.must(`ls -A . ${STATE}/trash`)).not.toMatch(/^\.mooring-|in$/m);
+    expect(await vm2.must(`ls -A . ${STATE}/trash`)).not.toMatch(/^(\.mooring-|t\w{16}in$)/m);
   });
 
   test("a writer started by hand during the copy keeps its thread", async () => {
