@@ -136,14 +136,16 @@ describeLab("stores that are odd or damaged", (lab) => {
     thread.reply("closing words", { usage: { output_tokens: 42 } });
     const inflate = `import sys
 piece = 'say \\\\"x\\\\" ' + "x" * 990
+huge, large = piece * 50_000, piece * 100
 for line in sys.stdin:
-    sys.stdout.write(line.replace("@", piece * 50_000).replace("%", piece * 100))`;
+    sys.stdout.write(line.replace("%", large).replace("@", huge))`;
     await thread.save();
     await vm.must(`python3 -c "$inflate" <${thread.path} >big; mv big ${thread.path}`, { env: { inflate } });
     expect(Number(await vm.must(["stat", "-c%s", thread.path]))).toBeGreaterThan(600e6);
 
-    const cap = '#!/bin/sh\nulimit -d 100000 && touch ~/capped\nexec /usr/bin/python3 "$@"\n';
-    await vm.write("/usr/local/bin/python3", cap, { asRoot: true, mode: 0o755 });
+    const python = await vm.must("readlink -f /usr/bin/python3; rm /usr/bin/python3", { asRoot: true });
+    const cap = `#!/bin/sh\nulimit -d 100000 && touch ~/capped\nexec ${python} "$@"\n`;
+    await vm.write("/usr/bin/python3", cap, { asRoot: true, mode: 0o755 });
     const capped = { env: { NODE_OPTIONS: "--max-old-space-size=48" } };
     expect(await vm.json(["search", "opening", "closing"], capped)).toMatchObject({
       threads: [{ id: thread.id, directory: "/w/app" }],
