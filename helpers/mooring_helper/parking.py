@@ -40,10 +40,15 @@ def park(queue: PromptQueue, prompt_id: str, document: Json) -> Prompt:
         write_document(queue.tree, queue.path(prompt, "json"), {"v": 1, "ms": now_ms(), **document})
         write_document(queue.tree, queue.path(prompt, "parked"), {})
         for old in [one for one in earlier if one.state in ("done", "cancelled")][:-KEPT_FINISHED]:
-            for ending in ("json", "reply", "errors", old.state):
-                with suppress(FileNotFoundError):
-                    os.unlink(old.file(ending), dir_fd=folder)
+            forget(queue, old)
         return prompt
+
+
+def forget(queue: PromptQueue, prompt: Prompt) -> None:
+    with queue.tree.folder(queue.folder) as folder:
+        for ending in ("json", "reply", "errors", prompt.state):
+            with suppress(FileNotFoundError):
+                os.unlink(prompt.file(ending), dir_fd=folder)
 
 
 def find_courier(site: Site, thread: str, request: Json) -> bool:

@@ -59,6 +59,10 @@ export async function sendPrompt(
       const { started, prompt } = await broker.change(host, "prompts.send", params, replies.sent);
       return { status: started ? "started" : "running", prompt };
     });
+    if (prompt.state === "cancelled") {
+      const hint = "Send it again, with a new --key if you gave one.";
+      throw new MooringError("refused", `Prompt ${prompt.id} was cancelled, and will not be delivered.`, hint);
+    }
     return toPrompt(prompt);
   } catch (error) {
     throw explain(error, thread, "sent a prompt", {

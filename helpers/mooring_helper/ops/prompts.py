@@ -8,6 +8,7 @@ from .. import ledger, parking
 from ..claiming import Held
 from ..documents import Json
 from ..errors import Refusal
+from ..leases import Lease
 from ..occupancy import Occupancy
 from ..prompts import Prompt, PromptQueue
 from ..sites import Site, find_site
@@ -33,8 +34,12 @@ def send(params: Json) -> Json:
             raise Refusal("unsupported", f"{site.harness} cannot run a turn without a screen.")
         started = prompt.state == "parked" and parking.find_courier(site, thread, params["launch"])
     except (Refusal, OSError):
-        # An earlier try may have been acknowledged, so a repeat leaves the prompt parked and says so.
-        if not is_repeat and queue.advance(prompt, "cancelled"):
+        # An earlier try may have been acknowledged, so a repeat leaves the prompt parked for as long as the thread
+        # is here. A thread does not move away from a prompt that was acknowledged.
+        is_here = site.store.sight(thread) and Lease(site.place, site.key, thread).standing().state != "moving"
+        cancelled = None if is_repeat and is_here else queue.advance(prompt, "cancelled")
+        if cancelled:
+            parking.forget(queue, cancelled)  # Its key can then be tried again.
             raise
     return {"started": started, "prompt": parking.describe_prompt(site, thread, queue, prompt)}
 
