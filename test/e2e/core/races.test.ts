@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { describeLab, eventually, journal } from "../../lab/index.js";
-import { attached, listed, refusal, turns, useFleet } from "./support.js";
+import { attached, listed, record, refusal, turns, useFleet } from "./support.js";
 
 const ROUNDS = Number(process.env.RACE_ROUNDS ?? 2);
 
@@ -86,6 +86,17 @@ describeLab("one writer and one keyboard", (lab) => {
       expect(await keysRead(id)).not.toContain("stale");
     },
   );
+
+  test("control lapses without heartbeats, which frees the keyboard and not the thread", async () => {
+    const { id, terminal } = await attached(fleet.laptop, fleet.vm);
+    const { run } = await listed(fleet.desktop, id);
+    terminal.signal("SIGSTOP");
+    const lapsed = async () => expect((await record(fleet.vm, run?.id ?? "")).controller).toEqual({});
+    await eventually(lapsed, { timeoutMs: 120_000 });
+    expect(await listed(fleet.desktop, id)).toMatchObject({ state: "running", run: { id: run?.id, controller: null } });
+    terminal.signal("SIGCONT");
+    await eventually(async () => expect((await listed(fleet.desktop, id)).run).toEqual(run));
+  });
 
   test("repeating a takeover with its key fences nobody again", async () => {
     const { laptop, desktop, vm } = fleet;

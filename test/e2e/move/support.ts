@@ -43,9 +43,12 @@ export async function makeCheckout(host: Host, directory: string): Promise<void>
 
 /** Every name, byte and time under a folder, but for the times of git's objects, which it renews as it reads them. */
 export function fingerprint(host: Host, directory: string): Promise<string> {
-  return host.must("find . -path ./.git/objects -prune -o -printf '%p %s %T@\\n' | sort; find . -type f -exec sha256sum {} + | sort", {
-    cwd: directory,
-  });
+  return host.must(
+    "find . -path ./.git/objects -prune -o -printf '%p %s %T@\\n' | sort; find . -type f -exec sha256sum {} + | sort",
+    {
+      cwd: directory,
+    },
+  );
 }
 
 export const DESCRIBE_CHECKOUT = "git log --format=%s; git branch --show-current; git status --porcelain -z; cat src/a";
