@@ -96,7 +96,7 @@ export class KeeperAttachment implements Attachment {
             for (const frame of signal.aborted ? [] : read()) {
               if (frame.kind === "bytes") listener.output(frame.bytes);
               else if (frame.kind === "replay") listener.replay(frame.replay);
-              else readEvent(frame.value, resolve);
+              else readEvent(frame.value, listener, resolve);
             }
           } catch (error) {
             reject(error);
@@ -145,11 +145,12 @@ export class KeeperAttachment implements Attachment {
 }
 
 /** Events from newer keepers are passed over. */
-function readEvent(value: unknown, end: (ending: Ending | undefined) => void): void {
+function readEvent(value: unknown, listener: AttachmentListener, end: (ending: Ending | undefined) => void): void {
   const event = keeperEvent.safeParse(value).data;
   if (event?.event === "taken_over") end({ kind: "taken_over", by: event.by });
   else if (event?.event === "exited") end(toEnding(event));
   else if (event?.event === "lapsed") end(undefined);
+  else if (event?.event === "resized") listener.resized?.(event);
 }
 
 /** A run that was stopped on purpose has not failed, whatever status the signal gave it. */

@@ -157,6 +157,20 @@ describeLab("a terminal joined to a run", (lab) => {
       expect(await typedInto(id)).toBe("/size\r");
     });
 
+    test("a watcher follows the run's size, and gets none of its modes or clipboard writes", async () => {
+      const { terminal, id, ref } = await start({ rows: 10, cols: 50 });
+      const watcher = desktop.terminal(["mooring", "watch", ref]);
+      await watcher.waitFor("READY");
+      terminal.resize(20, 90);
+      await eventually(async () =>
+        expect(await journal(vm, "resize")).toContainEqual(expect.objectContaining({ thread: id, size: [20, 90] })),
+      );
+      terminal.type("/modes\r/print \\x1b]52;c;eA==\\x07\\x1b[18;80Hcorner\r");
+      await terminal.waitFor(/^ {79}corner>/m);
+      await eventually(() => expect(watcher.screen()).toBe(terminal.screen()));
+      expect(watcher.raw()).not.toMatch(/\x1b\]52|\x1b\[\?1002h/);
+    });
+
     test("a frozen watcher and a frozen controller stall nothing, and catch up when they thaw", async () => {
       const { terminal, ref } = await start();
       const watcher = desktop.terminal(["mooring", "watch", ref]);
