@@ -5,8 +5,8 @@ import { startLab } from "../lab/lab.js";
 import { startPostgres } from "../lab/postgres.js";
 
 const LOADS = [
-  { name: "every 2 s", calls: 10, everyMs: 2000 },
-  { name: "no pause", calls: 20 },
+  { name: "every 5 s", calls: 4, everyMs: 5000 },
+  { name: "no pause", calls: 10 },
 ];
 
 const lab = await startLab();

@@ -9,12 +9,12 @@ export function accessCases(world: World): void {
   };
 
   test("only its owner changes a session or a claim, and an admin can only end one", async () => {
-    const { ana, bob, rig, start } = world;
-    const admin = await rig.person("eve", { scope: "admin" });
-    const session = await start(ana, { harnessId: "t1" });
-    const claim = (await ana.call("claim_item", { ...item, session })).claim.id;
+    const { owner, peer, rig, start } = world;
+    const admin = await rig.person("operator", { scope: "admin" });
+    const session = await start(owner, { harnessId: "t1" });
+    const claim = (await owner.call("claim_item", { ...item, session })).claim.id;
     rig.pass(20);
-    for (const other of [bob, admin]) {
+    for (const other of [peer, admin]) {
       await expectForbidden(
         () => start(other, { harnessId: "t1" }),
         () => start(other, { parent: session }),
@@ -28,18 +28,18 @@ export function accessCases(world: World): void {
       await other.call("list_updates", { session });
     }
     await expectForbidden(
-      () => bob.call("end_session", { session }),
-      () => bob.call("release_claim", { ...item, claim }),
+      () => peer.call("end_session", { session }),
+      () => peer.call("release_claim", { ...item, claim }),
     );
-    expect((await bob.call("get_session", { session })).session).toMatchObject({ state: "idle", title: null });
+    expect((await peer.call("get_session", { session })).session).toMatchObject({ state: "idle", title: null });
     expect((await admin.call("release_claim", { ...item, claim })).claim?.state).toBe("released");
-    expect((await admin.call("end_session", { session })).session.endedBy).toBe("eve");
+    expect((await admin.call("end_session", { session })).session.endedBy).toBe("operator");
   });
 
   test("a read token reads, and changes nothing, not even by a heartbeat", async () => {
-    const { ana, rig, start } = world;
-    const reader = await rig.person("ana", { scope: "read" });
-    const session = await start(ana);
+    const { owner, rig, start } = world;
+    const reader = await rig.person("owner", { scope: "read" });
+    const session = await start(owner);
     rig.pass(20);
     await expectForbidden(
       () => start(reader),
@@ -52,10 +52,10 @@ export function accessCases(world: World): void {
   });
 
   test("a token that is limited to a repository means that one, and sees no other", async () => {
-    const { ana, rig, start } = world;
-    const limited = await rig.person("ana", { repository: API });
-    const session = await start(ana);
-    await ana.call("claim_item", item);
+    const { owner, rig, start } = world;
+    const limited = await rig.person("owner", { repository: API });
+    const session = await start(owner);
+    await owner.call("claim_item", item);
     await expectForbidden(
       () => start(limited),
       () => limited.call("start_session", { harness: "claude", parent: session }),
@@ -71,8 +71,8 @@ export function accessCases(world: World): void {
   });
 
   test("an unknown session and an oversized page are refused", async () => {
-    const { ana } = world;
-    await expect(ana.call("get_session", { session: 2 ** 40 })).rejects.toMatchObject({ code: "not_found" });
-    await expect(ana.call("list_sessions", { limit: 201 })).rejects.toMatchObject({ code: "bad_usage" });
+    const { owner } = world;
+    await expect(owner.call("get_session", { session: 2 ** 40 })).rejects.toMatchObject({ code: "not_found" });
+    await expect(owner.call("list_sessions", { limit: 201 })).rejects.toMatchObject({ code: "bad_usage" });
   });
 }

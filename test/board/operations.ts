@@ -9,8 +9,8 @@ import { sessionCases } from "./session-cases.js";
 /** An empty board and two people, new for each test. */
 export interface World {
   rig: Rig;
-  ana: Board;
-  bob: Board;
+  owner: Board;
+  peer: Board;
   /** Starts a session in WEB, and gives its id. */
   start(board: Board, details?: Partial<Input<"start_session">>): Promise<number>;
 }
@@ -23,8 +23,8 @@ export function describeOperations(newDatabase: () => Promise<string>): void {
     const world = { start } as World;
     beforeEach(async () => {
       world.rig = await Rig.open(await newDatabase(), way);
-      world.ana = await world.rig.person("ana");
-      world.bob = await world.rig.person("bob");
+      world.owner = await world.rig.person("owner");
+      world.peer = await world.rig.person("peer");
     });
     afterEach(async () => {
       await world.rig.service.close();

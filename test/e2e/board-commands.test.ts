@@ -48,21 +48,21 @@ describeLab("the board's commands", (lab) => {
   test("`serve` listens on loopback, and a client whose settings name it uses it until its token is revoked", async () => {
     const { url, process } = await serve(laptop, ["--no-sync"]);
     expect(url).toMatch(/^http:\/\/127\.0\.0\.1:/);
-    await laptop.write("ana/config.toml", `[board]\nurl = "${url}"\ntoken_env = "TEAM_TOKEN"\n`);
-    const asAna = (TEAM_TOKEN: string, ...args: string[]) =>
-      laptop.json(["board", ...args], { cwd: "web", env: { MOORING_HOME: laptop.path("ana"), TEAM_TOKEN } });
-    const token = await makeToken(laptop, ["--person", "ana"]);
-    expect((await asAna("", "claims")).error.message).toContain("TEAM_TOKEN");
-    expect((await asAna(token, "claim", "#7")).claim).toMatchObject({ person: "ana" });
-    expect(await says("claims")).toMatch(/#7 +ana/);
+    await laptop.write("owner/config.toml", `[board]\nurl = "${url}"\ntoken_env = "TEAM_TOKEN"\n`);
+    const asOwner = (TEAM_TOKEN: string, ...args: string[]) =>
+      laptop.json(["board", ...args], { cwd: "web", env: { MOORING_HOME: laptop.path("owner"), TEAM_TOKEN } });
+    const token = await makeToken(laptop, ["--person", "owner"]);
+    expect((await asOwner("", "claims")).error.message).toContain("TEAM_TOKEN");
+    expect((await asOwner(token, "claim", "#7")).claim).toMatchObject({ person: "owner" });
+    expect(await says("claims")).toMatch(/#7 +owner/);
     const chunked = ["curl", "-s", "-X", "POST", "-T", "-", "--oauth2-bearer", token, `${url}/v1/claims`];
     expect(await laptop.must(chunked, { input: '{"item": "#7"}' })).toContain('"renewed":true');
     expect((await laptop.run(chunked, { input: " ".repeat((1 << 20) + 1) })).stdout).toContain("too_large");
-    await asAna(token, "token", "revoke", "1");
-    expect((await asAna(token, "claims")).error.code).toBe("unauthorized");
+    await asOwner(token, "token", "revoke", "1");
+    expect((await asOwner(token, "claims")).error.code).toBe("unauthorized");
     process.signal("SIGINT");
     expect((await process.exited).status).toBe(0);
-    expect((await asAna(token, "claims")).error.code).toBe("unreachable");
+    expect((await asOwner(token, "claims")).error.code).toBe("unreachable");
   });
 
   test("`mcp` answers what it was asked before stdin closed, and then exits", async () => {

@@ -63,7 +63,12 @@ describeLab("the board's storage", (lab) => {
   });
 
   test("a database that cannot be reached is named without its password", async () => {
-    const { status, stderr } = await server.mooring(["board", "claims", "--database", "postgres://ana:hunter2@db:1/x"]);
+    const { status, stderr } = await server.mooring([
+      "board",
+      "claims",
+      "--database",
+      "postgres://owner:hunter2@db:1/x",
+    ]);
     expect([status, stderr]).toEqual([5, expect.stringContaining("ECONNREFUSED")]);
     expect(stderr).not.toContain("hunter2");
   });

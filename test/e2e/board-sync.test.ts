@@ -19,7 +19,7 @@ describeLab("board sync", (lab) => {
   beforeAll(async () => {
     [vm1, vm2, laptop] = await Promise.all([lab.host("vm1"), lab.host("vm2", { python: "3.8" }), lab.client("laptop")]);
     await vm1.must(["sh", "-ec", CHECKOUT, "sh", "web", "git@github.com:acme/web.git"]);
-    await vm2.must(["sh", "-ec", CHECKOUT, "sh", "clone", "https://ana:hunter2@github.com/Acme/web"]);
+    await vm2.must(["sh", "-ec", CHECKOUT, "sh", "clone", "https://owner:hunter2@github.com/Acme/web"]);
     await vm2.must("git -C clone worktree add -q -b fix ../tree; mkdir tree/src");
     await vm1.write(".claude/settings.json", JSON.stringify({ permissions: { allow: ["Write", "Agent"] } }));
     const write = (path: string) => ask.write(vm1.path(path), "text");

@@ -29,7 +29,7 @@ class Checkouts(unittest.TestCase):
         self.git("remote", "add", "fork", "/srv/a#b.git")
         unborn = {"remote": "/srv/a#b.git", "branch": "main", "head": None, "prefix": "."}
         self.assertEqual(self.find(), unborn)
-        self.git("remote", "add", "origin", "https://ana:secret@example.com/web")
+        self.git("remote", "add", "origin", "https://owner:secret@example.com/web")
         self.assertEqual(self.find("gone/away"), {**unborn, "remote": "https://example.com/web", "prefix": "gone/away"})
 
     def test_the_head_is_found_loose_packed_and_detached(self) -> None:

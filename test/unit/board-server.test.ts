@@ -17,7 +17,7 @@ async function open(options?: Partial<AppOptions>) {
   const database = await newDatabase();
   const rig = await Rig.open(database, "REST", options);
   onTestFinished(() => rig.service.close());
-  const secret = await rig.secret({ person: "ana" });
+  const secret = await rig.secret({ person: "owner" });
   const request = (path: string, init: RequestInit = {}) =>
     rig.fetch(path, { ...init, headers: { authorization: `Bearer ${secret}`, ...init.headers } });
   return { database, rig, secret, request };
@@ -47,32 +47,32 @@ describe("access", () => {
   test("the database is private, and holds no token's secret", async () => {
     const { database, secret } = await open();
     const stored = Buffer.concat([readFileSync(database), readFileSync(`${database}-wal`)]);
-    expect([stored.includes("ana"), stored.includes(secret.slice(-20))]).toEqual([true, false]);
+    expect([stored.includes("owner"), stored.includes(secret.slice(-20))]).toEqual([true, false]);
     expect([database, `${database}-wal`].map((file) => statSync(file).mode & 0o777)).toEqual([0o600, 0o600]);
   });
 
   test("a person manages only their own tokens, and makes none but their runs'", async () => {
     const { rig, secret } = await open();
-    const [ana, bob] = [rig.rest(secret), await rig.person("bob")];
-    await expect(ana.call("create_token", {})).rejects.toMatchObject({ code: "forbidden" });
-    await expect(bob.call("revoke_token", { token: 1 })).rejects.toMatchObject({ code: "not_found" });
-    expect((await bob.call("list_tokens", {})).tokens).toMatchObject([{ person: "bob" }]);
+    const [owner, peer] = [rig.rest(secret), await rig.person("peer")];
+    await expect(owner.call("create_token", {})).rejects.toMatchObject({ code: "forbidden" });
+    await expect(peer.call("revoke_token", { token: 1 })).rejects.toMatchObject({ code: "not_found" });
+    expect((await peer.call("list_tokens", {})).tokens).toMatchObject([{ person: "peer" }]);
     expect((await rig.admin.call("list_tokens", {})).tokens).toHaveLength(2);
   });
 
   test("a run's token has one repository, no more scope than asked, and ends with its run or its issuer", async () => {
     const { rig, secret } = await open();
-    const ana = rig.rest(secret);
+    const owner = rig.rest(secret);
     const terms = (id: string) => ({ repository: WEB, run: { id, host: "vm1", client: "c1" } });
-    const run = rig.rest((await ana.call("create_run_token", terms("r1"))).secret);
-    const restricted = rig.rest((await ana.call("create_run_token", { ...terms("r2"), readOnly: true })).secret);
-    expect((await run.call("claim_item", { item: "#1" })).claim).toMatchObject({ person: "ana", agent: "r1" });
+    const run = rig.rest((await owner.call("create_run_token", terms("r1"))).secret);
+    const restricted = rig.rest((await owner.call("create_run_token", { ...terms("r2"), readOnly: true })).secret);
+    expect((await run.call("claim_item", { item: "#1" })).claim).toMatchObject({ person: "owner", agent: "r1" });
     for (const call of [
       () => run.call("claim_item", { repository: API, item: "#1" }),
       () => run.call("create_run_token", terms("r3")),
       () => run.call("revoke_token", { token: 1 }),
       () => restricted.call("claim_item", { item: "#1" }),
-      () => ana.call("revoke_run_token", { run: "r1" }),
+      () => owner.call("revoke_run_token", { run: "r1" }),
     ]) {
       await expect(call(), String(call)).rejects.toMatchObject({ code: "forbidden" });
     }
@@ -115,7 +115,7 @@ describe("bounds", () => {
     expect((await request("/v1/claims")).status).toBe(200);
     const refused = await request("/v1/claims");
     expect([refused.status, refused.headers.has("retry-after")]).toEqual([429, true]);
-    expect((await (await rig.person("bob")).call("list_claims", {})).claims).toEqual([]);
+    expect((await (await rig.person("peer")).call("list_claims", {})).claims).toEqual([]);
   });
 
   test("an allowance comes back evenly", () => {
@@ -177,7 +177,7 @@ describe("a repository's name", () => {
   test.each([
     ["git@github.com:acme/web.git", WEB],
     ["ssh://git@GitHub.com:22/Acme/Web.git/", WEB],
-    ["https://ana:p@ss@github.com/acme/web?ref=1", WEB],
+    ["https://owner:p@ss@github.com/acme/web?ref=1", WEB],
     ["vm1:/srv/git/web.git", "vm1/srv/git/web"],
     ["ssh://vm1/srv/git/web.git", "vm1/srv/git/web"],
     ["file:///srv/Git/web/.git", "/srv/Git/web"],

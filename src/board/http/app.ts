@@ -58,8 +58,7 @@ export function createApp(service: BoardService, options: AppOptions): Hono<Env>
   if (options.origins.length > 0) app.use(cors({ origin: options.origins, exposeHeaders: ["mcp-session-id"] }));
   app.use(admit(service, new RateLimit(options.requestsPerMinute), conceal));
 
-  const document = openApiDocument(options.version);
-  app.get("/v1/openapi.json", (context) => context.json(document));
+  app.get("/v1/openapi.json", (context) => context.json(openApiDocument(options.version)));
   for (const [name, operation] of operationList) {
     const fields = new Map(fieldsOf(operation).map((field) => [field.name, field]));
     const route = operation.path.replace(/\{(\w+)\}/g, ":$1");

@@ -1,14 +1,24 @@
 import { closeSync, mkdirSync, openSync } from "node:fs";
 import { dirname } from "node:path";
-import { setTimeout as delay } from "node:timers/promises";
+import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
 import { type Dialect, Kysely, PostgresDialect, SqliteDialect, sql } from "kysely";
 import { MooringError, toMooringError } from "../../core/errors.js";
 import { type Engine, migrate } from "./migrations.js";
 import type { Db, Tables } from "./tables.js";
 
 const WAIT_MS = 10_000;
+/** Below the 64 subtransactions past which PostgreSQL slows down. */
+const WRITES_PER_COMMIT = 50;
+
+interface Write {
+  work(db: Db): Promise<unknown>;
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+}
 
 export class Storage {
+  private readonly queues = new Map<string, Write[]>();
+
   private constructor(
     readonly db: Db,
     private readonly engine: Engine,
@@ -42,22 +52,59 @@ export class Storage {
   }
 
   /**
-   * One transaction, on disk when it resolves. Writes to one repository take turns, across servers too: that is what
-   * keeps sequence numbers gapless, finds every overlap, and commits a repository's events in the order of their ids.
+   * Does all of `work` or none, and resolves once it is on disk. Writes to one repository take turns, across servers
+   * too: that is what keeps sequence numbers gapless, finds every overlap, and commits events in the order of their ids.
    */
   write<T>(repository: string, work: (db: Db) => Promise<T>): Promise<T> {
+    const lock = this.engine === "sqlite" ? "" : repository;
+    return new Promise<T>((resolve, reject) => {
+      const queue = this.queues.get(lock) ?? [];
+      queue.push({ work, resolve: resolve as Write["resolve"], reject });
+      if (this.queues.has(lock)) return;
+      this.queues.set(lock, queue);
+      void this.drain(lock, queue);
+    });
+  }
+
+  /** The writes that wait together share one commit, since waiting for the disk costs more than any of them. */
+  private async drain(lock: string, queue: Write[]): Promise<void> {
+    for (await nextTurn(); queue.length > 0; await nextTurn()) {
+      const writes = queue.splice(0, WRITES_PER_COMMIT);
+      try {
+        for (const settle of await this.commit(lock, writes)) settle();
+      } catch (error) {
+        for (const { reject } of writes) reject(error);
+      }
+    }
+    this.queues.delete(lock);
+  }
+
+  /** Gives, for each write, what tells its caller how it went. */
+  private commit(lock: string, writes: Write[]): Promise<(() => void)[]> {
     return this.db.connection().execute(async (db) => {
-      await (this.engine === "sqlite" ? sql`begin immediate` : sql`begin isolation level read committed`).execute(db);
+      const run = (statement: string) => sql.raw(statement).execute(db);
+      await run(this.engine === "sqlite" ? "begin immediate" : "begin isolation level read committed");
       try {
         if (this.engine === "postgres") {
-          await sql`select pg_advisory_xact_lock(hashtext(${`mooring board ${repository}`}))`.execute(db);
+          await sql`select pg_advisory_xact_lock(hashtext(${`mooring board ${lock}`}))`.execute(db);
         }
-        const result = await work(db);
-        await sql`commit`.execute(db);
-        return result;
+        const outcomes: (() => void)[] = [];
+        for (const { work, resolve, reject } of writes) {
+          await run("savepoint one");
+          try {
+            const result = await work(db);
+            outcomes.push(() => resolve(result));
+          } catch (error) {
+            // A failure that has ended the whole transaction, as a full disk can, is every write's.
+            await run("rollback to savepoint one").catch(() => Promise.reject(error));
+            outcomes.push(() => reject(error));
+          }
+          await run("release savepoint one");
+        }
+        await run("commit");
+        return outcomes;
       } catch (error) {
-        // The failure may have ended the transaction already.
-        await sql`rollback`.execute(db).catch(() => {});
+        await run("rollback").catch(() => {});
         throw error;
       }
     });

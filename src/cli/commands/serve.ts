@@ -42,7 +42,7 @@ export function define(command: Command): void {
 Every request needs a bearer token. Beyond loopback, put a reverse proxy with TLS in front.
 
 Examples:
-  mooring board token create --person ana
+  mooring board token create --person dev@desktop
   mooring serve --port 7477
   curl -H "Authorization: Bearer $TOKEN" http://127.0.0.1:7477/v1/claims`,
     )
