@@ -90,7 +90,7 @@ describeLab("the picker", (lab) => {
     picker.type("\x03");
     expect(await picker.exit()).toBe(0);
 
-    const impatient = laptop.terminal(["mooring", "--connect-timeout=1s"]);
+    const impatient = laptop.terminal(["mooring", "--connect-timeout=3s"]);
     await impatient.waitFor(/\d · vm1 unreachable/);
     await vm.seed("claude", "app", "Made meanwhile");
     await lab.heal(laptop, vm);

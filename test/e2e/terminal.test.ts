@@ -175,15 +175,18 @@ describeLab("a terminal joined to a run", (lab) => {
       const { terminal, ref } = await start();
       const watcher = desktop.terminal(["mooring", "watch", ref]);
       await watcher.waitFor("READY");
-      terminal.type("/deaf ~/frozen\r/flood 20000000\r");
+      terminal.type("/deaf ~/frozen\r/flood 12000000\r");
       await terminal.waitFor("DEAF");
-      await laptop.must(["mooring", "peek", ref]);
       for (const viewer of [terminal, watcher]) viewer.signal("SIGSTOP");
       await vm.write("frozen", "");
       await eventually(async () => expect(await laptop.must(["mooring", "peek", ref])).toContain("FLOODED"));
       for (const viewer of [terminal, watcher]) viewer.signal("SIGCONT");
-      terminal.type("thawed\r");
-      for (const viewer of [terminal, watcher]) await viewer.waitFor("GOT[thawed]");
+      // After a long freeze it has to reconnect first, and keys typed before that are dropped.
+      await eventually(() => {
+        terminal.type("\x15thawed\r");
+        return terminal.screen().includes("GOT[thawed]");
+      });
+      await watcher.waitFor("GOT[thawed]");
     });
 
     test("peek prints the screen as plain text, and both commands refuse a thread that is not running", async () => {

@@ -48,8 +48,9 @@ describeLab("mooring wait", (lab) => {
     const record = 'echo "$MOORING_EVENT $MOORING_REF $MOORING_TITLE" >>events; cat >last.json; echo noise';
     const follower = laptop.spawn(["mooring", "wait", "--follow", "--json", "--", "sh", "-c", record]);
     await follower.waitFor('"event":"waiting"');
-    for (const { pid } of await vm.processes(/^sshd.*@notty/)) await vm.kill(pid);
+    await vm.run(["kill", "-9", ...(await vm.processes(/^sshd.*@notty/)).map(({ pid }) => `${pid}`)]);
     await vm.write("$(touch pwned)", "");
+    await follower.waitFor("vm1 is back.");
     await follower.waitFor('"event":"idle"');
     await laptop.must(["mooring", "stop", ref]);
     await eventually(async () => expect(JSON.parse(await laptop.read("last.json")).event).toBe("ended"));
