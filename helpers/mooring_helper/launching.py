@@ -27,6 +27,7 @@ from .stores.storeless import Storeless
 from .terminate import RUN_VARIABLE
 
 KEEPER_WAIT_S = 60.0
+CLEARED_AWAY = Refusal("withdrawn", "Another command took the run's new folder for a leftover, and cleared it away.")
 # They describe the terminal or the agent that Mooring was started from, not the run's.
 FOREIGN_VARIABLES = ("TMUX", "TMUX_PANE", "STY", "LINES", "COLUMNS", "CLAUDECODE", "CLAUDE_CODE_CHILD_SESSION")
 TERMINFO_FOLDERS = ("/etc/terminfo", "/lib/terminfo", "/usr/share/terminfo", "/usr/lib/terminfo")
@@ -85,6 +86,8 @@ def _reserve(site: Site, run: Run, request: Json) -> Lease | None:
         run = run._replace(boot=machine.boot_id(), machine=machine.machine_id())
         run = run._replace(started_ms=now_ms(), uptime_ms=machine.uptime_ms())
         _write_first_record(site.place, run)
+    except FileNotFoundError:
+        raise CLEARED_AWAY from None
     finally:
         # If that failed the lease names a run with no record, which is gone.
         if lease:
@@ -95,7 +98,7 @@ def _reserve(site: Site, run: Run, request: Json) -> Lease | None:
 def _write_first_record(place: Place, run: Run) -> None:
     lock = try_lock(place.tree, f"{run_folder(place, run.id)}/lock")
     if lock is None:
-        raise Refusal("withdrawn", "The run's folder was being cleared away.")
+        raise CLEARED_AWAY
     try:
         earlier = read_run(place, run.id)
         if earlier and earlier.keeper_pid:
