@@ -15,6 +15,8 @@ export interface NewOptions extends LaunchOptions {
   /** The host's default in the settings; else its home, or for `local` the current directory. */
   directory?: string;
   prompt?: string;
+  /** For a harness with no store, whose one command makes the thread with this id or joins it. */
+  id?: string;
   /** The name of the sandbox to run in, which is made if the host has none. */
   sandbox?: string;
   sandboxOptions?: SandboxOptions;
@@ -35,12 +37,12 @@ export async function newThread(broker: Broker, options: NewOptions): Promise<Ru
   const env = sandbox === null ? undefined : await readySandbox(broker, sandbox, name, options);
   const typed = options.directory ?? (sandbox === null ? defaults?.directory : undefined) ?? ".";
   const directory = await resolveDirectory(broker, host, sandbox, underWorkspace(sandbox, typed));
-  const id = harness.newId?.() ?? null;
+  const id = options.id ?? harness.newId?.() ?? null;
   const invocation = harness.start({ id, directory, prompt }, args);
   const place = { host, sandbox, directory, harness: name, store: null, thread: id, mustExist: false, env };
-  const { run, store } = await startRun(broker, { ...options, ...place, invocation, mode: "interactive" });
+  const { status, run, store } = await startRun(broker, { ...options, ...place, invocation, mode: "interactive" });
   try {
-    return { status: "started", run, thread: (await resolveThread(broker, makeRef(host, run, store))).thread };
+    return { status, run, thread: (await resolveThread(broker, makeRef(host, run, store))).thread };
   } catch (error) {
     if (!hasCode(error, "not_found")) throw error;
     // The harness has already ended, without making a thread.

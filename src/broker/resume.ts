@@ -73,6 +73,8 @@ export async function prepareLaunch(
   options: ResumeOptions,
 ): Promise<{ launch: Omit<Launch, "invocation" | "mode">; target: Target }> {
   if (thread.id === null) throw new MooringError("held", live.reason ?? "its run has not shown its thread yet");
+  // In the middle of a move or a restore the thread is in no store, so not even its directory is known.
+  if (!summary && live.reason && !live.job) throw new MooringError("held", live.reason);
   const { sandbox, harness } = site;
   let env: Record<string, string> | undefined;
   if (sandbox !== null) {

@@ -22,6 +22,8 @@ export interface Harness {
   program: string;
   /** The npm package that installs it into a sandbox image, if there is one. */
   npmPackage: string | null;
+  /** It has no store to read, and `start` opens whichever id it is given. */
+  storeless?: true;
   /** Picks the id of a new thread. Absent where the harness insists on choosing. */
   newId?(): string;
   start(launch: { id: string | null; directory: string; prompt: string | undefined }, args: string[]): Invocation;

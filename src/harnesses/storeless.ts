@@ -16,6 +16,7 @@ export function storeless(name: string, { program, args: open }: DeclaredHarness
     name,
     program,
     npmPackage: null,
+    storeless: true,
     newId: randomUUID,
     start({ id, prompt }, args) {
       if (prompt !== undefined) {

@@ -9,6 +9,7 @@ import { enterRun } from "../run-session.js";
 
 interface Flags extends LaunchFlags {
   dir?: string;
+  harness?: string;
   assumeStopped?: boolean;
 }
 
@@ -24,6 +25,7 @@ export function define(command: Command): void {
     .description("attach to a thread's run, starting one if it has none")
     .argument("[thread]", "default: choose in the picker")
     .option("--dir <dir>", "run here instead of in the thread's own directory")
+    .option("--harness <harness>", "open any HOST:ID of a harness that has no store, such as railway")
     .option("--assume-stopped", "go ahead although Mooring cannot tell whether it has a writer");
   addLaunchOptions(command).addHelpText("after", EXAMPLES).action(action(resume));
 }
@@ -35,7 +37,11 @@ async function resume(context: Context, name: string | undefined, flags: Flags):
   }
   const options = { ...readLaunchOptions(context, flags), directory: flags.dir, assumeStopped: flags.assumeStopped };
   const enter = (chosen: string): Promise<void> =>
-    enterRun(context, options, async () => resumeThread(broker, await resolveThread(broker, chosen), options));
+    enterRun(context, options, async () =>
+      flags.harness
+        ? (await import("../../broker/resume-by-id.js")).resumeById(broker, flags.harness, chosen, options)
+        : resumeThread(broker, await resolveThread(broker, chosen), options),
+    );
   if (name === undefined) return (await import("../pick.js")).pick(context, enter);
   await enter(name);
 }

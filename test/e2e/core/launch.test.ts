@@ -59,6 +59,15 @@ describeLab("launching a harness", (lab) => {
     });
   });
 
+  test("a harness with no store resumes an id that Mooring has never seen, once", async () => {
+    const { laptop, vm } = fleet;
+    await vm.write("/usr/local/bin/railway-agent-tui", "#!/bin/sh\nsleep 600\n", { asRoot: true, mode: 0o755 });
+    const resume = ["resume", "vm1:made-elsewhere", "--harness", "railway", "--detach"];
+    expect(await laptop.json(resume)).toMatchObject({ status: "started", thread: { id: "made-elsewhere" } });
+    expect((await laptop.json(resume)).status).toBe("running");
+    expect(await vm.processes("railway-agent-tui --session made-elsewhere")).toHaveLength(1);
+  });
+
   test("a missing directory offers --dir", async () => {
     const { laptop, vm } = fleet;
     const id = await vm.seed("claude", "doomed", "first");
