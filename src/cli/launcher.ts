@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { findFolders } from "../core/folders.js";
 import { CodeCache } from "./code-cache.js";
+import { COMMAND_NAMES } from "./command-names.js";
 
-declare const COMMAND_NAMES: string[];
 declare const BUILD_HASH: string;
 
 // Each command has its own cache, which holds the functions that it runs.

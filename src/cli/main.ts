@@ -5,17 +5,24 @@ import { Command, CommanderError, Option } from "commander";
 import { parseDurationMs } from "../core/duration.js";
 import { exitStatuses, MooringError, toMooringError } from "../core/errors.js";
 import { packageRoot } from "../core/package-root.js";
+import { COMMAND_GROUPS, COMMAND_NAMES } from "./command-names.js";
 import { errorDocument, noteError } from "./outcome.js";
 import { Output } from "./output.js";
 
-/** The files of `commands/`, filled in by the build. Each exports `define`, which shapes the command of its name. */
-declare const COMMAND_NAMES: string[];
-
 const VALUE_OPTIONS = ["--ssh-config", "--transport", "--connect-timeout"];
+
+const EXAMPLES = `
+With no command: the picker, or without a terminal, ls.
+
+Examples:
+  mooring host add vm1
+  mooring ls
+  mooring resume 9c3b4aa5
+  mooring resume --help`;
 
 async function run(args: string[]): Promise<void> {
   const named = args.find((arg, index) => !arg.startsWith("-") && !VALUE_OPTIONS.includes(args[index - 1] ?? ""));
-  const isBare = named === undefined && !args.some((arg) => /^(-h|--help|-V|--version)$/.test(arg));
+  const isBare = named === undefined && !args.some((arg) => /^(-h|--help|--version)$/.test(arg));
   const name = isBare ? await defaultCommand(args) : named;
   const program = await buildProgram(name);
   // A command whose usage shows `--` passes what follows it on, instead of taking it for its own arguments.
@@ -36,7 +43,7 @@ async function buildProgram(named: string | undefined): Promise<Command> {
   const { version } = JSON.parse(readFileSync(join(packageRoot(), "package.json"), "utf8")) as { version: string };
   const program = new Command("mooring")
     .description("List, resume, take over and safely delete coding agents' conversations over SSH.")
-    .version(version)
+    .version(version, "--version")
     .option("--json", "print one JSON document")
     .option("--ssh-config <file>", "use this SSH configuration")
     .addOption(new Option("--transport <name>", "how to reach hosts").choices(["auto", "ssh2", "openssh"]))
@@ -44,11 +51,15 @@ async function buildProgram(named: string | undefined): Promise<Command> {
     .option("--verbose", "say what is happening")
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({ outputError: () => {} })
+    .addHelpText("after", EXAMPLES)
     .exitOverride();
   // Loading only the command that was named keeps start-up short. Completion describes them all.
-  for (const name of named && named !== "completion" && COMMAND_NAMES.includes(named) ? [named] : COMMAND_NAMES) {
-    const module: { define(command: Command): void } = await import(`./commands/${name}.ts`);
-    module.define(program.command(name));
+  const only = named !== "completion" && COMMAND_NAMES.find((name) => name === named);
+  for (const [heading, names] of Object.entries(COMMAND_GROUPS)) {
+    for (const name of names.filter((one) => !only || one === only)) {
+      const module: { define(command: Command): void } = await import(`./commands/${name}.ts`);
+      module.define(program.command(name).helpGroup(heading));
+    }
   }
   return program;
 }
