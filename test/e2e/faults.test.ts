@@ -71,6 +71,9 @@ describeLab("the fault campaign", (lab) => {
   });
 
   describe("the checker", () => {
+    // New clients, with no link that the campaign has broken.
+    beforeAll(() => usePackage(fleet));
+
     test.each(SAFEGUARD_NAMES)("passes the trial of the %s while that is in place", async (safeguard) => {
       expect(await trial(safeguard)).toEqual([]);
     });

@@ -40,6 +40,7 @@ export async function runCampaign(
   const inflicted: Promise<void>[] = [];
   const underWay = new Map<Step, Promise<void>>();
   const began = now();
+  let performed = 0;
 
   async function inflict(fault: Fault): Promise<void> {
     await sleep(fault.delayMs);
@@ -52,13 +53,13 @@ export async function runCampaign(
     for (const { client, operation } of step.operations) {
       if (operation.kind === "take" && !handoff) break;
       ({ handoff } = await session.perform(client, threads[step.thread] ?? "", operation, handoff));
-      onProgress(session.history.length, faults.length);
+      onProgress(++performed, faults.length);
     }
     underWay.delete(step);
   }
 
   async function lane(): Promise<void> {
-    while (session.history.length < size) {
+    while (performed < size) {
       const step: Step = plan.next().value;
       if (step.fault) inflicted.push(inflict(step.fault));
       const taken = take(step);

@@ -1,4 +1,4 @@
-// Judges a campaign by what the stand-in wrote and what the clients were told. It imports nothing of Mooring's.
+// Judges a campaign by what the stand-in wrote and what the clients were told. It uses none of Mooring's code.
 import type { JournalEntry } from "../lab/harnesses/stand-in.js";
 
 export interface Evidence {

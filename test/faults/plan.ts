@@ -21,7 +21,8 @@ export type Operation =
   | { kind: "resume" | "takeover" | "take"; keys?: string[] }
   | { kind: "offer" | "stop" | "rm" | "restore" }
   | { kind: "send"; text: string; wait: boolean }
-  | { kind: "move"; to: Place /** A shell command that the client runs just before it commits. */; meddle?: string };
+  // `meddle` is a shell command that the client runs just before it commits.
+  | { kind: "move"; to: Place; meddle?: string };
 
 /** Operations that follow one another, as a user's would. Those of other steps run beside them. */
 export interface Step {
