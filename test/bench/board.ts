@@ -6,7 +6,7 @@ import { startPostgres } from "../lab/postgres.js";
 
 const LOADS = [
   { name: "every 5 s", calls: 4, everyMs: 5000 },
-  { name: "no pause", calls: 10 },
+  { name: "no pause", calls: 5 },
 ];
 
 const lab = await startLab();
@@ -19,6 +19,7 @@ try {
     const token = await makeToken(machine, ["--database", database]);
     const server = await serve(machine, ["--database", database, "--no-sync", "--rate-limit", "1000000"]);
     for (const load of LOADS) {
+      console.log(`${storage}, ${load.name}…`);
       const plan = { urls: [server.url], token, sessions: 200, entriesPerCall: 5, verify: true, ...load };
       const { keys, stored, failures, latenciesMs, elapsedMs } = await report(machine, plan).result;
       const found = new Set(stored);
