@@ -61,8 +61,8 @@ async function findNewFolder(
   destination: replies.Destination,
   wish: Wish,
 ): Promise<Landing> {
-  // A sandbox's workspace travels whole, repository or not.
-  const checkout = site.sandbox === null ? found : { remote: null, branch: null, ...found, root: INSIDE.work };
+  // A sandbox's workspace travels whole, repository or not. A remote that it names is not to be trusted with a push.
+  const checkout = site.sandbox === null ? found : { root: INSIDE.work, branch: found?.branch ?? null, remote: null };
   const inside = checkout && rebase(thread.directory ?? "", checkout.root, "/");
   if (!checkout || !inside) {
     const what = site.sandbox === null ? "a git checkout" : "its sandbox's workspace";

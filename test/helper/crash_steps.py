@@ -1,7 +1,7 @@
 """Fails a delete, a restore, a purge or a move at each of its steps, and checks that one whole copy is left.
 
 Usage: crash_steps.py ACTION HARNESS kill|full HOMES STATES
-The stores are made under HOMES and Mooring's state under STATES. It prints the number of steps, and of each outcome.
+The stores are made under HOMES and Mooring's state under STATES. It prints how many steps led to each outcome.
 """
 
 from __future__ import annotations
@@ -132,4 +132,4 @@ for step in itertools.count(1):
     if not injected.struck:
         break
     outcomes[result] += 1
-print(json.dumps({"steps": step - 1, **outcomes}))
+print(json.dumps(outcomes))

@@ -88,7 +88,9 @@ async function purge(
 }
 
 function render(threads: Trashed[]): string {
-  return renderThreads(threads, [
+  // Where not even the host tells two copies apart, the table shows their refs, and these are one and the same.
+  const rows = threads.map((trashed) => ({ ...trashed, ref: `${trashed.host}:${trashed.entry}` }));
+  return renderThreads(rows, [
     { heading: "DELETED", cell: ({ deletedAt }) => ago(deletedAt) },
     ...(threads.some(({ movedTo }) => movedTo) ? [{ heading: "MOVED TO", cell: describeMove }] : []),
     { heading: "BY", cell: ({ deletedBy }) => deletedBy, dropOrder: 4 },

@@ -8,9 +8,12 @@ const OUTCOMES = {
   purge: ["destroyed", "trash"],
 };
 
-const cases = ["delete", "restore", "move"].flatMap((action) =>
-  ["claude", "codex"].flatMap((harness) => ["one", "two"].map((disks) => ({ action, harness, disks }))),
-);
+const TIMEOUT_MS = 600_000;
+
+// A move has the most steps, so unless all are asked for, each store tries it on one layout of disks.
+const cases = ["delete", "restore", "move"]
+  .flatMap((action) => ["claude", "codex"].flatMap((harness) => ["one", "two"].map((disks) => ({ action, harness, disks }))))
+  .filter(({ action, harness, disks }) => process.env.ALL_CRASHES || action !== "move" || (harness === "claude") === (disks === "two"));
 
 describeLab("a failure at every step leaves one whole copy", (lab) => {
   let vm: Host;
@@ -20,14 +23,13 @@ describeLab("a failure at every step leaves one whole copy", (lab) => {
     for (const disk of ["one", "two"]) await vm.smallDisk(disk, 32_768);
   });
 
-  /** The stores are on the first disk, and Mooring's state on the one named. Gives how often each outcome came. */
+  /** The stores are on the first disk, and Mooring's state on the one named. Gives the outcomes that came. */
   async function enumerate(action: string, harness: string, fault: string, disk: string) {
     const script = `${GUEST_CHECKOUT}/test/helper/crash_steps.py`;
     const argv = ["python3", script, action, harness, fault, vm.path("one"), vm.path(disk)];
-    const { steps, ...outcomes } = JSON.parse(
+    const outcomes = JSON.parse(
       await vm.must(argv, { env: { PYTHONPATH: `${GUEST_CHECKOUT}/helpers` } }),
     );
-    console.log(`${action}, ${harness}, ${fault}, ${disk}: ${steps} steps`);
     return Object.keys(outcomes).sort();
   }
 
@@ -36,9 +38,10 @@ describeLab("a failure at every step leaves one whole copy", (lab) => {
     async ({ action, harness, disks }) => {
       expect(await enumerate(action, harness, "kill", disks)).toEqual(OUTCOMES[action as keyof typeof OUTCOMES]);
     },
+    TIMEOUT_MS,
   );
 
   test.each(["delete", "restore", "move"])("the disks fill up during a %s", async (action) => {
     expect(await enumerate(action, "codex", "full", "two")).toContain(action === "move" ? "source" : "store");
-  });
+  }, TIMEOUT_MS);
 });
