@@ -7,7 +7,11 @@ const word = z.string().max(256);
 const path = z.string().max(4096).startsWith("/");
 
 /** The other end of a move. `host` is the name by which the moving client knew it, so it is shown and never dialled. */
-const peer = z.object({ host: word.transform((name) => (name === hostname() ? "local" : name)), sandbox: word.nullable(), store: z.string().regex(/^[0-9a-f]{10}$/) });
+const peer = z.object({
+  host: word.transform((name) => (name === hostname() ? "local" : name)),
+  sandbox: word.nullable(),
+  store: z.string().regex(/^[0-9a-f]{10}$/),
+});
 export type Peer = z.infer<typeof peer>;
 
 const moveId = z.string().regex(/^t[0-9a-f]{16}$/);

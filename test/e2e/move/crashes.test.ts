@@ -12,8 +12,13 @@ const TIMEOUT_MS = 600_000;
 
 // A move has the most steps, so unless all are asked for, each store tries it on one layout of disks.
 const cases = ["delete", "restore", "move"]
-  .flatMap((action) => ["claude", "codex"].flatMap((harness) => ["one", "two"].map((disks) => ({ action, harness, disks }))))
-  .filter(({ action, harness, disks }) => process.env.ALL_CRASHES || action !== "move" || (harness === "claude") === (disks === "two"));
+  .flatMap((action) =>
+    ["claude", "codex"].flatMap((harness) => ["one", "two"].map((disks) => ({ action, harness, disks }))),
+  )
+  .filter(
+    ({ action, harness, disks }) =>
+      process.env.ALL_CRASHES || action !== "move" || (harness === "claude") === (disks === "two"),
+  );
 
 describeLab("a failure at every step leaves one whole copy", (lab) => {
   let vm: Host;
@@ -27,9 +32,7 @@ describeLab("a failure at every step leaves one whole copy", (lab) => {
   async function enumerate(action: string, harness: string, fault: string, disk: string) {
     const script = `${GUEST_CHECKOUT}/test/helper/crash_steps.py`;
     const argv = ["python3", script, action, harness, fault, vm.path("one"), vm.path(disk)];
-    const outcomes = JSON.parse(
-      await vm.must(argv, { env: { PYTHONPATH: `${GUEST_CHECKOUT}/helpers` } }),
-    );
+    const outcomes = JSON.parse(await vm.must(argv, { env: { PYTHONPATH: `${GUEST_CHECKOUT}/helpers` } }));
     return Object.keys(outcomes).sort();
   }
 
@@ -41,7 +44,15 @@ describeLab("a failure at every step leaves one whole copy", (lab) => {
     TIMEOUT_MS,
   );
 
-  test.each(["delete", "restore", "move"])("the disks fill up during a %s", async (action) => {
-    expect(await enumerate(action, "codex", "full", "two")).toContain(action === "move" ? "source" : "store");
-  }, TIMEOUT_MS);
+  test.each([
+    ["delete", "codex", "two"],
+    ["restore", "codex", "two"],
+    ["move", "claude", "one"],
+  ])(
+    "the disks fill up during a %s of a %s thread",
+    async (action, harness, disks) => {
+      expect(await enumerate(action, harness, "full", disks)).toContain(action === "move" ? "source" : "store");
+    },
+    TIMEOUT_MS,
+  );
 });
