@@ -1,3 +1,4 @@
+import { expect } from "vitest";
 import { claude } from "../../lab/harnesses/claude.js";
 import { codex } from "../../lab/harnesses/codex.js";
 import { copilot } from "../../lab/harnesses/copilot.js";
@@ -5,7 +6,7 @@ import { gemini } from "../../lab/harnesses/gemini.js";
 import { grok } from "../../lab/harnesses/grok.js";
 import { opencode } from "../../lab/harnesses/opencode.js";
 import { pi } from "../../lab/harnesses/pi.js";
-import type { LabHarness } from "../../lab/index.js";
+import { eventually, type LabHarness, type Machine } from "../../lab/index.js";
 
 export interface Row {
   name: string;
@@ -26,3 +27,14 @@ export const TABLE = [
   row(gemini, "external"),
   row(copilot, "external"),
 ];
+
+/** On a busy machine OpenCode can take a minute to start. */
+export const SLOW = { timeoutMs: 150_000 };
+
+/** A harness shows a reply before it has saved it. */
+export function replySaved(client: Machine, thread: string, text: string): Promise<void> {
+  return eventually(async () => {
+    const { entries } = await client.json(["show", thread]);
+    expect(entries).toContainEqual(expect.objectContaining({ kind: "message", text }));
+  }, SLOW);
+}

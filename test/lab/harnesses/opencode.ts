@@ -14,6 +14,11 @@ export const opencode: LabHarness = {
     npm_config_offline: "true",
   },
   files: {
+    // With these, it does not try to install its plugin library at every start.
+    ".config/opencode/node_modules/.keep": "",
+    ".config/opencode/package-lock.json": JSON.stringify({
+      packages: { "": { dependencies: { "@opencode-ai/plugin": "*" } } },
+    }),
     ".config/opencode/opencode.json": JSON.stringify({
       model: "mock/mock",
       enabled_providers: ["mock"],
