@@ -1,4 +1,5 @@
 import { MooringError } from "../core/errors.js";
+import { shellWord } from "../core/text.js";
 import * as replies from "../hosts/move-replies.js";
 import type { Broker } from "./broker.js";
 
@@ -25,7 +26,8 @@ export async function settleMove(
 ): Promise<Settled | undefined> {
   const source = await askInTurn(broker, sources, "move.decide", { move });
   if (!source?.entry.move) return undefined;
-  const { committed, peer } = source.entry.move;
+  const { peer, abandoned } = source.entry.move;
+  const committed = source.entry.move.committed && !abandoned;
   const concluding = askInTurn(broker, destinations, "move.conclude", { move, committed });
   if (!committed) {
     // The thread is usable where it was. A staged copy that is out of reach goes when the move is repeated.
@@ -38,6 +40,10 @@ export async function settleMove(
     throw new MooringError("refused", message, `Finish that move first, with the name that ${peer.host} has here.`);
   }
   await broker.change(source.host, "move.confirm", { move }, replies.entry.nullable());
+  if (arrival.entry.state === "undone") {
+    const hint = `Bring it back: mooring trash restore --copy ${shellWord(`${source.host}:${source.entry.id}`)}`;
+    throw new MooringError("failed", `The store on ${arrival.host} that it was going to has been removed.`, hint);
+  }
   return { source, arrival };
 }
 

@@ -103,10 +103,11 @@ async function startMove(broker: Broker, located: Located, options: MoveOptions)
 
 async function alreadyMoved(broker: Broker, missing: Missing, options: MoveOptions): Promise<Moved> {
   const { former: source } = missing;
+  if (source?.entry.move?.abandoned) throw missing;
   const request = { move: source?.entry.move?.id, committed: true };
   const entry = await broker.call(options.host, "move.conclude", request, replies.entry.nullable());
   const arrival = entry && { host: options.host, entry };
-  if (!source || !arrival || !isWanted(arrival, options)) throw missing;
+  if (!source || arrival?.entry.state !== "restored" || !isWanted(arrival, options)) throw missing;
   return report(broker, "already_moved", { source, arrival });
 }
 

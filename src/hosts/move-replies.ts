@@ -18,7 +18,7 @@ const moveId = z.string().regex(/^t[0-9a-f]{16}$/);
 
 /** An entry of a host's ledger, with the move that it is one side of, if any. */
 export const entry = replies.trashEntry.extend({
-  move: z.object({ id: moveId, peer, committed: z.boolean() }).nullable(),
+  move: z.object({ id: moveId, peer, committed: z.boolean(), abandoned: z.boolean().default(false) }).nullable(),
 });
 export type Entry = z.infer<typeof entry>;
 

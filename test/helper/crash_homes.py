@@ -169,7 +169,8 @@ def settle(source: Home, destination: Home, move_id: str, fault: Fault | None = 
     """The second half, which is also what repeating a move begins with."""
     entry = source.call(move.decide, fault, move=move_id)
     if entry:
-        destination.call(move.conclude, fault, move=move_id, committed=entry["move"]["committed"])
+        committed = entry["move"]["committed"] and not entry["move"].get("abandoned")
+        destination.call(move.conclude, fault, move=move_id, committed=committed)
         source.call(move.confirm, fault, move=move_id)
 
 

@@ -8,11 +8,13 @@ import tempfile
 import unittest
 from contextlib import closing
 from typing import Any, Callable
+from unittest.mock import patch
 
 from crash_driver import Failed, Fault, Killed
 from crash_homes import CHILD, THREAD, Home, carry, key, settle
 from mooring_helper.documents import Json
-from mooring_helper.ops import trash
+from mooring_helper.errors import Refusal
+from mooring_helper.ops import move, trash
 from store_fixtures import as_lines, header, uuid
 
 
@@ -108,6 +110,49 @@ class Files(MoveCase):
                 self.source.call(trash.delete, Fault(step), key=key())
         shutil.rmtree(f"{self.source.state}/run/leases")
         self.assertEqual((self.source.look()[1], self.source.snapshot()), ([], whole))
+
+    def test_scripts_that_claude_would_run_stay_behind(self) -> None:
+        self.source.put(f"session-env/{THREAD}/hook-0.sh", b"exit")
+        self.move()
+        self.assertEqual(sorted(os.listdir(self.destination.store.path)), ["file-history", "projects"])
+
+    def test_a_staged_copy_that_was_assumed_lost_is_dropped_when_it_turns_up(self) -> None:
+        move_id, before = key(), self.destination.snapshot()
+        carry(self.source, self.destination, move_id)
+        self.source.call(trash.restore, entry=move_id, copy=True, assumeLost=True)
+        settle(self.source, self.destination, move_id)
+        self.assertEqual((self.source.look()[0], self.destination.look()[0]), ("saved", "absent"))
+        self.assertEqual(self.destination.snapshot(), before)
+
+    def test_a_move_ends_although_both_of_its_stores_are_gone(self) -> None:
+        move_id = key()
+        carry(self.source, self.destination, move_id)
+        for home in (self.source, self.destination):
+            with open(f"{home.state}/stores/{home.key}.json", "w") as file:
+                file.write('{"harness": "claude", "sandbox": "removed", "env": {}}')
+        settle(self.source, self.destination, move_id)
+        self.assertEqual([home.call(move.pending) for home in (self.source, self.destination)], [[], []])
+        self.assertEqual((self.source.parcels(), self.destination.parcels()), ([move_id], []))
+
+    def test_a_staged_copy_is_kept_until_the_store_lists_the_thread(self) -> None:
+        move_id = key()
+        carry(self.source, self.destination, move_id)
+        with patch.object(type(self.destination.store), "sight", return_value=None):
+            self.assertRaisesRegex(Refusal, "did not list", settle, self.source, self.destination, move_id)
+        self.assertEqual((self.source.look()[0], len(self.destination.parcels())), ("moving", 1))
+        settle(self.source, self.destination, move_id)
+        self.assertEqual((self.source.look()[0], self.destination.look()[0]), ("absent", "saved"))
+
+    def test_purge_removes_folders_of_any_depth(self) -> None:
+        entry = self.source.call(trash.delete, key=key())["id"]
+        fd = os.open(f"{self.source.state}/trash/{entry}", os.O_RDONLY)
+        for _ in range(1500):
+            os.mkdir("d", dir_fd=fd)
+            fd, above = os.open("d", os.O_RDONLY, dir_fd=fd), fd
+            os.close(above)
+        os.close(fd)
+        self.source.call(trash.purge, entry=entry)
+        self.assertEqual(self.source.parcels(), [])
 
 
 class Rows(MoveCase):

@@ -14,9 +14,9 @@ from ..sites import THREAD_ID, Site
 from ..state import now_ms
 from ..stores.base import Parcel
 from ..trash import parcels, rows
-from ..trash.entries import Entry, advance, find_entry
+from ..trash.entries import Entry, advance, drop_folder, find_entry, swap
 from ..trash.holding import hold
-from ..trash.recovery import regain, settle, settling
+from ..trash.recovery import is_stranded, regain, settle, settling
 from . import cargo, work
 from .cargo import Piece, malformed
 from .channel import Channel
@@ -68,14 +68,21 @@ def stage(site: Site, request: Json, sock: socket.socket) -> None:
             parcel = _adapt(site, entry, manifest, request["directory"])
             parcels.rehearse(site.place.tree, parcel, manifest["shared"])
             placed = {"paths": parcel.paths, "databases": parcel.databases, "shared": manifest["shared"]}
-            advance(entry._replace(manifest={**entry.manifest, **placed}), "staged")
+            swap(entry._replace(manifest={**entry.manifest, **placed}), "staged")
 
 
 def conclude(entry: Entry, committed: bool) -> Entry:
     """Publishes or drops the staged copy, by the source's verdict."""
     if entry.state in ("restored", "undone"):
         return entry
+    if is_stranded(entry):
+        # There is nowhere to publish it, and the source still has the whole thread.
+        entry = swap(entry, "undone")
+        drop_folder(entry.folder)
+        return entry
     with regain(entry) as (site, current):
+        if current.state == "publishing" and not committed and site.store.sight(current.thread) is None:
+            current = advance(current, "arriving")  # The source has given up on it.
         if current.state == "staged":
             current = advance(current, "publishing" if committed else "arriving")
         return settle(site, current) if current.state in ("publishing", "arriving") else current

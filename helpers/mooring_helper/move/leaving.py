@@ -16,9 +16,9 @@ from ..prompts import PromptQueue
 from ..sites import Site, remember
 from ..trash import parcels, rows
 from ..trash.deleting import find_footprint, plan_removal
-from ..trash.entries import Entry, advance, drop_folder, find_entry
+from ..trash.entries import Entry, advance, drop_folder, find_entry, swap
 from ..trash.holding import hold
-from ..trash.recovery import regain, settle, settling
+from ..trash.recovery import is_stranded, regain, settle, settling
 from ..tree import Tree
 from . import cargo
 from .cargo import Part
@@ -69,7 +69,7 @@ class Departure:
         drop_folder(self._outgoing)
         move = {**entry.manifest["move"], "committed": True}
         committed = entry._replace(manifest={**entry.manifest, "move": move})
-        advance(committed, "departed", "move", entry.client, f"to {entry.peer}")
+        swap(committed, "departed", "move", f"to {entry.peer}")
 
     def _export_rows(self) -> Iterator[Part]:
         for number, path in enumerate(self.entry.parcel.databases):
@@ -121,23 +121,34 @@ def decide(entry: Entry) -> Entry:
     """The entry with its final verdict. A move that has not committed yet never will."""
     if entry.state != "leaving":
         return entry
+    if is_stranded(entry):
+        # What had left the store waits in the trash for the sandbox to be restored.
+        if os.path.isdir(f"{entry.folder}/files"):
+            return swap(entry, "trashed")
+        entry = swap(entry, "undone")
+        drop_folder(entry.folder)
+        return entry
     with regain(entry) as (site, current):
         return settle(site, current) if current.state == "leaving" else current
 
 
 def confirm(entry: Entry) -> Entry:
-    """The destination has published the thread, so what stays here is an ordinary entry of the trash."""
-    if entry.state != "departed":
-        return entry
-    with regain(entry) as (_, current):
-        return advance(current, "trashed") if current.state == "departed" else current
+    """The destination has done its part, so what stays here is an ordinary entry of the trash."""
+    return _close(entry, entry.manifest) if entry.state == "departed" else entry
 
 
 def abandon(entry: Entry, client: str) -> None:
-    """The user's word stands in for that of a destination that is gone for good. The verdict stays as it is."""
+    """The user says that the destination is gone for good. Should it return, it is told to drop its staged copy."""
     if entry.state == "departed":
         ledger.log_event(entry.store, entry.thread, "assume_lost", client, f"the copy that went to {entry.peer}")
-        confirm(entry)
+        _close(entry, {**entry.manifest, "move": {**entry.manifest["move"], "abandoned": True}})
+
+
+def _close(entry: Entry, manifest: Json) -> Entry:
+    if is_stranded(entry):
+        return swap(entry._replace(manifest=manifest), "trashed")
+    with regain(entry) as (_, current):
+        return swap(current._replace(manifest=manifest), "trashed") if current.state == "departed" else current
 
 
 def refuse_parked(site: Site, thread: str) -> None:

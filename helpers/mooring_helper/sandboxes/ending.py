@@ -9,11 +9,10 @@ from .. import keepers
 from ..documents import Json
 from ..errors import Refusal
 from ..history import retire
-from ..leases import read_leases
 from ..runs import list_runs, read_run
 from ..state import now_ms
 from ..terminate import CONFIRM_S, GRACE_S, terminate
-from ..trash.entries import Entry, advance, drop_folder
+from ..trash.entries import UNSETTLED, Entry, advance, drop_folder, select_entries
 from ..trash.recovery import settle_interrupted
 from ..trash.transfer import Spot, walk
 from ..tree import Tree
@@ -48,7 +47,9 @@ def trash_sandbox(sandbox: Sandbox, client: str, force: bool) -> Entry:
     folder = sandbox.folder
     if not force:
         settle_interrupted(sandbox)
-        if any(owner.kind != "run" for owner in read_leases(sandbox).owners.values()):
+        # The ledger is asked, since a sandbox can erase its leases.
+        plans = select_entries(f"state IN {tuple(UNSETTLED)}")
+        if any(plan.manifest["site"]["sandbox"] == folder.name for plan in plans):
             raise Refusal(
                 "held", f"A thread of {folder.name} is being moved or deleted.", "Finish that, or add --force."
             )

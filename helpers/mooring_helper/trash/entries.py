@@ -135,6 +135,17 @@ def advance(entry: Entry, state: str, action: str | None = None, client: str = "
     return entry._replace(state=state)
 
 
+def swap(entry: Entry, state: str, action: str | None = None, detail: str | None = None) -> Entry:
+    """Like `advance`, but only from the state last seen: in a removed sandbox no lease keeps two steps apart."""
+    with ledger.transaction() as db:
+        if db.execute("SELECT state FROM trash WHERE id = ?", [entry.id]).fetchone()[0] != entry.state:
+            raise Refusal("held", "another command has ended its move", "See where it is: mooring ls")
+        save_entry(db, entry._replace(state=state))
+        if action:
+            ledger.add_event(db, entry.store, entry.thread, action, entry.client, detail)
+    return entry._replace(state=state)
+
+
 def drop_folder(path: str) -> None:
     if os.path.lexists(path):
         with Tree().folder(os.path.dirname(path)) as parent:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from ..state import state_path
 from ..tree import Tree
 from .entries import Entry, advance, drop_folder, exclusive, find_entry, require_entry, require_trashed
+from .recovery import Failure
 
 PURGING = ".purging"
 
@@ -26,9 +27,10 @@ def purge(entry_id: str, client: str) -> Entry:
 
 def finish_interrupted() -> None:
     for name in Tree().scan(state_path("trash")):
-        entry = find_entry(name[: -len(PURGING)]) if name.endswith(PURGING) else None
-        if entry:
-            _finish(entry, "")
+        with suppress(*Failure):
+            entry = find_entry(name[: -len(PURGING)]) if name.endswith(PURGING) else None
+            if entry:
+                _finish(entry, "")
 
 
 def _finish(entry: Entry, client: str) -> Entry:

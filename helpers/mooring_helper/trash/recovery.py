@@ -24,7 +24,7 @@ OUTCOMES = {
     "leaving": ("undone", "undid a move that had not committed"),
     "restoring": ("restored", "finished an interrupted restore"),
 }
-Failure = (OSError, Refusal, sqlite3.Error)
+Failure = (OSError, Refusal, sqlite3.Error, RecursionError)
 
 
 def settle_interrupted(place: Place) -> None:
@@ -53,6 +53,17 @@ def let_go(leases: list[Lease], plan: str) -> None:
     finally:
         for lease in leases:
             lease.unlock()
+
+
+def is_stranded(entry: Entry) -> bool:
+    """Whether the plan's store is gone, leases and all, as with a sandbox that was removed by force."""
+    try:
+        find_site(entry.store)
+    except Refusal as refusal:
+        if refusal.code != "not_found":
+            raise
+        return True
+    return False
 
 
 @contextmanager
@@ -144,6 +155,9 @@ def _publish(site: Site, entry: Entry) -> Entry:
 
         work.publish(entry.manifest["work"])
     parcels.put_back(site.place.tree, entry.parcel, entry.shared_tables, keep_existing_rows=True)
+    if os.path.isdir(entry.folder) and site.store.sight(entry.thread) is None:
+        hint = f"If its database was removed, start {site.harness} there once."
+        raise Refusal("failed", f"{site.store.path} did not list the thread, so its staged copy is kept.", hint)
     freshen(site, entry)
     drop_folder(entry.folder)
     return advance(entry, "restored", "move", entry.client, f"from {entry.peer}")

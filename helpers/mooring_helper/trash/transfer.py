@@ -15,6 +15,7 @@ from typing import BinaryIO, Iterator, NamedTuple
 
 RENAME_NOREPLACE = 1
 CHUNK = 1 << 20
+MAX_DEPTH = 32
 
 
 class Spot(NamedTuple):
@@ -109,6 +110,11 @@ def copy(source: Spot, target: Spot) -> None:
 
 
 def remove(spot: Spot) -> None:
+    _remove(spot, 0, None)
+
+
+def _remove(spot: Spot, depth: int, top: tuple[int, list[str]] | None) -> None:
+    """What lies too deep is moved up into the top folder and joins its names, so any depth takes few descriptors."""
     if spot.is_folder():
         # A folder that may not be read cannot be entered, and a chmod by name would follow a link.
         handle = os.open(spot.name, os.O_PATH | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=spot.folder)
@@ -116,9 +122,14 @@ def remove(spot: Spot) -> None:
             os.chmod(f"/proc/self/fd/{handle}", 0o700)
         finally:
             os.close(handle)
+        if top and depth > MAX_DEPTH:
+            top[1].append(os.urandom(16).hex())
+            os.rename(spot.name, top[1][-1], src_dir_fd=spot.folder, dst_dir_fd=top[0])
+            return
         with spot.enter() as inner:
-            for name in os.listdir(inner):
-                remove(Spot(inner, name))
+            names = os.listdir(inner)
+            while names:
+                _remove(Spot(inner, names.pop()), depth + 1, top or (inner, names))
         os.rmdir(spot.name, dir_fd=spot.folder)
     elif spot.stat():
         with suppress(FileNotFoundError):

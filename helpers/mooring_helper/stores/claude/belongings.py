@@ -14,6 +14,7 @@ from . import layout
 
 # Folders of the store that have an entry named after each thread.
 BY_THREAD = ("file-history", "session-env", "tasks")
+TRAVELLING = ("file-history", "tasks")  # Claude runs the scripts in session-env, which are another machine's.
 
 
 def footprint(store: Store, thread: str) -> Footprint:
@@ -54,7 +55,7 @@ def adapt(store: Store, parcel: Parcel, thread: str, directory: str) -> Parcel:
         if above == "projects" and name in (thread, f"{thread}.jsonl"):
             destination: str | None = f"{project}/{name}"
         else:
-            destination = f"{store.path}/{folder}/{thread}" if folder in BY_THREAD and name == thread else None
+            destination = f"{store.path}/{folder}/{thread}" if folder in TRAVELLING and name == thread else None
         if destination in destinations:
             destination = None  # An older transcript of the same id, which no resume reads.
         if destination == f"{project}/{thread}.jsonl":
