@@ -18,7 +18,7 @@ from .runs import Run, parse_run, read_run, run_folder
 from .state import now_ms, read_only_reason
 from .summaries import MAX_TIME_MS
 
-MAX_EVENT_BYTES = 8 << 20
+MAX_EVENT_BYTES, MAX_EVENTS = 4 << 20, 20_000
 
 
 def copy_events(db: sqlite3.Connection, place: Place, run: Run) -> None:
@@ -27,10 +27,10 @@ def copy_events(db: sqlite3.Connection, place: Place, run: Run) -> None:
     with suppress(OSError):
         raw = place.tree.read(f"{run_folder(place, run.id)}/events.jsonl", MAX_EVENT_BYTES)
     events = [{"ms": run.started_ms, "action": "start", "client": run.client, "detail": f"{run.mode} run"}]
-    events += [parse_object(line) or {} for line in raw.split(b"\n")[:-1]]
+    events += [parse_object(line) or {} for line in raw.split(b"\n", MAX_EVENTS)[:-1]]
     # What happened before a new run's thread had an id belongs to that thread.
     first = next((event["thread"] for event in events if event.get("thread")), run.thread)
-    for line, event in enumerate(events if run.keeper_pid and first else []):
+    for line, event in enumerate(events if run.keeper_pid and run.store and first else []):
         ms = event.get("ms")
         if isinstance(ms, int) and 0 <= ms <= MAX_TIME_MS and event.get("action"):
             words = (run.store, event.get("thread") or first, event["action"], event.get("client"), event.get("detail"))
@@ -65,7 +65,8 @@ def remove_run_folder(place: Place, run_id: str) -> None:
     with place.tree.folder(folder) as inside:
         # Without its record a run is gone; without its lock it could not be retired again.
         for name in sorted(os.listdir(inside), key=lambda name: (name == "lock", name == "record.json")):
-            os.unlink(name, dir_fd=inside)
+            with suppress(IsADirectoryError):  # No keeper makes one; the run is forgotten even so.
+                os.unlink(name, dir_fd=inside)
     with place.tree.folder(os.path.dirname(folder)) as parent:
         os.rmdir(run_id, dir_fd=parent)
 
@@ -79,7 +80,7 @@ def _retire(place: Place, run_id: str) -> None:
         if owner.id == run_id and lease.reclaim(run_id):
             lease.release()
     run = verdict.run
-    if run and run.keeper_pid:
+    if run and run.keeper_pid and run.store:
         with ledger.transaction(wait_s=1) as db:
             copy_events(db, place, run)
             row = (run.id, ledger.text(run.store), ledger.text(run.thread), json.dumps(run._asdict()))

@@ -55,7 +55,9 @@ def launch(request: Json, stdio: Sequence[int] = ()) -> Launched:
         site = known
         env = {**{name: value for name, value in env.items() if name not in site.store.variables}, **site.store.env}
     remember(site)
-    run = Run(request["run"], 1, site.harness, site.key, thread, request["directory"], request["client"]["name"])
+    run = Run(
+        request["run"], 1, site.harness, site.key, thread, thread, request["directory"], request["client"]["name"]
+    )
     run = run._replace(mode=request["mode"], restricted=request["restricted"])
     if run.restricted:
         request = {**request, "extraEnv": {**request["extraEnv"], **restricted_login(site)}}

@@ -153,5 +153,5 @@ def _name(site: Site, writer: Writer) -> str:
     if writer.job:
         return f"{site.harness}'s background job {writer.job} is writing it"
     if writer.process is None:
-        return f"a {site.harness} process that is out of sight holds its lock"
-    return f"a {site.harness} {'daemon' if writer.shared else 'process'} (pid {writer.process.pid}) has it open"
+        return f"a process of {site.harness} that is out of sight holds its lock"
+    return f"a {'daemon' if writer.shared else 'process'} of {site.harness} (pid {writer.process.pid}) has it open"

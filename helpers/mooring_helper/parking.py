@@ -23,13 +23,14 @@ from .stores.transcript import Entry
 MAX_PARKED, KEPT_FINISHED = 1000, 100
 MAX_REPLY = 4 << 20
 TRIES = 8
+LOCK_WAIT_S = 30.0
 FLUSH_WAIT_S = 10.0  # A harness calls itself idle before it has written its reply down.
 
 
 def park(queue: PromptQueue, prompt_id: str, document: Json) -> Prompt:
     """Parking one id twice parks it once."""
     with queue.tree.folder(queue.folder, create=True) as folder:
-        fcntl.flock(folder, fcntl.LOCK_EX)
+        _lock(folder)
         earlier = queue.all()
         for prompt in earlier:
             if prompt.id == prompt_id:
@@ -42,6 +43,16 @@ def park(queue: PromptQueue, prompt_id: str, document: Json) -> Prompt:
         for old in [one for one in earlier if one.state in ("done", "cancelled")][:-KEPT_FINISHED]:
             forget(queue, old)
         return prompt
+
+
+def _lock(folder: int) -> None:
+    """With a deadline, since a sandbox can hold this lock for ever."""
+    deadline = time.monotonic() + LOCK_WAIT_S
+    while time.monotonic() < deadline:
+        with suppress(BlockingIOError):
+            return fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        time.sleep(0.01)
+    raise Refusal("held", "another command is parking a prompt for it")
 
 
 def forget(queue: PromptQueue, prompt: Prompt) -> None:

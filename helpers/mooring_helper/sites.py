@@ -13,6 +13,7 @@ from .durable import read_document, write_document
 from .errors import CannotTell, Refusal
 from .places import Place, all_places, find_place
 from .processes import ProcessTable
+from .runs import STORE_KEY
 from .state import read_only_reason, state_path
 from .stores import HARNESSES, store_class
 from .stores.base import Store
@@ -20,6 +21,7 @@ from .stores.storeless import open_store
 from .tree import Tree
 
 THREAD_ID = re.compile(r"\w[\w.+=-]{0,199}\Z", re.ASCII)
+MAX_PATH, MAX_SANDBOX_STORES = 4096, 100
 
 
 class Site(NamedTuple):
@@ -57,7 +59,8 @@ def discover(place: Place, table: ProcessTable | None) -> list[Site]:
             tried.add(chosen)
             with suppress(OSError, Refusal):
                 site = make_site(place, harness, env)
-                sites.setdefault(site.key, site)
+                if len(site.store.path) <= MAX_PATH and (place.sandbox is None or len(sites) < MAX_SANDBOX_STORES):
+                    sites.setdefault(site.key, site)
     for site in sites.values():
         with suppress(OSError):
             is_news = remembered.get(site.key, {}).get("env") != site.store.env
@@ -85,7 +88,7 @@ def remember(site: Site) -> None:
 
 
 def find_site(key: str) -> Site:
-    saved = _read_remembered(key) if re.fullmatch(r"[0-9a-f]+", key) else None
+    saved = _read_remembered(key) if STORE_KEY.match(key) else None
     known = [make_site(find_place(saved.get("sandbox")), saved["harness"], saved["env"])] if saved else []
     for site in known if known and known[0].key == key else discover_all():
         if site.key == key:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from .documents import Json
 from .errors import Refusal
-from .sites import Site
+from .sites import MAX_PATH, Site
 from .stores.base import Sighting, Summary
 
-MAX_TITLE, MAX_PATH = 1000, 4096
+MAX_TITLE = 1000
 MAX_TIME_MS = 253_402_300_799_000  # The end of the year 9999.
 
 

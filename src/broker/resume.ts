@@ -55,13 +55,14 @@ export async function resumeThread(
     const now = options.screen ? thread : (await relocate(broker, located)).thread;
     return { status: started.status, thread: now, run: started.run };
   } catch (error) {
+    // A hint for a restricted takeover must not lead to a run that can write.
+    const [again, name] = [`mooring ${restricted ? "takeover --restricted" : "resume"}`, typeThread(thread)];
+    const watch = live.run ? `look on:    mooring watch ${name}\n` : "";
+    const stop = `take over:  mooring takeover${restricted ? " --restricted" : ""} --stop ${name}`;
     throw explain(error, thread, "resumed", {
-      held: `${live.run ? "look on:    mooring watch THREAD\n" : ""}take over:  mooring takeover --stop THREAD`.replaceAll(
-        "THREAD",
-        typeThread(thread),
-      ),
-      unknown_state: `If you know that nothing is writing it: mooring resume --assume-stopped ${typeThread(thread)}`,
-      missing_directory: `Resume it elsewhere: mooring resume --dir DIR ${typeThread(thread)}`,
+      held: live.state === "moving" ? undefined : watch + stop,
+      unknown_state: `If you know that nothing is writing it: ${again} --assume-stopped ${name}`,
+      missing_directory: `Resume it elsewhere: ${again} --dir DIR ${name}`,
     });
   }
 }

@@ -9,7 +9,7 @@ import type { Broker } from "./broker.js";
 import { chooseHarness, withRequest } from "./launch.js";
 import { explain } from "./refusals.js";
 import type { Located } from "./resolve.js";
-import { prepareLaunch, type ResumeOptions } from "./resume.js";
+import { prepareLaunch, type ResumeOptions, refuseLaunchOptions } from "./resume.js";
 
 export interface Prompt {
   id: string;
@@ -47,9 +47,12 @@ export async function sendPrompt(
   }
   const key =
     options.key === undefined ? newKey("p") : `p${createHash("sha256").update(options.key).digest("hex").slice(0, 16)}`;
+  const { run } = located.live;
+  // Headless turns each have their own arguments, but the directory is the run's.
+  if (run) refuseLaunchOptions(thread, run.mode === "headless" ? { directory: options.directory } : options);
   try {
     const { harness, args } = await chooseHarness(broker, thread.harness, options);
-    const directory = options.directory ?? ((located.live.run && located.live.directory) || undefined);
+    const directory = options.directory ?? ((run && located.live.directory) || undefined);
     const { launch, target } = await prepareLaunch(broker, located, { ...options, directory });
     const turn = harness.headless?.(target, text, args) ?? { argv: [], env: {} };
     // The run starts with no command of its own, and works through the thread's parked prompts.

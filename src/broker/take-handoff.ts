@@ -2,10 +2,11 @@ import { MooringError } from "../core/errors.js";
 import { plainText } from "../core/text.js";
 import type { Broker } from "./broker.js";
 import { advanceHandoff, type FoundHandoff, type Handoff, renderManifest, toHandoff } from "./handoff.js";
-import { chooseHarness } from "./launch.js";
+import { chooseHarness, resolveDirectory } from "./launch.js";
 import { newThread } from "./new.js";
 import { relocate, resolveThread } from "./resolve.js";
 import { type ResumeOptions, type Running, resumeThread } from "./resume.js";
+import { underWorkspace } from "./sandbox-directory.js";
 import { MAX_PROMPT_BYTES } from "./send.js";
 
 export interface TakeOptions extends ResumeOptions {
@@ -31,10 +32,17 @@ export async function takeHandoff(broker: Broker, offer: FoundHandoff, options: 
     );
   }
   // Nothing is launched and nobody is fenced for a take that is bound to fail.
-  if (harness) await chooseHarness(broker, harness, options);
+  if (harness) {
+    const { site, manifest } = offer.record;
+    await chooseHarness(broker, harness, options);
+    const directory = underWorkspace(site.sandbox, options.directory ?? manifest?.directory ?? ".");
+    await resolveDirectory(broker, offer.host, site.sandbox, directory);
+  }
   const checked = await advanceHandoff(broker, offer, "check");
-  const earlier = checked.record.successor?.harness;
-  if (checked.record.state !== "prepared" && earlier !== harness) {
+  const { state, successor } = checked.record;
+  const earlier = successor?.harness;
+  // Until a new harness is up, another may be tried in its place.
+  if (state !== "prepared" && state !== "committed" && earlier !== harness) {
     throw new MooringError(
       "refused",
       `The handoff has already been taken ${earlier ? `into ${earlier}` : "in its own harness"}.`,

@@ -1,11 +1,13 @@
 import { MooringError } from "../core/errors.js";
 import { nameThread, newKey, typeThread } from "../core/names.js";
 import * as replies from "../hosts/replies.js";
+import { recalled } from "../hosts/sharing-replies.js";
 import type { Broker } from "./broker.js";
-import { chooseHarness } from "./launch.js";
+import { chooseHarness, resolveDirectory } from "./launch.js";
 import { notGranted } from "./refusals.js";
 import { type Located, relocate } from "./resolve.js";
 import { namedLaunchOptions, type ResumeOptions, type Running, resumeThread } from "./resume.js";
+import { underWorkspace } from "./sandbox-directory.js";
 import { stopThread } from "./stop.js";
 
 export interface TakeoverOptions extends ResumeOptions {
@@ -28,16 +30,15 @@ const RESTRICTED_IDLE_MS = 30 * 60_000;
 
 /** Takes control of the thread's run, starting one if need be. It needs nothing from the earlier client. */
 export async function takeOver(broker: Broker, found: Located, options: TakeoverOptions): Promise<TakenOver> {
+  const asked = { store: found.site.key, id: found.thread.id, client: broker.client, key: options.key ?? newKey("k") };
+  if (options.key !== undefined) {
+    // Before anything is stopped or launched.
+    const { grant } = await broker.call(found.host, "handoffs.recall", { ...asked, run: found.live.run?.id }, recalled);
+    if (grant) return { status: "running", thread: found.thread, ...grant };
+  }
   const running = await ensureRun(broker, found, options);
   const { thread, run } = running;
-  const request = {
-    store: found.site.key,
-    id: thread.id,
-    run,
-    client: broker.client,
-    key: options.key ?? newKey("k"),
-    hold: options.screen !== undefined,
-  };
+  const request = { ...asked, run, hold: options.screen !== undefined };
   const answer = await broker.change(found.host, "handoffs.takeover", request, replies.grant);
   if (answer.kind === "watching") throw new MooringError("failed", "The keeper gave a view instead of control.");
   if (answer.kind !== "granted") throw notGranted(thread, answer);
@@ -73,6 +74,8 @@ async function ensureRun(broker: Broker, found: Located, options: TakeoverOption
         `${nameThread(thread)} has no saved conversation yet, so it could not be launched again.`,
       );
     }
+    const directory = underWorkspace(thread.sandbox, options.directory ?? thread.directory ?? ".");
+    await resolveDirectory(broker, found.host, thread.sandbox, directory);
     await stopThread(broker, found);
     current = await relocate(broker, found);
   } else if (restricted && live.run && !live.run.restricted) {

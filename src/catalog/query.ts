@@ -38,8 +38,9 @@ export function selectThreads(catalog: Catalog, host: KnownHost, filter: ThreadF
       : `${filter.limit ? "+" : ""}host = @host`,
     "updatedMs >= @cutoffMs",
     filter.harness && "harness = @harness",
-    filter.live && isLive,
-    !filter.all && `kind != 'subagent' AND (archived + empty = 0 OR ${isLive})`,
+    filter.live && `(${isLive} OR store IN (SELECT value FROM json_each(@blind)))`,
+    !filter.all &&
+      `((kind != 'subagent' AND (archived + empty = 0 OR ${isLive})) OR rowId IN (SELECT value FROM json_each(@shown)))`,
     directories &&
       "EXISTS (SELECT 1 FROM json_each(@directories) WHERE substr(directory || '/', 1, length(value) + 1) = value || '/')",
   ];
@@ -50,6 +51,8 @@ export function selectThreads(catalog: Catalog, host: KnownHost, filter: ThreadF
     harness: filter.harness ?? null,
     limit: filter.limit ?? -1,
     live: JSON.stringify(liveRows.flatMap(({ rowId }) => rowId ?? [])),
+    shown: JSON.stringify(liveRows.flatMap(({ one, rowId }) => (one.run?.thread === one.id && rowId) || [])),
+    blind: JSON.stringify(host.stores.flatMap(({ key, blind }) => (blind ? key : []))),
     rowIds: JSON.stringify(rowIds ?? []),
     directories: JSON.stringify(directories ?? []),
   });

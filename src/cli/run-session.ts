@@ -4,6 +4,7 @@ import { harnessFailed, takenOver } from "../broker/refusals.js";
 import type { Running } from "../broker/resume.js";
 import type { Ending } from "../core/attachment.js";
 import { nameThread, typeThread } from "../core/names.js";
+import { oneLine } from "../core/text.js";
 import type { Thread } from "../core/thread.js";
 import type { Context } from "./context.js";
 
@@ -18,7 +19,7 @@ export async function enterRun(
   const { broker, out } = context;
   if (!options.screen) {
     const { run: _, ...document } = await getRun();
-    out.result(document, () => document.thread.ref);
+    out.result(document, () => oneLine(document.thread.ref));
     if (!out.json)
       out.note(`${nameThread(document.thread)} is running.\n  attach:  mooring resume ${typeThread(document.thread)}`);
     return;

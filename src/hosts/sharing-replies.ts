@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { maybeText, site, text, time, word } from "./replies.js";
 
+const token = z.string().regex(/^[\w-]{1,80}$/);
 const long = z.string().max(200_000);
 
 const manifest = z.object({
@@ -16,8 +17,8 @@ const manifest = z.object({
 export type Manifest = z.infer<typeof manifest>;
 
 export const handoff = z.object({
-  id: word,
-  state: word,
+  id: token,
+  state: token,
   offered: z.boolean(),
   site,
   thread: word,
@@ -33,11 +34,12 @@ export const handoff = z.object({
 });
 export type HandoffRecord = z.infer<typeof handoff>;
 
+export const recalled = z.object({ grant: z.object({ run: word, epoch: z.int(), from: word.nullable() }).nullable() });
 export const foundHandoff = z.object({ handoff: handoff.nullable() });
 export const handoffs = z.object({ handoffs: z.array(handoff) });
 
 const prompt = z.object({
-  id: word,
+  id: token,
   state: z.enum(["parked", "sending", "sent", "done", "failed", "doubt", "cancelled"]).catch("doubt"),
   attended: z.boolean(),
   ms: time,

@@ -5,7 +5,7 @@ import type { Build, Image } from "./engine.js";
 import type { HeldSandbox } from "./held.js";
 import { readShipped } from "./shipped.js";
 
-export const DEFAULT_BASE = "docker.io/library/node:22-bookworm-slim";
+export const DEFAULT_BASE = "node:22-bookworm-slim";
 
 const FIT_CHECK = ["sh", "-c", "command -v dtach && python3 -c 'import sys; sys.exit(sys.version_info < (3, 8))'"];
 

@@ -153,6 +153,16 @@ describeLab("a sandbox that plants things in its folder", (lab) => {
       await laptop.mooring(["peek", thread.ref]);
       await laptop.must(["mooring", "stop", thread.ref]);
     }
+    const filedOnHost = { ...record, ...identity, namespace, store: hostStore, thread: hostThread, phase: "ended" };
+    const odd = `${JSON.stringify({ ...record, thread: "", keeper_pid: 0, uptime_ms: 2 ** 50 }).slice(0, -1)},"controller":{"a":NaN}}`;
+    await inside(
+      "liar",
+      `cd /run/mooring/runs; mkdir -p r0000000001 r0000000002; touch r0000000001/lock
+      echo '${JSON.stringify(filedOnHost)}' >r0000000001/record.json; echo '${odd}' >r0000000002/record.json`,
+    );
+    expect(await onHost()).toMatchObject([{ state: "saved" }]);
+    expect((await laptop.json(["stop", `vm1:${hostThread}@${hostStore}`])).status).toBe("not_running");
+    await inside("liar", "rm -r /run/mooring/runs/r0000000002");
     await plant(namespace);
     await laptop.must("mooring sandbox rm vm1:liar --stop");
   });

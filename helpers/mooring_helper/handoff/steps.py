@@ -84,7 +84,8 @@ def take(site: Site, record: Json, client: Json, hold: bool, harness: str | None
     if record["state"] == "committed":
         tried = record["successor"]["run"] and finished_run(site.place, record["successor"]["run"])
         if not record["successor"]["run"] or (tried and judge_run(site.place, tried.id).state == "gone"):
-            record = save({**record, "successor": {**record["successor"], "run": f"r{os.urandom(8).hex()}"}}, "")
+            successor = {"harness": harness, "run": f"r{os.urandom(8).hex()}", "ref": None}
+            record = save({**record, "successor": successor}, "")
     return record
 
 
@@ -106,7 +107,7 @@ def retire(site: Site, record: Json, client: Json) -> Json:
             raise CannotTell(verdict.reason or "")
         if verdict.run and verdict.state != "gone":
             stop_run(site, verdict.run, client)
-        elif Occupancy(site.place).status(site, record["thread"]).state == "external":
+        elif not record["grant"]["run"] and Occupancy(site.place).status(site, record["thread"]).state == "external":
             stop_thread(site, record["thread"], client)
     except Refusal as refusal:
         return save({**record, "reason": refusal.message}, client["name"], "retire_failed", detail=refusal.message)

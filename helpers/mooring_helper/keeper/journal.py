@@ -21,6 +21,7 @@ class Journal:
 
     def update(self, **fields: Any) -> None:
         changed = self.run._replace(**fields)
+        changed = changed._replace(first_thread=changed.first_thread or self.run.thread or changed.thread)
         if changed != self.run:
             self.run = changed
             with suppress(OSError):

@@ -7,6 +7,7 @@ import time
 from typing import Callable
 
 Callback = Callable[[], None]
+MAX_WAIT_S = 86_400.0  # `poll` takes at most 24 days.
 
 
 class Loop:
@@ -36,7 +37,8 @@ class Loop:
         for fd in {*self.readers, *self.writers}:
             poll.register(fd, (fd in self.readers and select.POLLIN) | (fd in self.writers and select.POLLOUT))
         dues = [*self._timers.values(), *([] if deadline is None else [deadline])]
-        for fd, events in poll.poll(max(0.0, min(dues) - time.monotonic()) * 1000 if dues else None):
+        wait_s = min(MAX_WAIT_S, max(0.0, min(dues) - time.monotonic())) if dues else None
+        for fd, events in poll.poll(None if wait_s is None else wait_s * 1000):
             if events & ~select.POLLOUT and fd in self.readers:
                 self.readers[fd]()
             if events & ~select.POLLIN and fd in self.writers:

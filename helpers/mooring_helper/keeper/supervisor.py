@@ -13,6 +13,7 @@ from ..errors import Refusal
 from ..places import Place
 from ..processes import Process, read_process, read_table
 from ..prompts import Prompt, PromptQueue
+from ..runs import MAX_LEFT
 from ..state import now_ms
 from ..terminate import GRACE_S, send, terminate, without_other_runs
 from . import child, frames
@@ -25,6 +26,7 @@ from .threads import Threads
 from .typist import Typist
 
 STARTED_AFTER_S = 2.0
+IDLE = "it was idle for too long"
 
 
 class Supervisor:
@@ -66,12 +68,14 @@ class Supervisor:
         outcome: Json = {"status": 0, "reason": None, "lastOutput": "", "fault": False}
         if self._launch["argv"]:
             outcome = self._run(self._launch["argv"], self._launch["extraEnv"], stdio, witness)
+        if self._stop_reason == IDLE:
+            self._stop_reason = None  # Nobody asked for quiet, so parked prompts still get their turn.
         for number, prompt in enumerate(iter(self._next_prompt, None)):
             if number == 0:
                 self._tell(outcome)
             self._run_prompt(prompt, witness)
         left = [[process.pid, process.start_ticks] for process in self._detached()]
-        self._journal.update(phase="ended", exit=outcome, left=left[:200], controller={}, activity="")
+        self._journal.update(phase="ended", exit=outcome, left=left[:MAX_LEFT], controller={}, activity="")
         self._threads.release_all()
         self._desk.close()
         self.on_ended()
@@ -207,6 +211,7 @@ class Supervisor:
 
     def _asked_to_stop(self, client: Json) -> None:
         self._stop_everything = True
+        self._stop_reason = None if self._stop_reason == IDLE else self._stop_reason
         self.stop(f"stopped by {client.get('name')}")
 
     def _prompt_parked(self) -> bool:
@@ -228,6 +233,6 @@ class Supervisor:
         busy = run.activity in ("working", "waiting") or (run.mode == "headless" and run.phase == "running")
         active_s = now_s if busy else max(self._active_s, changed_s, self._desk.control.last_key_s or 0)
         if now_s - active_s >= limit_s:
-            self.stop("it was idle for too long")
+            self.stop(IDLE)
         else:
             self._loop.after(active_s + limit_s - now_s, self._check_idle)

@@ -102,10 +102,11 @@ class Typist:
             yield from _wait(lambda: accepted() or self._control.discards != discards, ACCEPT_S)
             if not accepted() or self._control.discards != discards:
                 return
-            prompt, outcome = queue.advance(prompt, "sent") or prompt, "done"
+            prompt, outcome = queue.advance(prompt, "sent") or prompt, "sent"
             yield from _wait(lambda: self._journal.run.activity == "working", SETTLE_S)
             self._threads.look()
             yield from _wait(lambda: self._journal.run.activity == "idle" or self._journal.run.thread != thread)
+            outcome = "done"
         finally:
             queue.advance(prompt, outcome)
             self._journal.update(prompt="")

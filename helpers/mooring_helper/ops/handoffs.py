@@ -15,17 +15,13 @@ from ..sites import Site, find_site
 from ..state import require_writable
 from .runs import describe_end
 
-__all__ = ["abort", "check", "entries", "find", "offer", "resumed", "retire", "take", "takeover"]
+__all__ = ["abort", "check", "entries", "find", "offer", "recall", "resumed", "retire", "take", "takeover"]
 
 
 def takeover(params: Json) -> Json:
     """The keeper decides. A full disk or a stuck ledger costs the trail, not the takeover."""
     site, thread, client = find_site(params["store"]), params["id"], params["client"]
-    record = records.new_record(site, thread or params["run"], client, f"takeover {params['key']}")
-    with suppress(Refusal, sqlite3.Error):
-        earlier = records.load(record["id"])
-        if earlier:
-            return {"kind": "granted", "epoch": earlier["grant"]["epoch"], "from": earlier["from"]}
+    record = _takeover_record(site, params)
     request = {"op": "take", "client": client, "key": record["id"], "hold": params["hold"]}
     answer = keepers.ask(site.place, params["run"], request)
     if isinstance(answer, Verdict):
@@ -36,6 +32,12 @@ def takeover(params: Json) -> Json:
             if records.load(record["id"]) is None:
                 steps.record_takeover(site, thread, record, client, grant)
     return answer
+
+
+def recall(params: Json) -> Json:
+    """The grant that an earlier takeover with this key was given."""
+    earlier = records.load(_takeover_record(find_site(params["store"]), params)["id"])
+    return {"grant": earlier and earlier["grant"]}
 
 
 def offer(params: Json) -> Json:
@@ -80,6 +82,10 @@ def retire(params: Json) -> Json:
 def abort(params: Json) -> Json:
     with _step(params) as (_, record):
         return steps.abort(record, params["client"], params["reason"])
+
+
+def _takeover_record(site: Site, params: Json) -> Json:
+    return records.new_record(site, params["id"] or params["run"], params["client"], f"takeover {params['key']}")
 
 
 @contextmanager

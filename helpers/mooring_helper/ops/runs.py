@@ -102,7 +102,7 @@ def _start(params: Json) -> Json:
             event = frames.receive_message(events)
         except OSError:
             raise keeper_failure(site.place, params["run"]) from None
-        if event.get("event") == "exited" and event.get("fault"):
+        if event.get("event") == "exited":
             return {**event, "kind": "exited"}
     if params["persist"] != "none":
         _tethers.remove(events)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import socket
 import sqlite3
+from contextlib import suppress
 from typing import Iterator
 
 from .. import inventory, machine
@@ -11,7 +12,7 @@ from ..documents import Json
 from ..errors import CannotTell, Refusal
 from ..occupancy import Occupancy
 from ..places import all_places
-from ..runs import RUN_ID, list_runs, read_run
+from ..runs import RUN_ID, Run, list_runs, read_run
 from ..sites import THREAD_ID, Site, discover, find_site
 from ..state import home, now_ms, read_only_reason
 from ..summaries import describe
@@ -57,7 +58,12 @@ def changes(params: Json) -> Stream:
 def find(params: Json) -> Json:
     """The threads whose id starts or ends with `id`; with `store`, only that exact one. A run's id also works."""
     wanted, key = params["id"], params.get("store")
-    matches = _find_by_run(wanted) if RUN_ID.match(wanted) else []
+    run = _find_run(wanted) if RUN_ID.match(wanted) else None
+    matches = _match_threadless(run) if run and not run.thread else []
+    if run and not matches:
+        run = _find_run(wanted) or run  # It may have shown its thread just now.
+        # A ref always names one thread. A run's bare id follows the run to the thread that is on its screen.
+        wanted, key = (key and run.first_thread) or run.thread or wanted, run.store
     if key and not matches and THREAD_ID.match(wanted):
         site = find_site(key)
         matches = _match(Occupancy(site.place), site, wanted)
@@ -79,10 +85,11 @@ def log(params: Json) -> Json:
     from .. import ledger
     from ..history import copy_events
 
-    for place in [] if read_only_reason() else all_places():
-        runs = [
-            run for run in (read_run(place, one) for one in list_runs(place)) if run and run.store == params["store"]
-        ]
+    # What live runs have done is not in the ledger yet. Without it, or without the store, the rest is still shown.
+    with suppress(OSError, Refusal):
+        place = find_site(params["store"]).place
+        found = () if read_only_reason() else (read_run(place, one) for one in list_runs(place))
+        runs = [run for run in found if run and run.store == params["store"]]
         if runs:
             with ledger.transaction() as db:
                 for run in runs:
@@ -127,20 +134,21 @@ def _match(occupancy: Occupancy, site: Site, thread: str) -> list[Json]:
     return [{"site": site.describe(), "summary": summary, "live": status.describe(site.key, thread)}]
 
 
-def _find_by_run(run_id: str) -> list[Json]:
+def _find_run(run_id: str) -> Run | None:
     from ..history import finished_run
 
     for place in all_places():
-        run = finished_run(place, run_id)
-        if run:
-            site = find_site(run.store)
-            occupancy = Occupancy(site.place)
-            unnamed = [status for status in occupancy.threadless(site) if status.run and status.run.id == run_id]
-            if unnamed:
-                return [{"site": site.describe(), "summary": None, "live": unnamed[0].describe(site.key, None)}]
-            thread = (finished_run(place, run_id) or run).thread
-            return _match(occupancy, site, thread) if THREAD_ID.match(thread) else []
-    return []
+        with suppress(OSError):
+            run = finished_run(place, run_id)
+            if run and run.store:
+                return run
+    return None
+
+
+def _match_threadless(run: Run) -> list[Json]:
+    site = find_site(run.store)
+    statuses = [status for status in Occupancy(site.place).threadless(site) if status.run and status.run.id == run.id]
+    return [{"site": site.describe(), "summary": None, "live": one.describe(site.key, None)} for one in statuses]
 
 
 def _former(wanted: str, key: str | None) -> list[Json]:

@@ -26,8 +26,13 @@ export async function list(context: Context, hosts: string[], flags: ListFlags):
   const status = reportHosts(out, listing, refreshed.errors, () => renderThreads(listing.threads, STATE_COLUMNS));
   if (out.json) return status;
   for (const warning of listing.warnings) out.warn(warning);
-  if (listing.threads.length === 0 && status === 0) out.note("No threads found. Start one: mooring new claude");
+  if (listing.threads.length === 0 && status === 0) out.note(explainEmpty(flags));
   if (hosts.length === 0 && listing.hosts.length === 1)
     out.note("Only this machine is listed. Add another: mooring host add HOST");
   return status;
+}
+
+function explainEmpty({ cached, harness, live, dir, since }: ListFlags): string {
+  if (harness || live || dir || since !== undefined) return "No thread matches.";
+  return cached ? "Nothing is cached. Ask the hosts: mooring ls" : "No threads found. Start one: mooring new claude";
 }

@@ -74,6 +74,17 @@ describeLab("handing a thread over", (lab) => {
     expect(await refusal(fleet.desktop, ["handoff", "show", "h000000000000"])).toMatchObject({ status: 4 });
   });
 
+  test("purging a thread destroys its manifests and its prompts too", async () => {
+    const { laptop, vm } = fleet;
+    const id = await vm.seed("claude", "app", "first");
+    await laptop.must(["mooring", "send", id, "MARK_secret", "--wait"]);
+    await laptop.must(["mooring", "send", id, "last", "--wait"]);
+    const handoff = await offer(id);
+    await laptop.must(`mooring rm ${id} --yes --stop; mooring trash purge ${id} --yes`);
+    expect((await laptop.json(["handoff", "show", handoff.id])).handoff.manifest).toBeNull();
+    expect((await vm.sh(`grep -rl MARK_secret ${STATE}`)).stdout).toBe("");
+  });
+
   test("a plain takeover leaves the same trail, marked as unoffered, and ends the open offer", async () => {
     const { name } = await attached(fleet.laptop, fleet.vm);
     await offer(name);

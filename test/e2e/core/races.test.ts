@@ -139,6 +139,21 @@ describeLab("one writer and one keyboard", (lab) => {
       expect(await listed(laptop, next)).toMatchObject({ state: "running", run: { id: run } }),
     );
     expect((await listed(laptop, id)).state).toBe("saved");
+    const runRef = (await listed(laptop, id)).ref.replace(id, run ?? "");
+    expect((await laptop.json(["rm", runRef, "--yes"])).threads).toMatchObject([{ id }]);
+    expect((await laptop.json(["log", runRef])).events.at(-1).action).toBe("delete");
+  });
+
+  test("takeover --stop stops nothing that it could not launch again, and nothing twice for one key", async () => {
+    const { laptop, vm } = fleet;
+    const id = await vm.seed("claude", "app", "first");
+    const { run } = (await laptop.json(["resume", id, "--detach"])).thread;
+    const relaunch = ["takeover", id, "--stop", "--detach", "--idle", "30d"];
+    expect(await refusal(laptop, [...relaunch, "--dir", "/typo"])).toMatchObject({ code: "missing_directory" });
+    expect((await listed(laptop, id)).run?.id).toBe(run.id);
+    const first = await laptop.json([...relaunch, "--key", "once"]);
+    expect(await laptop.must(["mooring", "send", id, "alive", "--wait"])).toContain("GOT[alive]");
+    expect((await laptop.json([...relaunch, "--key", "once"])).thread.run).toEqual(first.thread.run);
   });
 
   test("a harness that enters a thread held by another run is killed, and the user is told why", async () => {

@@ -96,6 +96,22 @@ describeLab("scripts and people share a thread", (lab) => {
     ]);
   });
 
+  test("a typed prompt whose turn is cut off is not reported as answered", async () => {
+    const { laptop, desktop } = fleet;
+    const { name } = await seed();
+    await laptop.must(["mooring", "resume", name, "--detach"]);
+    const waiting = refusal(desktop, ["send", name, "/busy ~/never", "--wait"]);
+    await eventually(async () => expect(await states(name)).toEqual(["sent"]));
+    await laptop.must(["mooring", "stop", name]);
+    expect(await waiting).toMatchObject({ status: 5, message: expect.stringContaining("cut off") });
+  });
+
+  test("a prompt that is parked behind a restricted run is delivered when that run idles out", async () => {
+    const { name } = await seed();
+    await fleet.laptop.must(["mooring", "takeover", name, "--restricted", "--idle", "4s", "--detach"]);
+    expect(await fleet.laptop.must(["mooring", "send", name, "later", "--wait"])).toContain("GOT[later]");
+  });
+
   test("a turn that fails is reported, and a prompt that is too long is refused", async () => {
     const { name } = await seed();
     expect(await refusal(fleet.laptop, ["send", name, "/exit 5", "--wait"])).toMatchObject({

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from contextlib import contextmanager
+from itertools import islice
 from typing import TYPE_CHECKING, Iterator, NamedTuple
 
 from ...errors import Refusal
@@ -18,9 +19,11 @@ STATE = "state_5.sqlite"
 VERSIONS = {"state": 5, "thread_history": 1, "goals": 1, "queue": 1, "memories": 1, "logs": 2}
 KEY_COLUMNS = ("thread_id", "child_thread_id", "session_id")
 KEPT_BY_TRIGGERS = ("queued_thread_revisions",)
+MAX_ROWS = 500_000
 THREAD_QUERY = """
-    SELECT id, rollout_path, substr(name, 1, 1000), substr(preview, 1, 1000), cwd, git_branch, source,
-           created_at_ms, updated_at_ms
+    SELECT substr(id, 1, 200), substr(rollout_path, 1, 4096), substr(name, 1, 1000), substr(preview, 1, 1000),
+           substr(cwd, 1, 4096), substr(git_branch, 1, 1000), substr(source, 1, 4096),
+           created_at_ms + 0, updated_at_ms + 0
     FROM threads"""
 
 
@@ -79,7 +82,7 @@ def thread_rows(store: Store, only: str | None = None) -> dict[object, ThreadRow
         return {}
     with opened(store, state_path(store)) as connection:
         rows = connection.execute(f"{THREAD_QUERY} WHERE id = ?", [only]) if only else connection.execute(THREAD_QUERY)
-        return {row[0]: ThreadRow(*row) for row in rows}
+        return {row[0]: ThreadRow(*row) for row in islice(rows, MAX_ROWS)}
 
 
 def rows_of(store: Store, ids: list[str]) -> list[Rows]:

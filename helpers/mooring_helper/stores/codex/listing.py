@@ -18,6 +18,7 @@ from .records import prompt_in
 from .rollouts import Rollout
 
 HEAD_BYTES = 1 << 20
+INDEX_BYTES = 4 << 20  # Some 30,000 names.
 
 
 class Found(NamedTuple):
@@ -58,7 +59,8 @@ def scan(store: Store, warnings: list[str], only: str | None = None) -> dict[str
 
 def _indexed_names(store: Store) -> dict[object, object]:
     with suppress(OSError), store.tree.open(f"{store.path}/session_index.jsonl") as file:
-        return {values.name(line.get("id")): values.title(line.get("thread_name")) for line, _ in jsonl.records(file)}
+        lines = reversed(list(jsonl.tail(file, INDEX_BYTES)))
+        return {values.name(line.get("id")): values.title(line.get("thread_name")) for line in lines}
     return {}
 
 
