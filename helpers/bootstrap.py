@@ -6,6 +6,7 @@ every login, so it stays short and imports late.
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import sys
@@ -97,6 +98,8 @@ def unpack_temporary(sources: dict[str, str]) -> str | None:
 
 
 def main(source: io.BufferedReader) -> None:
+    # Imports and listings make many objects and few cycles. By default the collector would look every 700.
+    gc.set_threshold(100_000)
     version, size, reached_by = source.readline().decode().split()
     if sys.platform != "linux" and reached_by != "local":
         return say("not-linux", sys.platform)

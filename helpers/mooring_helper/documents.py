@@ -7,15 +7,18 @@ from typing import Any, Dict
 
 Json = Dict[str, Any]
 
+_decode = json.JSONDecoder().decode
+_encode = json.JSONEncoder(separators=(",", ":")).encode
+
 
 def parse_object(raw: bytes) -> Json | None:
     """The object in `raw`, or None if it holds anything else. Bytes that are not UTF-8 are replaced."""
     try:
-        value = json.loads(raw.decode("utf-8-sig", "replace"))
+        value = _decode(raw.decode("utf-8", "replace").lstrip("\ufeff"))
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None
 
 
 def encode(value: object) -> bytes:
-    return json.dumps(value, separators=(",", ":")).encode()
+    return _encode(value).encode()

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import re
 from contextlib import suppress
 from typing import Mapping, NamedTuple
 
+from .digests import sha256_hex
 from .documents import Json
 from .durable import read_document, write_document
 from .errors import CannotTell, Refusal
@@ -38,7 +38,7 @@ def make_site(place: Place, harness: str, env: Mapping[str, str]) -> Site:
     store = open_store(harness, place.tree, place.home, env)
     # By the real path, so that two spellings of one store share their leases.
     name = "\0".join([harness, place.sandbox or "", place.tree.real_path(store.path)])
-    return Site(hashlib.sha256(os.fsencode(name)).hexdigest()[:10], harness, place, store)
+    return Site(sha256_hex(os.fsencode(name))[:10], harness, place, store)
 
 
 def discover(place: Place, table: ProcessTable | None) -> list[Site]:

@@ -44,8 +44,11 @@ class Tree:
     def open_fd(self, path: str, flags: int = os.O_RDONLY) -> int:
         """Opens a regular file. A FIFO or a device raises OSError at once instead of hanging."""
         flags |= os.O_NONBLOCK | os.O_NOCTTY | (0 if self.follows_links else os.O_NOFOLLOW)
-        with self.folder(os.path.dirname(path), create=bool(flags & os.O_CREAT)) as parent:
-            fd = os.open(os.path.basename(path), flags, 0o600, dir_fd=parent)
+        if self.follows_links and not flags & os.O_CREAT:
+            fd = os.open(path, flags)
+        else:
+            with self.folder(os.path.dirname(path), create=bool(flags & os.O_CREAT)) as parent:
+                fd = os.open(os.path.basename(path), flags, 0o600, dir_fd=parent)
         if not stat.S_ISREG(os.fstat(fd).st_mode):
             os.close(fd)
             raise OSError(errno.EINVAL, "Not a regular file", path)
