@@ -6,10 +6,16 @@ import { build, transform } from "esbuild";
 
 const commands = readdirSync("src/cli/commands").map((file) => file.replace(/\.ts$/, ""));
 
-/** Parts of libraries that take long to load and that Mooring never uses, each with what stands in for it. */
+/** Parts of libraries that take long to load and that Mooring does without, each with what stands in for it. */
 const LEFT_OUT = [
   // Only ChaCha20 needs this WebAssembly, and src/hosts/transports/plain-case.ts never offers that cipher.
   [/ssh2.lib.protocol.crypto.poly1305\.js$/, "module.exports = () => ({ _malloc() {}, cwrap() {} });"],
+  // dockerode needs gRPC only for BuildKit sessions.
+  [/dockerode.lib.session\.js$/, ""],
+  // docker-modem reaches an engine over SSH by itself only when given an ssh:// address.
+  [/docker-modem.lib.ssh\.js$/, ""],
+  // It searches for better-sqlite3's native part. package.json pins that to the release whose JavaScript is bundled.
+  [/bindings.bindings\.js$/, 'module.exports = () => require("better-sqlite3/build/Release/better_sqlite3.node");'],
   [/zod.v4.locales.index\.js$/, 'export { default as en } from "./en.js";'],
 ];
 
@@ -37,7 +43,7 @@ const shared = {
   bundle: true,
   platform: "node",
   target: "node20",
-  external: ["better-sqlite3", "dockerode", "pg"],
+  external: ["better-sqlite3/build/*", "pg", "protobufjs"],
   define: { COMMAND_NAMES: JSON.stringify(commands) },
   plugins: [trim],
   logLevel: "warning",

@@ -37,6 +37,8 @@ export class Broker {
   ) => Promise<{ env: Record<string, string>; abandon(): Promise<void> } | undefined>;
   /** Turn off while something else owns the terminal: later logins then neither prompt nor print. */
   mayUseTerminal = true;
+  /** How often `replaceCatalog` has done so. */
+  catalogsReplaced = 0;
   private readonly links = new Map<string, { link: Promise<Link>; login: AbortController }>();
   private knownClient?: Client;
   private knownSettings?: Promise<Settings>;
@@ -66,6 +68,7 @@ export class Broker {
     if (isDamage(error)) discardDatabase(this.folders.cache);
     else this.warn(`The catalog cannot be written, so nothing is cached: ${error.message}`);
     this.openCatalog = this.loadCatalog(null);
+    this.catalogsReplaced++;
   }
 
   /** The hosts that a command uses when none is named: the added ones, then this machine. */

@@ -33,11 +33,12 @@ export async function refreshHosts(
 ): Promise<Refreshed> {
   const names = options.hosts?.length ? [...new Set(options.hosts)] : await broker.hosts();
   if (options.cached) return { hosts: names.map((name) => ({ name, status: "cached" })), warnings: [], errors: [] };
+  const replacedBefore = broker.catalogsReplaced;
   const asked = askHosts(broker, names, (host) => refreshHost(broker, host));
   if (onHost) for (const pending of asked) pending.then((answer) => onHost(toHostStatus(answer)));
-  const [answers, catalog] = await Promise.all([Promise.all(asked), broker.catalog()]);
+  const answers = await Promise.all(asked);
   // The hosts that answered before the catalog had to be replaced are missing from the new one.
-  if (catalog !== (await broker.catalog())) return refreshHosts(broker, options, onHost);
+  if (broker.catalogsReplaced !== replacedBefore) return refreshHosts(broker, options, onHost);
   return {
     hosts: answers.map(toHostStatus),
     warnings: answers.flatMap((answer) => (answer.error ? [] : answer.value.map((text) => `${answer.host}: ${text}`))),

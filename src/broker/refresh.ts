@@ -7,9 +7,9 @@ const MAX_THREADS = 1_000_000;
 
 /** Brings the catalog up to date with one host, and gives the host's warnings. */
 export async function refreshHost(broker: Broker, host: string, mayRetry = true): Promise<string[]> {
-  // The login takes longest, so everything else is loaded while it goes on.
-  const [link, catalog, replies, { readJsonLines }] = await Promise.all([
-    broker.link(host),
+  const link = await broker.link(host);
+  // Loading holds up a login, but costs nothing now, while Python starts on the host.
+  const [catalog, replies, { readJsonLines }] = await Promise.all([
     broker.catalog(),
     import("../hosts/replies.js"),
     import("../hosts/json-lines.js"),

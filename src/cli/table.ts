@@ -15,6 +15,8 @@ export interface Column<Row> {
 }
 
 const GAP = 2;
+/** Latin text, one cell a character. Measuring anything else loads Unicode tables, which takes longer than a listing. */
+const NARROW = /^[ -~\xa0-\xac\xae-\u024f\u2010-\u2027]*$/;
 
 /** Aligned rows under a heading, within `width` cells where there is a limit. Cells are cleaned of control characters. */
 export function renderTable<Row>(
@@ -44,6 +46,9 @@ export function renderTable<Row>(
 
 /** `truncate` keeps a wide character that straddles the limit, so it may have to be asked for less. */
 function cut(text: string, room: number, position: "start" | "end" = "end"): string {
+  if (room > 1 && text.length > room && NARROW.test(text)) {
+    return position === "end" ? `${text.slice(0, room - 1)}…` : `…${text.slice(1 - room)}`;
+  }
   const shorter = truncate(text, room, { position });
   return cellWidth(shorter) > room ? cut(text, room - 1, position) : shorter;
 }
@@ -53,7 +58,7 @@ function tableWidth(): number | undefined {
 }
 
 function cellWidth(text: string): number {
-  return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
+  return NARROW.test(text) ? text.length : stringWidth(text);
 }
 
 /** Drops optional columns until the rest can fit, then narrows the widest of those that may be cut. */

@@ -36,11 +36,10 @@ export function checkHostName(host: string): void {
 }
 
 async function connect(login: Login): Promise<Link> {
-  const starting = login.host === "local" ? startLocal() : startRemote(login);
+  const channel = await (login.host === "local" ? startLocal() : startRemote(login));
+  login.onFailure(() => channel.abort());
   // Read while the host is busy, when it costs no time.
   helperPackage();
-  const channel = await starting;
-  login.onFailure(() => channel.abort());
   const link = new FramedLink(login.host, channel, login.options);
   await link.started;
   return link;

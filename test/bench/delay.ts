@@ -35,8 +35,7 @@ async function placeFarAway({ laptop }: Stage, host: Host, port: number) {
       return ms;
     });
     const finding = compare(`${work}, ${ROUND_TRIP_MS} ms away`, ...((await race(3, counted)) as [number, number]));
-    const [ours, baseline] = trips.map((seen) => `, ${median(seen)} round trips`);
-    return { ...finding, mooring: `${finding.mooring}${ours}`, baseline: `${finding.baseline}${baseline}` };
+    return annotate(finding, trips.map((seen) => `${median(seen)} round trips`));
   };
 }
 

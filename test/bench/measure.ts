@@ -32,8 +32,11 @@ export async function timeTerminal(
   machine: Machine,
   mode: "screen" | "echo" | "flood",
   argv: string[],
+  onBytes?: (bytes: number) => void,
 ): Promise<number> {
-  return JSON.parse(await machine.must(["python3", `${GUEST}/stopwatch.py`, mode, ...argv])).ms;
+  const { ms, bytes } = JSON.parse(await machine.must(["python3", `${GUEST}/stopwatch.py`, mode, ...argv]));
+  onBytes?.(bytes);
+  return ms;
 }
 
 export const hasLines = (count: number) => (output: string) => output.trimEnd().split("\n").length === count;
@@ -62,6 +65,10 @@ export function compare(work: string, ours = Number.NaN, baseline = Number.NaN, 
   const judged = atMost === undefined ? {} : { target: `${atMost}x`, met: ours / baseline <= atMost };
   const result = `${(ours / baseline).toFixed(2)}x`;
   return { work, mooring: showMs(ours), baseline: showMs(baseline), result, ...judged };
+}
+
+export function annotate(finding: Finding, [ours, baseline]: string[]): Finding {
+  return { ...finding, mooring: `${finding.mooring}, ${ours}`, baseline: `${finding.baseline}, ${baseline}` };
 }
 
 export function under(work: string, value: number, limit: number, unit: string): Finding {

@@ -1,7 +1,7 @@
 import { LabEngine } from "../lab/engine.js";
 import { eventually } from "../lab/eventually.js";
 import { GUEST_CHECKOUT } from "../lab/paths.js";
-import { compare, type Finding, race, showMs, timeCommand, timeTerminal } from "./measure.js";
+import { annotate, compare, type Finding, median, race, showMs, timeCommand, timeTerminal } from "./measure.js";
 import type { Stage } from "./stage.js";
 
 const STAND_IN = `${GUEST_CHECKOUT}/test/lab/guest/stand-in/claude`;
@@ -24,7 +24,7 @@ export function startAgents(stage: Stage, history = 50_000): Promise<Attach> {
   });
 }
 
-async function raceTerminals(stage: Stage, rounds: number, mode: "screen" | "echo" | "flood", history?: number) {
+async function raceTerminals(stage: Stage, rounds: number, mode: "screen" | "echo", history?: number) {
   const commands = (await startAgents(stage, history))("vm");
   return race(
     rounds,
@@ -50,8 +50,15 @@ export async function echo(stage: Stage): Promise<Finding[]> {
 }
 
 export async function output(stage: Stage): Promise<Finding[]> {
-  const [ours, baseline] = await raceTerminals(stage, 5, "flood", 4_000_000);
-  return [compare("100 MB of output", ours, baseline, 1.5)];
+  const commands = (await startAgents(stage, 4_000_000))("vm");
+  const arrived = commands.map((): number[] => []);
+  const [ours, baseline] = await race(
+    5,
+    commands.map((argv, at) => () => timeTerminal(stage.laptop, "flood", argv, (bytes) => arrived[at]?.push(bytes))),
+  );
+  // A keeper skips a client that falls behind, so the time alone would flatter it.
+  const shown = arrived.map((counts) => `${(median(counts) / 1e6).toFixed(0)} MB shown`);
+  return [annotate(compare("100 MB of output", ours, baseline, 1.5), shown)];
 }
 
 export async function sandbox(stage: Stage): Promise<Finding[]> {

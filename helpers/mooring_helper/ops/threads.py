@@ -10,7 +10,7 @@ from typing import Iterator
 from .. import inventory, machine
 from ..documents import Json
 from ..errors import CannotTell, Refusal
-from ..occupancy import Occupancy
+from ..occupancy import Occupancy, Status
 from ..places import all_places
 from ..runs import RUN_ID, Run, list_runs, read_run
 from ..sites import THREAD_ID, Site, discover, find_site
@@ -39,6 +39,7 @@ def changes(params: Json) -> Stream:
         found = [status.describe(site.key, thread) for thread, status in statuses.items() if THREAD_ID.match(thread)]
         found += [status.describe(site.key, None) for status in occupancy.threadless(site)]
         live += found
+        warnings += _second_writers(statuses)
         if found or sightings != {}:
             stores.append({**site.describe(), "blind": blind})
     cursor, complete, rows = inventory.changes_since(params.get("cursor"), scans)
@@ -117,6 +118,17 @@ def _scan(site: Site, warnings: list[str]) -> inventory.Scan:
         warnings.append(f"The {site.harness} store {site.store.path} has a thread with an unusable id: {odd[:80]!r}")
         del found[odd]
     return found
+
+
+def _second_writers(statuses: dict[str, Status]) -> list[str]:
+    return [
+        f"Thread {thread} is open in a run, and also in a process that Mooring did not start "
+        f"(pid {writer.process.pid}). The turns of one of them may be dropped."
+        for thread, status in statuses.items()
+        for writer in status.writers
+        if status.run and status.state == "running" and THREAD_ID.match(thread)
+        if writer.process and not writer.job and not writer.shared
+    ]
 
 
 def _live_ids(occupancy: Occupancy, site: Site) -> list[str]:

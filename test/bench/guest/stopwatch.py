@@ -3,7 +3,7 @@
 exit     until it has exited
 screen   on a terminal, until the stand-in's screen is there
 echo     then the median time from a key to its echo
-flood    then the time that the stand-in's 100 MB of output takes to arrive
+flood    then the time that the stand-in's 100 MB of output takes, and how much of it arrives
 """
 
 from __future__ import annotations
@@ -76,13 +76,6 @@ def type_keys(terminal: Terminal) -> float:
     return statistics.median(times)
 
 
-def flood(terminal: Terminal) -> float:
-    ms, count = terminal.time_answer(b"/flood %d\r" % FLOOD_BYTES, b"FLOODED")
-    if count < FLOOD_BYTES:
-        sys.exit(f"only {count} bytes arrived")
-    return ms
-
-
 def measure(mode: str, argv: list[str]) -> dict[str, object]:
     started = time.perf_counter()
     if mode == "exit":
@@ -91,11 +84,13 @@ def measure(mode: str, argv: list[str]) -> dict[str, object]:
     terminal = Terminal(argv)
     try:
         terminal.read_until(*SCREEN)
-        ms = since(started)
-        if mode != "screen":
-            terminal.settle()
-            ms = type_keys(terminal) if mode == "echo" else flood(terminal)
-        return {"ms": ms, "status": 0, "output": ""}
+        if mode == "screen":
+            return {"ms": since(started)}
+        terminal.settle()
+        if mode == "echo":
+            return {"ms": type_keys(terminal)}
+        ms, count = terminal.time_answer(b"/flood %d\r" % FLOOD_BYTES, b"FLOODED")
+        return {"ms": ms, "bytes": count}
     finally:
         terminal.close()
 
