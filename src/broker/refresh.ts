@@ -4,6 +4,7 @@ import type { Broker } from "./broker.js";
 
 const LIST_LIMIT_MS = 180_000;
 const MAX_THREADS = 1_000_000;
+const MAX_LISTING_BYTES = 256 << 20;
 
 /** Brings the catalog up to date with one host, and gives the host's warnings. */
 export async function refreshHost(broker: Broker, host: string, mayRetry = true): Promise<string[]> {
@@ -20,7 +21,7 @@ export async function refreshHost(broker: Broker, host: string, mayRetry = true)
       timeoutMs: LIST_LIMIT_MS,
     });
     const changes: Change[] = [];
-    for await (const batch of readJsonLines(stream, replies.changes)) {
+    for await (const batch of readJsonLines(stream, replies.changes, MAX_LISTING_BYTES)) {
       for (const change of batch) changes.push(change);
       if (changes.length > MAX_THREADS) throw new MooringError("too_large", `${host} lists over a million threads.`);
     }

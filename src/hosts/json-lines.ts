@@ -6,10 +6,14 @@ import { parseReply } from "./wire/replies.js";
 const MAX_LINE_BYTES = 16 << 20;
 
 /** The values of a stream that holds one JSON value a line. Leaving the loop early closes the stream. */
-export async function* readJsonLines<T>(stream: Readable, schema: ZodType<T>): AsyncIterable<T> {
+export async function* readJsonLines<T>(stream: Readable, schema: ZodType<T>, maxBytes = Infinity): AsyncIterable<T> {
   const parts: Buffer[] = [];
-  let length = 0;
+  let [length, total] = [0, 0];
   for await (const chunk of stream as AsyncIterable<Buffer>) {
+    total += chunk.length;
+    if (total > maxBytes) {
+      throw new MooringError("too_large", `An answer from the host is over the limit of ${maxBytes >> 20} MiB.`);
+    }
     for (let start = 0; start < chunk.length; ) {
       const newline = chunk.indexOf(0x0a, start);
       const piece = chunk.subarray(start, newline < 0 ? chunk.length : newline);

@@ -15,6 +15,7 @@ from ..places import all_places
 from ..runs import RUN_ID, Run, list_runs, read_run
 from ..sites import THREAD_ID, Site, discover, find_site
 from ..state import home, now_ms, read_only_reason
+from ..stores.base import MAX_THREADS
 from ..summaries import describe
 from ..wire.streams import Stream, serve
 
@@ -22,7 +23,6 @@ __all__ = ["changes", "find", "log"]
 
 ROWS_PER_LINE = 200
 MAX_MATCHES = 20
-MAX_THREADS = 500_000
 
 
 def changes(params: Json) -> Stream:

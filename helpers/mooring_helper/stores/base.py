@@ -11,6 +11,8 @@ from ..processes import Process, ProcessTable
 from ..tree import Tree
 from .transcript import Item
 
+MAX_THREADS = 200_000  # In one store. A scan may stop once it has found more.
+
 
 class Sighting(NamedTuple):
     """A thread as a scan finds it, without opening its transcript."""

@@ -1,7 +1,6 @@
-import { text as readText } from "node:stream/consumers";
 import { type Command, Option } from "commander";
 import { type Located, resolveThread } from "../../broker/resolve.js";
-import { awaitReply, cancelPrompt, listPrompts, type Prompt, sendPrompt } from "../../broker/send.js";
+import { awaitReply, cancelPrompt, listPrompts, MAX_PROMPT_BYTES, type Prompt, sendPrompt } from "../../broker/send.js";
 import { MooringError } from "../../core/errors.js";
 import { typeThread } from "../../core/names.js";
 import { plainText } from "../../core/text.js";
@@ -56,7 +55,7 @@ async function dispatch(context: Context, name: string, text: string | undefined
     throw new MooringError("bad_usage", "Give a prompt, or --list, or --cancel.");
   }
   const located = await resolveThread(broker, name);
-  if (text !== undefined) return send(context, located, text === "-" ? await readText(process.stdin) : text, flags);
+  if (text !== undefined) return send(context, located, text === "-" ? await readPrompt() : text, flags);
   if (flags.cancel) {
     const prompt = await cancelPrompt(broker, located, flags.cancel);
     return out.result({ prompt }, () => `${prompt.id} is cancelled.`);
@@ -64,6 +63,16 @@ async function dispatch(context: Context, name: string, text: string | undefined
   const prompts = await listPrompts(broker, located);
   out.result({ prompts }, () => (prompts.length ? renderTable(COLUMNS, prompts) : ""));
   if (!out.json && prompts.length === 0) out.note("No prompt has been sent to this thread.");
+}
+
+/** Stops a little past the limit, which is enough for the prompt to be refused. */
+async function readPrompt(): Promise<string> {
+  let text = "";
+  for await (const chunk of process.stdin.setEncoding("utf8")) {
+    text += chunk;
+    if (text.length > MAX_PROMPT_BYTES) break;
+  }
+  return text.replace(/^\ufeff/, "");
 }
 
 async function send({ broker, out }: Context, located: Located, text: string, flags: Flags): Promise<void> {

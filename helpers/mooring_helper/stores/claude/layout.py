@@ -9,7 +9,7 @@ from typing import Iterator, Mapping, NamedTuple
 
 from ...documents import Json, parse_object
 from ...tree import Tree
-from ..base import Sighting, Store
+from ..base import MAX_THREADS, Sighting, Store
 from ..values import UUID, count, dig, mtime_ms, stamp
 
 DEFAULT_RETENTION_DAYS = 30
@@ -78,6 +78,8 @@ def scan(store: Store, warnings: list[str]) -> dict[str, Sighting]:
             if found.setdefault(thread, sighting) is not sighting:
                 older, found[thread] = sorted((found[thread], sighting), key=lambda one: one.changed_ms)
                 warnings.append(f"{transcript_of(older).path} is hidden by a newer transcript with the same id")
+        if len(found) > MAX_THREADS:
+            break
     return found
 
 

@@ -1,0 +1,45 @@
+import { Readable } from "node:stream";
+import { setTimeout as delay } from "node:timers/promises";
+import { expect, test } from "vitest";
+import type { Broker } from "../../src/broker/broker.js";
+import { askHosts } from "../../src/broker/fleet.js";
+import { refreshHost } from "../../src/broker/refresh.js";
+import { parseQuery } from "../../src/catalog/reading/terms.js";
+import { KeeperDecoder } from "../../src/hosts/keeper-frames.js";
+
+/** A broker whose one host repeats a line of its listing for ever. */
+function listingForEver(line: string): Broker {
+  const bytes = Buffer.from(`${line}\n`);
+  const stream = new Readable({ read: () => stream.push(bytes) });
+  const link = { open: async () => ({ reply: {}, stream }) };
+  return { link: async () => link, catalog: async () => ({ host: () => undefined }) } as unknown as Broker;
+}
+
+test("an endless listing is refused, by its rows or by its bytes", async () => {
+  const rows = JSON.stringify(Array(1000).fill({ store: "s", id: "t", gone: true }));
+  await expect(refreshHost(listingForEver(rows), "vm")).rejects.toThrow("over a million threads");
+  await expect(refreshHost(listingForEver("[]".padEnd(1 << 20)), "vm")).rejects.toThrow("limit of 256 MiB");
+});
+
+test("a keeper's frame over the limit is refused from its header alone", () => {
+  expect(new KeeperDecoder().push(Buffer.from([1, 0, 0x40, 0, 0]))).toEqual([]);
+  expect(() => new KeeperDecoder().push(Buffer.from([1, 0, 0x40, 0, 1]))).toThrow("does not understand");
+});
+
+test("a query keeps its first 32 words", () => {
+  const words = Array.from({ length: 1000 }, (_, n) => `word${n}`);
+  expect(parseQuery(words.join(" "))).toEqual(parseQuery(words.slice(0, 32).join(" ")));
+});
+
+test("of 200 hosts at most 64 are linked at once, and ten that hang hold up no other", async () => {
+  const hosts = Array.from({ length: 200 }, (_, n) => (n % 20 ? `alive${n}` : `hung${n}`));
+  const linked = new Set<string>();
+  let most = 0;
+  const broker = { disconnect: (host: string) => linked.delete(host) } as unknown as Broker;
+  const answers = askHosts(broker, hosts, (host) => {
+    most = Math.max(most, linked.add(host).size);
+    return host.startsWith("hung") ? new Promise(() => {}) : delay(1);
+  });
+  await Promise.all(answers.filter((_, n) => n % 20));
+  expect({ most, left: linked.size }).toEqual({ most: 64, left: 10 });
+});
