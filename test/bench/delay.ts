@@ -35,7 +35,10 @@ async function placeFarAway({ laptop }: Stage, host: Host, port: number) {
       return ms;
     });
     const finding = compare(`${work}, ${ROUND_TRIP_MS} ms away`, ...((await race(3, counted)) as [number, number]));
-    return annotate(finding, trips.map((seen) => `${median(seen)} round trips`));
+    return annotate(
+      finding,
+      trips.map((seen) => `${median(seen)} round trips`),
+    );
   };
 }
 

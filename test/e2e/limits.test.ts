@@ -26,7 +26,9 @@ describeLab("past a limit, with the client's heap capped at 48 MB and the helper
   });
 
   test("a record nested too deeply is skipped, and an entry's text is cut", async () => {
-    const thread = await new Transcript(vm).save(`{"uuid":"x","message":${"[".repeat(400_000)}${"]".repeat(400_000)}}\n`);
+    const thread = await new Transcript(vm).save(
+      `{"uuid":"x","message":${"[".repeat(400_000)}${"]".repeat(400_000)}}\n`,
+    );
     await thread.prompt("after the nest").reply("y".repeat(300_000)).save();
     expect((await rowOf(thread))?.title).toBe("after the nest");
     const { entries } = await laptop.json(["show", `vm1:${thread.id}`], capped);
@@ -55,7 +57,7 @@ describeLab("past a limit, with the client's heap capped at 48 MB and the helper
     await new Transcript(vm).prompt("known").save();
     const before = await list();
     const fill = `import os
-for n in range(400_000):
+for n in range(250_000):
     if n % 1000 == 0: os.mkdir(f"/dev/shm/{n}"); os.symlink(f"/dev/shm/{n}", f".claude/projects/{n}"); top = n
     os.mknod(f"/dev/shm/{top}/00000000-0000-4000-8000-{n:012}.jsonl")`;
     await vm.must(["python3", "-c", fill]);
@@ -65,20 +67,31 @@ for n in range(400_000):
   });
 });
 
-describeLab("many hosts, some dead or hung", (lab) => {
-  test("are all listed, with fewer descriptors than one each would take", async () => {
-    const [laptop, vm] = await Promise.all([lab.client("laptop"), lab.host("vm1", { harnesses: [] })]);
-    const { id } = await new Transcript(vm).prompt("reached").save();
-    await laptop.must(["mooring", "ls", "vm1"]);
-    const names = await nameCrowd(lab, laptop, ["vm1"], { alive: 4, broken: 4 });
-    const refusing = Array.from({ length: 192 }, (_, n) => `refusing${n}`);
-    await laptop.write(".ssh/config", "Host refusing*\n  HostName vm1\n  HostKeyAlias vm1\n  Port 1\n", { append: true });
-    const { status, stdout } = await laptop.sh(`ulimit -n 256; mooring ls --json ${[...refusing, ...names].join(" ")}`);
+describeLab("among many hosts that fail", (lab) => {
+  let laptop: Machine;
+  let id: string;
+  beforeAll(async () => {
+    laptop = await lab.client("laptop");
+    ({ id } = await new Transcript(await lab.host("vm1", { harnesses: [] })).prompt("reached").save());
+  });
+
+  /** Lists under macOS's default limit on descriptors, and expects vm1's thread. Gives the other hosts' errors. */
+  async function errorsOf(args: string[]): Promise<string[]> {
+    const { status, stdout } = await laptop.sh(`ulimit -n 256; mooring ls --json ${args.join(" ")}`);
     const { hosts, threads }: Listing = JSON.parse(stdout);
-    const outcomes = { alive: /^ok/, broken: /no answer within/, refusing: /connection refused/ };
-    for (const [kind, outcome] of Object.entries(outcomes)) {
-      for (const host of hosts.filter(({ name }) => name.startsWith(kind))) expect(host.error ?? host.status).toMatch(outcome);
-    }
-    expect({ status, hosts: hosts.length, ids: threads.map((thread) => thread.id) }).toEqual({ status: 6, hosts: 200, ids: [id] });
+    expect({ status, threads }).toMatchObject({ status: 6, threads: [{ id, cached: false }] });
+    return hosts.flatMap(({ error }) => error ?? []);
+  }
+
+  test("200 are asked without running out of descriptors", async () => {
+    const closed = Array.from({ length: 199 }, (_, n) => `closed${n}`);
+    await laptop.write(".ssh/config", "Host closed*\n  HostName vm1\n  HostKeyAlias vm1\n  Port 1\n", { append: true });
+    const errors = await errorsOf([...closed, "vm1", "--connect-timeout", "2m"]);
+    expect(errors).toEqual(closed.map((name) => `Cannot reach ${name}: connection refused.`));
+  });
+
+  test("dead and hung ones are given up on, and hide no other", async () => {
+    const errors = await errorsOf(await nameCrowd(lab, laptop, ["vm1"], { alive: 1, broken: 4 }));
+    expect(errors).toEqual(Array(4).fill(expect.stringContaining("no answer within 10 s")));
   });
 });

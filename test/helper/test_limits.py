@@ -9,6 +9,7 @@ from mooring_helper.errors import Refusal
 from mooring_helper.move import cargo
 from mooring_helper.places import Place
 from mooring_helper.prompts import Prompt, PromptQueue
+from mooring_helper.stores.gemini import conversation
 from mooring_helper.tree import Tree
 
 
@@ -36,6 +37,11 @@ class LimitTest(unittest.TestCase):
         self.assertEqual(len(self.survey()), cargo.MAX_DEPTH)
         os.mkdir(f"{deepest}/d")
         self.assertRaisesRegex(Refusal, "nested too deeply", self.survey)
+
+    def test_a_huge_legacy_gemini_thread_is_refused_unread(self):
+        with open(f"{self.folder}/chat.json", "w+b") as file:
+            file.truncate(1 << 30)
+            self.assertRaisesRegex(Refusal, "over 32 MB", conversation.read_chat, file, True, None)
 
     def test_a_full_queue_takes_no_more_prompts(self):
         queue = PromptQueue(Place(), "store", "thread")

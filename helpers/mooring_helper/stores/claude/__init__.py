@@ -9,7 +9,7 @@ from ...documents import Json
 from ...processes import Process, ProcessTable
 from ..base import Evidence, Footprint, Luggage, Parcel, Sighting, Store, Summary, Writer
 from ..transcript import Item
-from . import belongings, conversation, layout, summary, writers
+from . import layout, summary, writers
 
 
 class ClaudeStore(Store):
@@ -33,6 +33,8 @@ class ClaudeStore(Store):
         return summary.summarise(self.tree, sighting)
 
     def read(self, thread: str, sighting: Sighting, cursor: Json | None) -> Iterator[Item]:
+        from . import conversation
+
         with self.tree.open(layout.transcript_of(sighting).path) as file:
             yield from conversation.read(file, cursor, is_subagent=layout.is_subagent(thread))
 
@@ -46,15 +48,21 @@ class ClaudeStore(Store):
         return ["claude", "stop", writer.job] if writer.job else None
 
     def footprint(self, thread: str) -> Footprint:
+        from . import belongings
+
         return belongings.footprint(self, thread)
 
     def freshen(self, thread: str) -> None:
+        from . import belongings
+
         belongings.freshen(self, thread)
 
     def luggage(self, thread: str) -> Luggage:
         return Luggage([], {"store": self.path})
 
     def adapt(self, parcel: Parcel, thread: str, directory: str, notes: Json) -> Parcel:
+        from . import belongings
+
         return belongings.adapt(self, parcel, thread, directory)
 
 

@@ -10,7 +10,7 @@ from ...documents import Json
 from ...processes import Process, ProcessTable
 from ..base import Evidence, Footprint, Luggage, Parcel, Sighting, Store, Summary, Writer
 from ..transcript import Item
-from . import belongings, conversation, databases, listing, locks, moving, writers
+from . import databases, listing, locks, writers
 
 
 class CodexStore(Store):
@@ -35,6 +35,8 @@ class CodexStore(Store):
         return listing.summarise(self, sighting)
 
     def read(self, thread: str, sighting: Sighting, cursor: Json | None) -> Iterator[Item]:
+        from . import conversation
+
         return conversation.read(self, listing.found(sighting), cursor)
 
     def evidence(self, table: ProcessTable) -> Evidence:
@@ -51,6 +53,8 @@ class CodexStore(Store):
         return ["codex", "app-server", "daemon", "stop"] if managed else None
 
     def footprint(self, thread: str) -> Footprint:
+        from . import belongings
+
         return belongings.footprint(self, thread)
 
     @contextmanager
@@ -59,12 +63,16 @@ class CodexStore(Store):
             yield
 
     def luggage(self, thread: str) -> Luggage:
+        from . import moving
+
         return moving.luggage(self, thread)
 
     def set_up_command(self) -> list[str] | None:
         return None if self.tree.stat(databases.state_path(self)) else ["codex", "app-server"]
 
     def adapt(self, parcel: Parcel, thread: str, directory: str, notes: Json) -> Parcel:
+        from . import moving
+
         return moving.adapt(self, parcel, directory, notes)
 
 
