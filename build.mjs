@@ -1,10 +1,8 @@
 // Bundles src/ into dist/, in chunks, so that a run loads only the code that it uses.
 import { createHash } from "node:crypto";
-import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { build, transform } from "esbuild";
-
-const commands = readdirSync("src/cli/commands").map((file) => file.replace(/\.ts$/, ""));
 
 /** Parts of libraries that take long to load and that Mooring does without, each with what stands in for it. */
 const LEFT_OUT = [
@@ -44,12 +42,11 @@ const shared = {
   platform: "node",
   target: "node20",
   external: ["better-sqlite3/build/*", "pg", "protobufjs"],
-  define: { COMMAND_NAMES: JSON.stringify(commands) },
   plugins: [trim],
   logLevel: "warning",
 };
 // ssh2 reads __dirname as it loads, for a Windows agent that Mooring does not use.
-const chunked = { ...shared, splitting: true, format: "esm", define: { ...shared.define, __dirname: '"/"' } };
+const chunked = { ...shared, splitting: true, format: "esm", define: { __dirname: '"/"' } };
 
 /** The command is CommonJS, which src/cli/launcher.ts can load with V8's code cache. esbuild splits only ES modules. */
 async function buildCommand() {
@@ -74,7 +71,7 @@ async function buildCommand() {
     entryPoints: ["src/cli/launcher.ts"],
     outfile: "dist/mooring.cjs",
     format: "cjs",
-    define: { ...shared.define, BUILD_HASH: JSON.stringify(hash.digest("hex").slice(0, 20)) },
+    define: { BUILD_HASH: JSON.stringify(hash.digest("hex").slice(0, 20)) },
   });
 }
 

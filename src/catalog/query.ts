@@ -45,7 +45,7 @@ export function selectThreads(catalog: Catalog, host: KnownHost, filter: ThreadF
       "EXISTS (SELECT 1 FROM json_each(@directories) WHERE substr(directory || '/', 1, length(value) + 1) = value || '/')",
   ];
   const sql = `SELECT * FROM threads WHERE ${conditions.filter(Boolean).join(" AND ")} ORDER BY updatedMs DESC LIMIT @limit`;
-  const rows = catalog.db.prepare<[object], Row>(sql).all({
+  const rows = catalog.db.prepare<[object], Row>(sql).iterate({
     host: host.name,
     cutoffMs,
     harness: filter.harness ?? null,

@@ -1,11 +1,18 @@
 import { Readable } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import type { Broker } from "../../src/broker/broker.js";
 import { askHosts } from "../../src/broker/fleet.js";
 import { refreshHost } from "../../src/broker/refresh.js";
 import { parseQuery } from "../../src/catalog/reading/terms.js";
+import { Output } from "../../src/cli/output.js";
 import { KeeperDecoder } from "../../src/hosts/keeper-frames.js";
+
+// Checking a million rows would take most of a minute, and is not what these tests are about.
+vi.mock("../../src/hosts/replies.js", () => ({
+  inventory: {},
+  changes: { safeParse: (data: unknown) => ({ success: true, data }) },
+}));
 
 /** A broker whose one host repeats a line of its listing for ever. */
 function listingForEver(line: string): Broker {
@@ -24,6 +31,16 @@ test("an endless listing is refused, by its rows or by its bytes", async () => {
 test("a keeper's frame over the limit is refused from its header alone", () => {
   expect(new KeeperDecoder().push(Buffer.from([1, 0, 0x40, 0, 0]))).toEqual([]);
   expect(() => new KeeperDecoder().push(Buffer.from([1, 0, 0x40, 0, 1]))).toThrow("does not understand");
+});
+
+test.each([{}, { hosts: ["vm"] }])("a long listing is written in pieces that make one document, with %j", (rest) => {
+  const document = { threads: Array.from({ length: 1001 }, (_, id) => ({ id })), ...rest };
+  const write = vi.spyOn(process.stdout, "write").mockReturnValue(true);
+  new Output(true, false).result(document, () => "");
+  const pieces = write.mock.calls.map(([piece]) => piece);
+  write.mockRestore();
+  expect(pieces.length).toBeGreaterThan(1);
+  expect(pieces.join("")).toBe(`${JSON.stringify(document)}\n`);
 });
 
 test("a query keeps its first 32 words", () => {
