@@ -10,7 +10,7 @@ import { carryThread, type MoveProgress } from "./move-carry.js";
 import { findLanding } from "./move-landing.js";
 import { type Settled, settleMove, settlePending } from "./move-settle.js";
 import { explain } from "./refusals.js";
-import { forgetThread } from "./remove.js";
+import { forgetThread, heldBy } from "./remove.js";
 import { type Located, Missing, resolveThread, resolveWithTraces } from "./resolve.js";
 import { stopThread } from "./stop.js";
 
@@ -67,10 +67,7 @@ async function startMove(broker: Broker, located: Located, options: MoveOptions)
   if (!summary) throw new MooringError("held", live.reason ?? "it is open, and has no saved conversation yet");
   if (thread.parent)
     throw new MooringError("refused", "it is a subagent", `Move the thread that started it: ${thread.parent}`);
-  if (busy && (!options.stop || live.state === "moving")) {
-    const controller = live.run?.controller ? `, controlled by ${live.run.controller.client}` : "";
-    throw new MooringError("held", live.reason ?? `it is running${controller}`);
-  }
+  if (busy && (!options.stop || live.state === "moving")) throw heldBy(live);
   const source = { store: site.key, id: thread.id };
   const origin = await broker.call(host, "move.origin", { ...source, directory: thread.directory }, replies.origin);
   const { sandbox = null } = options;

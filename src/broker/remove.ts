@@ -36,7 +36,7 @@ export async function planRemoval(broker: Broker, located: Located): Promise<Rem
 /** Why a planned removal would be refused, as far as can be told beforehand. `others` are deleted together with it. */
 export function findObstacle(removal: Removal, others: Removal[], options: RemoveOptions): MooringError | undefined {
   const { located } = removal;
-  const { state, reason, run } = located.live;
+  const { state, reason } = located.live;
   const going = others
     .filter((other) => inSameStore(other, removal))
     .flatMap((other) => [other.located.thread.id, ...other.subagents]);
@@ -50,8 +50,15 @@ export function findObstacle(removal: Removal, others: Removal[], options: Remov
   if (state === "unknown")
     return options.assumeStopped ? undefined : refusal(new MooringError("unknown_state", reason ?? ""), located);
   if (state === "saved" || options.stop) return undefined;
-  const controller = run?.controller ? `, controlled by ${run.controller.client}` : "";
-  return refusal(new MooringError("held", reason ?? `it is running${controller}`), located);
+  return refusal(heldBy(located.live), located);
+}
+
+/** Why a thread that has a writer cannot be taken from it. */
+export function heldBy({ reason, run }: replies.Live): MooringError {
+  if (reason) return new MooringError("held", reason);
+  if (run?.mode === "headless") return new MooringError("held", "a headless turn holds it");
+  if (run?.mode === "gate") return new MooringError("held", "a gated command holds it");
+  return new MooringError("held", `it is running${run?.controller ? `, controlled by ${run.controller.client}` : ""}`);
 }
 
 /** Forks come before the threads that they read, and a subagent is left to the thread that takes it along. */

@@ -7,7 +7,7 @@ import * as replies from "../hosts/move-replies.js";
 import type { Broker } from "./broker.js";
 import { type Answer, askHosts, toHostStatus, withoutAliases } from "./fleet.js";
 import { explain } from "./refusals.js";
-import { ambiguity, unanswered } from "./resolve.js";
+import { ambiguity, resolveEvenIfGone, unanswered } from "./resolve.js";
 
 /** A thread in a host's trash, as it was when it was deleted. */
 export interface Trashed extends Thread {
@@ -62,15 +62,17 @@ export async function listTrash(
 }
 
 /** Every copy in the trash of the one thread by that name, last deleted first. Moves leave copies on several hosts. */
-export async function findInTrash(broker: Broker, text: string, olderThanMs = 0): Promise<[Trashed, ...Trashed[]]> {
-  const name = parseThreadName(text);
+export async function findInTrash(broker: Broker, text: string, { olderThanMs = 0, destructive = false } = {}): Promise<[Trashed, ...Trashed[]]> {
+  const typed = parseThreadName(text);
+  const namesRun = typed.store && /^r[0-9a-f]{16}$/.test(typed.id);
+  const name = namesRun ? parseThreadName((await resolveEvenIfGone(broker, text)).ref) : typed;
   const answers = await askTrash(broker, name.host ? [name.host] : [], olderThanMs);
   const all = gather(answers).filter(({ ref }) => !name.store || ref.endsWith(`@${name.store}`));
   const exact = all.filter(({ id, entry }) => id === name.id || entry === name.id);
   const partial = name.store ? [] : all.filter(({ id }) => id?.startsWith(name.id) || id?.endsWith(name.id));
   const [first, ...rest] = exact.length ? exact : partial;
   const failure = answers.find(({ error }) => error)?.error;
-  if (failure && exact.length === 0) throw name.host ? failure : unanswered(text, answers, first?.host);
+  if (failure && (destructive ? exact.length === 0 : !first)) throw name.host ? failure : unanswered(text, answers, first?.host);
   if (!first)
     throw new MooringError(
       "not_found",

@@ -85,7 +85,7 @@ describeLab("rm and trash", (lab) => {
     expect(await copies(vm, id)).toEqual([text]);
     await laptop.must(["mooring", "rm", `vm1:${part}`, "--yes"]);
     expect(await refusal(laptop, ["trash", "purge", part, "--yes"])).toMatchObject(expected);
-    await laptop.must(["mooring", "trash", "restore", id]);
+    await laptop.must(["mooring", "trash", "restore", part]);
     await laptop.must("rm .config/mooring/config.toml");
   });
 
