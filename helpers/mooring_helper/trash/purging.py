@@ -40,6 +40,10 @@ def _finish(entry: Entry, client: str) -> Entry:
         for name in os.listdir(doomed):
             drop_folder(f"{doomed}/{name}")
     if entry.state != "purged":
+        if "sandbox" not in entry.manifest:
+            from ..traces import forget_text
+
+            forget_text(entry.store, entry.thread)
         forgotten = {**entry.manifest["summary"], "title": None}
         entry = advance(entry._replace(manifest={**entry.manifest, "summary": forgotten}), "purged", "purge", client)
     with suppress(FileNotFoundError):
