@@ -62,7 +62,11 @@ export async function listTrash(
 }
 
 /** Every copy in the trash of the one thread by that name, last deleted first. Moves leave copies on several hosts. */
-export async function findInTrash(broker: Broker, text: string, { olderThanMs = 0, destructive = false } = {}): Promise<[Trashed, ...Trashed[]]> {
+export async function findInTrash(
+  broker: Broker,
+  text: string,
+  { olderThanMs = 0, destructive = false } = {},
+): Promise<[Trashed, ...Trashed[]]> {
   const typed = parseThreadName(text);
   const namesRun = typed.store && /^r[0-9a-f]{16}$/.test(typed.id);
   const name = namesRun ? parseThreadName((await resolveEvenIfGone(broker, text)).ref) : typed;
@@ -72,7 +76,8 @@ export async function findInTrash(broker: Broker, text: string, { olderThanMs = 
   const partial = name.store ? [] : all.filter(({ id }) => id?.startsWith(name.id) || id?.endsWith(name.id));
   const [first, ...rest] = exact.length ? exact : partial;
   const failure = answers.find(({ error }) => error)?.error;
-  if (failure && (destructive ? exact.length === 0 : !first)) throw name.host ? failure : unanswered(text, answers, first?.host);
+  if (failure && (destructive ? exact.length === 0 : !first))
+    throw name.host ? failure : unanswered(text, answers, first?.host);
   if (!first)
     throw new MooringError(
       "not_found",

@@ -69,7 +69,8 @@ async function purge(
     return [];
   };
   const found = all?.threads ?? [];
-  for (const name of names) found.push(...(await findInTrash(broker, name, { olderThanMs: flags.olderThan, destructive: true }).catch(fail)));
+  for (const name of names)
+    found.push(...(await findInTrash(broker, name, { olderThanMs: flags.olderThan, destructive: true }).catch(fail)));
   const doomed = [...new Map(found.map((trashed) => [trashed.entry, trashed])).values()];
   if (doomed.length && !flags.yes) {
     if (!out.json || process.stdin.isTTY) out.note(render(doomed));
