@@ -1,6 +1,7 @@
 import { eventually } from "../lab/eventually.js";
 import type { Host } from "../lab/host.js";
 import {
+  annotate,
   type Contender,
   compare,
   type Finding,
