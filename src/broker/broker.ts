@@ -1,7 +1,7 @@
 import type { ZodType } from "zod";
 import type { Catalog } from "../catalog/catalog.js";
 import { readAddedHosts, readClient, readSettings } from "../core/client-files.js";
-import { hasCode } from "../core/errors.js";
+import { hasCode, MooringError } from "../core/errors.js";
 import { findFolders } from "../core/folders.js";
 import type { Settings } from "../core/settings.js";
 import type { Client } from "../core/thread.js";
@@ -112,7 +112,7 @@ export class Broker {
   disconnect(host: string): void {
     const known = this.links.get(host);
     this.links.delete(host);
-    known?.login.abort();
+    known?.login.abort(new MooringError("unreachable", `The login to ${host} was given up.`, "Try again."));
     known?.link.then(
       (link) => link.close(),
       () => {},
