@@ -69,6 +69,11 @@ describeLab("the package, as npm packs it", (lab) => {
     await laptop.must("test -x app/node_modules/mooring/helpers/askpass.mjs");
   });
 
+  test("the README's first command works in a checkout", async () => {
+    const { scripts } = JSON.parse(await readFile(join(CHECKOUT, "package.json"), "utf8"));
+    expect(await laptop.must(`${scripts.start} ls vm1 --json`, { cwd: GUEST_CHECKOUT })).toContain('"status":"ok"');
+  });
+
   test("the library's example runs", async () => {
     await vm.seed("claude", "app", "newest MARK_library");
     const output = await laptop.must("cp node_modules/mooring/docs/examples/wrap-up.mjs .; node wrap-up.mjs vm1", {
