@@ -24,7 +24,7 @@ export function startAgents(stage: Stage, history = 50_000): Promise<Attach> {
   });
 }
 
-async function raceTerminals(stage: Stage, rounds: number, mode: "screen" | "echo", history?: number) {
+async function raceTerminals(stage: Stage, rounds: number, mode: "screen" | "echo" | "burst", history?: number) {
   const commands = (await startAgents(stage, history))("vm");
   return race(
     rounds,
@@ -42,11 +42,12 @@ export async function reattach(stage: Stage): Promise<Finding[]> {
 }
 
 export async function echo(stage: Stage): Promise<Finding[]> {
-  const [ours = Number.NaN, baseline = Number.NaN] = await raceTerminals(stage, 3, "echo");
-  const more = ours - baseline;
-  return [
-    { ...compare("keystroke echo", ours, baseline), result: `+${showMs(more)}`, target: "+1 ms", met: more <= 1 },
-  ];
+  const measure = async (work: string, mode: "echo" | "burst"): Promise<Finding> => {
+    const [ours = Number.NaN, baseline = Number.NaN] = await raceTerminals(stage, 3, mode);
+    const more = ours - baseline;
+    return { ...compare(work, ours, baseline), result: `+${showMs(more)}`, target: "+1 ms", met: more <= 1 };
+  };
+  return [await measure("keystroke echo, 5 ms apart", "echo"), await measure("keystroke echo, no pause", "burst")];
 }
 
 export async function output(stage: Stage): Promise<Finding[]> {
@@ -58,7 +59,8 @@ export async function output(stage: Stage): Promise<Finding[]> {
   );
   // A keeper skips a client that falls behind, so the time alone would flatter it.
   const shown = arrived.map((counts) => `${(median(counts) / 1e6).toFixed(0)} MB shown`);
-  return [annotate(compare("100 MB of output", ours, baseline, 1.5), shown)];
+  const finding = annotate(compare("100 MB of output", ours, baseline, 1.5), shown);
+  return [{ ...finding, met: finding.met && median(arrived[0] ?? []) >= 100e6 }];
 }
 
 export async function sandbox(stage: Stage): Promise<Finding[]> {

@@ -2,7 +2,8 @@
 
 exit     until it has exited
 screen   on a terminal, until the stand-in's screen is there
-echo     then the median time from a key to its echo
+echo     then the median time from a key to its echo, with a pause after each
+  burst    the same with no pause, so that no core goes to sleep
 flood    then the time that the stand-in's 100 MB of output takes, and how much of it arrives
 """
 
@@ -67,11 +68,12 @@ def since(started: float) -> float:
     return (time.perf_counter() - started) * 1000
 
 
-def type_keys(terminal: Terminal) -> float:
+def type_keys(terminal: Terminal, pause_s: float) -> float:
     times = []
     for _ in range(KEYS):
         times.append(terminal.time_answer(b"k", b"k")[0])
-        time.sleep(0.005)
+        if pause_s:
+            time.sleep(pause_s)
     terminal.time_answer(b"\x15", b">")
     return statistics.median(times)
 
@@ -87,8 +89,8 @@ def measure(mode: str, argv: list[str]) -> dict[str, object]:
         if mode == "screen":
             return {"ms": since(started)}
         terminal.settle()
-        if mode == "echo":
-            return {"ms": type_keys(terminal)}
+        if mode != "flood":
+            return {"ms": type_keys(terminal, 0.005 if mode == "echo" else 0)}
         ms, count = terminal.time_answer(b"/flood %d\r" % FLOOD_BYTES, b"FLOODED")
         return {"ms": ms, "bytes": count}
     finally:
