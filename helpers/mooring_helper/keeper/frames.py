@@ -26,8 +26,9 @@ def message(document: Json) -> bytes:
 
 
 def replay(segments: list[tuple[int, int, bytes]], partial: bool) -> bytes:
-    parts = (part for rows, cols, data in segments for part in (SEGMENT.pack(rows, cols, len(data)), data))
-    return frame(REPLAY, b"".join([bytes([partial]), *parts]))
+    """Joined once, header and all: each further copy would add the buffer's size to the keeper's peak memory."""
+    parts = [part for rows, cols, data in segments for part in (SEGMENT.pack(rows, cols, len(data)), data)]
+    return b"".join([HEADER.pack(REPLAY, 1 + sum(map(len, parts))), bytes([partial]), *parts])
 
 
 def receive_message(sock: socket.socket) -> Json:
