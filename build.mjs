@@ -1,6 +1,6 @@
 // Bundles src/ into dist/, in chunks, so that a run loads only the code that it uses.
 import { createHash } from "node:crypto";
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { build, transform } from "esbuild";
 
@@ -50,15 +50,17 @@ const chunked = { ...shared, splitting: true, format: "esm", define: { __dirname
 
 /** The command is CommonJS, which src/cli/launcher.ts can load with V8's code cache. esbuild splits only ES modules. */
 async function buildCommand() {
-  const { outputFiles } = await build({
+  const { outputFiles, metafile } = await build({
     ...chunked,
     entryPoints: { main: "src/cli/main.ts" },
     outdir: "dist/command",
     outExtension: { ".js": ".cjs" },
     define: { ...chunked.define, "import.meta.url": "__fileurl" },
     write: false,
+    metafile: true,
   });
   mkdirSync("dist/command", { recursive: true });
+  writeFileSync("dist/THIRD-PARTY-LICENSES", collectLicences(Object.keys(metafile.inputs)));
   const options = { format: "cjs", target: "node20", supported: { "dynamic-import": false } };
   const chunks = await Promise.all(outputFiles.map(({ text }) => transform(text.replace(/^#!.*/, ""), options)));
   const hash = createHash("sha256");
@@ -73,6 +75,17 @@ async function buildCommand() {
     format: "cjs",
     define: { BUILD_HASH: JSON.stringify(hash.digest("hex").slice(0, 20)) },
   });
+}
+
+/** The licence of each library that is bundled. */
+function collectLicences(inputs) {
+  const folders = new Set(inputs.flatMap((path) => /^[^:]*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
+  const notices = [...folders].sort().map((folder) => {
+    const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
+    const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
+    return `== ${name} ${version}\n\n${file ? readFileSync(`${folder}/${file}`, "utf8") : license}\n`;
+  });
+  return notices.join("\n");
 }
 
 function buildLibrary() {

@@ -54,6 +54,7 @@ describeLab("the package, as npm packs it", (lab) => {
       "helpers/askpass.mjs",
       "docker/Dockerfile",
       "LICENSE",
+      "dist/THIRD-PARTY-LICENSES",
     ];
     expect(shipped).toEqual(expect.arrayContaining(needed));
     expect(shipped.filter((path) => /^(src|test)\/|__pycache__/.test(path))).toEqual([]);
