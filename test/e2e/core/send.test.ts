@@ -73,6 +73,7 @@ describeLab("scripts and people share a thread", (lab) => {
     const { id, name, terminal } = await attached(laptop, vm);
     await desktop.must(["mooring", "send", name, "parked"]);
     await vm.terminal(["claude", "--resume", id]).waitFor(/^>/m);
+    expect((await laptop.json(["ls", "vm1"])).warnings).toEqual([expect.stringContaining(id)]);
     terminal.type("/exit\r");
     await terminal.exit();
     expect((await listed(laptop, id)).state).toBe("external");
