@@ -16,7 +16,7 @@ from .locks import try_lock
 from .places import Place
 from .runs import Run, parse_run, read_run, run_folder
 from .state import now_ms, read_only_reason
-from .summaries import MAX_TIME_MS
+from .stores.values import MAX_TIME_MS
 
 MAX_EVENT_BYTES, MAX_EVENTS = 4 << 20, 20_000
 

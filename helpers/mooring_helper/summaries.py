@@ -6,9 +6,9 @@ from .documents import Json
 from .errors import Refusal
 from .sites import MAX_PATH, Site
 from .stores.base import Sighting, Summary
+from .stores.values import MAX_TIME_MS
 
 MAX_TITLE = 1000
-MAX_TIME_MS = 253_402_300_799_000  # The end of the year 9999.
 
 
 def summarise(site: Site, thread: str, sighting: Sighting) -> Summary:
