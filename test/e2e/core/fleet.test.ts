@@ -52,6 +52,15 @@ describeLab("listing a fleet", (lab) => {
     }
   });
 
+  test("a reader that has closed stdout is no failure", async () => {
+    const closedPipe =
+      "import os, sys; r, w = os.pipe(); os.close(r); os.dup2(w, 1); os.execvp('mooring', sys.argv[1:])";
+    for (const args of [["ls"], ["ls", "--json"]]) {
+      const result = await fleet.laptop.run(["python3", "-c", closedPipe, "mooring", ...args]);
+      expect(result).toEqual({ status: 0, stdout: "", stderr: "" });
+    }
+  });
+
   test("an unreachable host shows its last known threads, marked, and hides no other", async () => {
     const { laptop, vm } = fleet;
     const known = await titles();
