@@ -89,6 +89,11 @@ describeLab("reattaching to real harnesses", (lab) => {
       again.type("\x1a");
       // Going into the background and coming back, a harness switches its modes off and on again.
       await eventually(() => /\x1b\[\?2004l.*\x1b\[\?2004h/s.test(again.raw().slice(written)));
+      // Codex discards its unread input a moment after that, so press a key until one arrives.
+      await eventually(() => {
+        again.type("x");
+        expect(again.screen()).toMatch(/日本語 ?x/);
+      });
       await again.submit(" MARK_third");
       await again.waitFor("SEEN[MARK_first,MARK_second,MARK_third]");
       await laptop.must(["mooring", "stop", ref]);
