@@ -47,8 +47,12 @@ describeLab("past a limit, with the client's heap capped at 48 MB and the helper
 
   test("an endless prompt and an overlong goal are refused", async () => {
     const name = `vm1:${(await new Transcript(vm).prompt("hello").save()).id}`;
-    const endless = await laptop.sh(`yes | mooring send ${name} - --json`, capped);
-    expect(JSON.parse(endless.stdout).error).toMatchObject({ code: "too_large", message: /120000 bytes/ });
+    // Input is read into buffers, which lie outside the heap.
+    const endless = await laptop.sh(`ulimit -d 250000; yes | mooring send ${name} - --json`, capped);
+    expect(JSON.parse(endless.stdout).error).toMatchObject({
+      code: "too_large",
+      message: expect.stringContaining("120000 bytes"),
+    });
     const offer = await laptop.json(["handoff", "offer", name, "--goal", "g".repeat(32_001)], capped);
     expect(offer.error.code).toBe("too_large");
   });

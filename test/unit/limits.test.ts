@@ -7,6 +7,9 @@ import { refreshHost } from "../../src/broker/refresh.js";
 import { parseQuery } from "../../src/catalog/reading/terms.js";
 import { Output } from "../../src/cli/output.js";
 import { KeeperDecoder } from "../../src/hosts/keeper-frames.js";
+import { capMemory } from "./memory-cap.js";
+
+capMemory();
 
 // Checking a million rows would take most of a minute, and is not what these tests are about.
 vi.mock("../../src/hosts/replies.js", () => ({

@@ -1,20 +1,24 @@
-import { Readable } from "node:stream";
+import { PassThrough, Readable } from "node:stream";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { readJsonLines } from "../../src/hosts/json-lines.js";
+import { FramedLink } from "../../src/hosts/wire/framed-link.js";
 import {
   encodeFrame,
   type Frame,
   FrameReader,
   Kind,
+  MAX_PAYLOAD_BYTES,
   ProtocolError,
   WINDOW_BYTES,
 } from "../../src/hosts/wire/frames.js";
 import { GreetingReader, START_SCRIPT } from "../../src/hosts/wire/greeting.js";
 import { LinkStream } from "../../src/hosts/wire/link-stream.js";
 import { parseFailure } from "../../src/hosts/wire/replies.js";
+import { capMemory } from "./memory-cap.js";
 
+capMemory();
 fc.configureGlobal({ seed: 7, numRuns: 300 });
 
 const bytes = fc.uint8Array({ maxLength: 200 }).map((array) => Buffer.from(array));
@@ -70,6 +74,17 @@ describe("frames", () => {
 
   test("a frame over the limit is refused from its header alone", () => {
     expect(readAll([Buffer.from([255, Kind.reply, 0, 0, 0, 1, 4, 0, 0, 1])])).toEqual(["refused"]);
+  });
+
+  test("a request over the limit is refused, and none of it is sent", async () => {
+    const [input, output] = [new PassThrough(), new PassThrough()];
+    const channel = { input, output, ended: new Promise<never>(() => {}), close() {}, abort() {} };
+    const link = new FramedLink("vm", channel, { trace() {} });
+    link.started.catch(() => {});
+    const huge = link.call("a.b", { text: "x".repeat(MAX_PAYLOAD_BYTES) }, z.null());
+    await expect(huge).rejects.toMatchObject({ code: "too_large" });
+    expect(input.readableLength).toBe(0);
+    link.close();
   });
 });
 

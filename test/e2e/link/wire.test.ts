@@ -10,9 +10,10 @@ import { FramedLink } from "../../../src/hosts/wire/framed-link.js";
 import { START_SCRIPT } from "../../../src/hosts/wire/greeting.js";
 import { describeLab, eventually, type Host, type RunOptions } from "../../lab/index.js";
 
+const HELPER_CAP_BYTES = 350_000_000;
 const About = z.object({ pid: z.number(), file: z.string(), python: z.string(), encoding: z.string() });
 
-describeLab("the link to a helper on Python 3.8", (lab) => {
+describeLab("the link to a helper on Python 3.8, with its memory capped", (lab) => {
   const helper = helperPackage();
   const links: FramedLink[] = [];
   let host: Host;
@@ -20,7 +21,10 @@ describeLab("the link to a helper on Python 3.8", (lab) => {
 
   /** The client's end runs here, and talks over plain pipes to a helper in the lab. */
   async function open(options?: RunOptions): Promise<FramedLink> {
-    const { stdin, stdout, exited } = host.spawn(["sh", "-c", START_SCRIPT], options);
+    const { stdin, stdout, exited } = host.spawn(
+      ["prlimit", `--data=${HELPER_CAP_BYTES}`, "sh", "-c", START_SCRIPT],
+      options,
+    );
     const ended = exited.then(({ stderr }) => ({ errors: stderr }));
     const close = () => void stdin.end();
     const channel = { input: stdin, output: stdout, ended, close, abort: close };
