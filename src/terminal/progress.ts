@@ -10,8 +10,6 @@ const ERASE_LINE = "\r\x1b[K";
 export interface Progress {
   /** Replaces the text of the line. Cheap enough to call for every item. */
   update(text: string): void;
-  /** Erases the line, so that something else can be printed. It comes back by itself. */
-  clear(): void;
 }
 
 /** Runs `work` while one line on stderr says what is going on, if that is a terminal. The line is erased at the end. */
@@ -20,14 +18,8 @@ export async function withProgress<T>(label: string, work: (progress: Progress) 
   const startedAt = Date.now();
   let text = label;
   let frame = 0;
-  let showing = false;
-  const clear = (): void => {
-    if (showing) stderr.write(ERASE_LINE);
-    showing = false;
-  };
   const draw = (): void => {
     if (Date.now() - startedAt < QUIET_MS || isPrompting()) return;
-    showing = true;
     // With wrapping off, a long text cannot spill onto a second line that would never be erased.
     stderr.write(`${ERASE_LINE}\x1b[?7l${FRAMES[frame++ % FRAMES.length]} ${oneLine(text)}\x1b[?7h\r`);
   };
@@ -36,9 +28,9 @@ export async function withProgress<T>(label: string, work: (progress: Progress) 
   };
   const timer = stderr.isTTY && process.env.TERM !== "dumb" ? setInterval(draw, FRAME_MS).unref() : undefined;
   try {
-    return await work({ update, clear });
+    return await work({ update });
   } finally {
     clearInterval(timer);
-    clear();
+    if (frame > 0) stderr.write(ERASE_LINE);
   }
 }
