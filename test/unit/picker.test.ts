@@ -65,6 +65,15 @@ describe("the picker's rows", () => {
     choices.replace([thread("a", 2), thread("b", 1), thread("c", 3)]);
     expect(choices.selected?.ref).toBe("b");
   });
+
+  test("go back to the chosen thread after the first batch of a refresh has left it out", () => {
+    const [a, b] = [thread("a", 2), thread("b", 1)];
+    const choices = choicesOf(a, b);
+    choices.move(1);
+    choices.replace([a]);
+    choices.replace([a, b]);
+    expect(choices.selected).toBe(b);
+  });
 });
 
 describe("the picker's screen", () => {

@@ -6,7 +6,8 @@ export class Choices {
   matches: Thread[] = [];
   index = 0;
   private all: Thread[] = [];
-  private moved = false;
+  /** The ref that the user moved to. It outlasts rows that lack it, such as the first batch of a refresh. */
+  private chosen: string | undefined;
   private readonly searchTexts = new WeakMap<Thread, string>();
 
   get total(): number {
@@ -19,18 +20,12 @@ export class Choices {
 
   /** Takes fresher rows. A selection that the user made stays on its thread, so that no key acts on another. */
   replace(threads: Thread[]): void {
-    const kept = this.moved ? this.selected?.ref : undefined;
     this.all = threads.toSorted(
       (a, b) => urgency(b) - urgency(a) || (a.updatedAt < b.updatedAt ? 1 : a.updatedAt > b.updatedAt ? -1 : 0),
     );
     this.matches = this.matching(this.all);
-    this.index =
-      kept === undefined
-        ? 0
-        : Math.max(
-            0,
-            this.matches.findIndex(({ ref }) => ref === kept),
-          );
+    const kept = this.chosen === undefined ? 0 : this.matches.findIndex(({ ref }) => ref === this.chosen);
+    this.index = Math.max(0, kept);
   }
 
   filter(query: string): void {
@@ -38,12 +33,12 @@ export class Choices {
     this.query = query;
     this.matches = this.matching(narrows ? this.matches : this.all);
     this.index = 0;
-    this.moved = false;
+    this.chosen = undefined;
   }
 
   move(rows: number): void {
     this.index = Math.max(0, Math.min(this.matches.length - 1, this.index + rows));
-    this.moved = true;
+    this.chosen = this.selected?.ref;
   }
 
   private matching(threads: Thread[]): Thread[] {
