@@ -15,7 +15,8 @@ describeLab("the picker", (lab) => {
     asking = await vm.seed("claude", "app", "Oldest thread");
     await laptop.must(["mooring", "resume", `vm1:${asking}`, "--detach", "--", "/wait ~/never"]);
     for (const title of ["Upgrade the parser", "Fix the upload"]) await vm.seed("claude", "app", title);
-    await laptop.must("mooring host add vm1; mooring ls");
+    await laptop.must("mooring host add vm1");
+    await eventually(async () => expect(await laptop.must("mooring ls")).toMatch(/ waiting .* Oldest thread/));
   });
 
   async function open(args: string[] = [], env = {}): Promise<Terminal> {

@@ -21,7 +21,7 @@ describeLab("listing a fleet", (lab) => {
     const { laptop, vm } = fleet;
     const old = await vm.seed("claude", "app", "old");
     await vm.must(
-      `f=$(echo .claude/projects/*/${old}.jsonl); sed -i "s/$(date -u +%F)/$(date -u -d -9days +%F)/g" $f; touch -d -9days $f`,
+      `f=$(echo .claude/projects/*/${old}.jsonl); sed -i -E "s/[0-9-]{10}T/$(date -u -d -9days +%F)T/g" $f; touch -d -9days $f`,
     );
     await vm.seed("claude", "app/sub", "below");
     const live = await vm.seed("claude", "apple", "live");

@@ -1,10 +1,11 @@
 import { expect, test } from "vitest";
-import { describeLab, eventually, GUEST_CHECKOUT, journal, standIn } from "../../lab/index.js";
-import { attached, listed, refusal, STATE, settled, turns, useFleet } from "./support.js";
+import { describeLab, eventually, GUEST_CHECKOUT, standIn } from "../../lab/index.js";
+import { attached, listed, refusal, STATE, settled, startOf, turns, useFleet } from "./support.js";
 
 describeLab("launching a harness", (lab) => {
   const fleet = useFleet(lab, { harnesses: [standIn], user: "ops", uid: 1234, home: "/srv/ops" });
-  const lastStart = async () => (await journal(fleet.vm, "start")).at(-1);
+  const launch = async (...args: string[]) =>
+    startOf(fleet.vm, (await fleet.laptop.json([...args, "--detach"])).thread.run.id);
 
   test("paths are resolved on the host, and the prompt and arguments arrive as they were typed", async () => {
     const { laptop, vm } = fleet;
@@ -24,7 +25,7 @@ describeLab("launching a harness", (lab) => {
       "--model",
       "a b",
     ]);
-    expect(await lastStart()).toMatchObject({
+    expect(await startOf(vm, thread.run.id)).toMatchObject({
       cwd: directory,
       argv: ["--session-id", thread.id, "--model", "a b", "--", prompt],
     });
@@ -32,10 +33,10 @@ describeLab("launching a harness", (lab) => {
   });
 
   test("permission prompts are weakened only by --unattended", async () => {
-    await fleet.laptop.must("mooring new claude --host vm1 --detach");
-    expect((await lastStart())?.argv).toHaveLength(2);
-    await fleet.laptop.must("mooring new claude --host vm1 --detach --unattended");
-    expect((await lastStart())?.argv).toContain("--dangerously-skip-permissions");
+    expect((await launch("new", "claude", "--host", "vm1")).argv).toHaveLength(2);
+    expect((await launch("new", "claude", "--host", "vm1", "--unattended")).argv).toContain(
+      "--dangerously-skip-permissions",
+    );
   });
 
   test.each([
@@ -74,8 +75,7 @@ describeLab("launching a harness", (lab) => {
     await vm.must("rmdir doomed");
     const refused = await refusal(laptop, ["resume", id, "--detach"]);
     expect(refused).toMatchObject({ code: "missing_directory", hint: expect.stringContaining("--dir") });
-    await laptop.must(["mooring", "resume", id, "--detach", "--dir", "~"]);
-    expect(await lastStart()).toMatchObject({ thread: id, cwd: vm.home });
+    expect(await launch("resume", id, "--dir", "~")).toMatchObject({ thread: id, cwd: vm.home });
   });
 
   test("a harness that exits with an error shows its status and last output", async () => {
@@ -153,7 +153,7 @@ describeLab("launching a harness", (lab) => {
     const id = await vm.seed("claude", "app", "first");
     await vm.must("mkdir other; cp -r .claude/projects other/");
     const byHand = vm.terminal(["claude", "--resume", id], { env: { CLAUDE_CONFIG_DIR: vm.path("other") } });
-    await byHand.waitFor("READY");
+    await byHand.waitFor(/^>/m);
     const copies = (await laptop.json(["ls", "vm1"])).threads.filter((thread) => thread.id === id);
     expect(copies.map(({ store, state }) => [store, state]).sort()).toEqual([
       [vm.path(".claude"), "saved"],

@@ -1,5 +1,6 @@
 import { beforeAll, expect, test } from "vitest";
 import { ask, describeLab, eventually, type Host, type Machine } from "../../lab/index.js";
+import { replySaved } from "../harnesses/table.js";
 import { listed } from "./support.js";
 
 describeLab("the main job, with the real harnesses", (lab) => {
@@ -40,6 +41,7 @@ describeLab("the main job, with the real harnesses", (lab) => {
       await second.waitFor(`SEEN[MARK_one,MARK_${harness}]`);
       await second.submit("MARK_three");
       await second.waitFor(`SEEN[MARK_one,MARK_${harness},MARK_three]`);
+      await replySaved(desktop, id, `SEEN[MARK_one,MARK_${harness},MARK_three]`);
 
       expect(await laptop.mooring(["rm", id, "--yes"])).toMatchObject({
         status: 3,

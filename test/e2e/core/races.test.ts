@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { describeLab, eventually, journal } from "../../lab/index.js";
-import { attached, listed, record, refusal, turns, useFleet } from "./support.js";
+import { attached, listed, record, refusal, startOf, turns, useFleet } from "./support.js";
 
 const ROUNDS = Number(process.env.RACE_ROUNDS ?? 2);
 
@@ -23,6 +23,7 @@ describeLab("one writer and one keyboard", (lab) => {
         "started",
       ]);
       expect(new Set(answers.map(({ thread }) => thread.run.id)).size).toBe(1);
+      await startOf(vm, answers[0].thread.run.id);
       expect((await journal(vm, "start")).filter(({ thread }) => thread === id)).toHaveLength(1 + round);
       await laptop.must(["mooring", "stop", `vm1:${id}`]);
     }
@@ -40,6 +41,9 @@ describeLab("one writer and one keyboard", (lab) => {
   test("a client that is suspended across a takeover gets no byte through", async () => {
     const { id, name, terminal } = await attached(fleet.laptop, fleet.vm);
     terminal.signal("SIGSTOP");
+    // Signals and keys reach the client by different ways, so the keys could get there first.
+    const pid = await terminal.process.pid;
+    await eventually(async () => (await fleet.laptop.processes()).some((one) => one.pid === pid && one.state === "T"));
     terminal.type("stale before\r");
     const taker = fleet.desktop.terminal(["mooring", "takeover", name]);
     await taker.waitFor("READY");
@@ -114,7 +118,8 @@ describeLab("one writer and one keyboard", (lab) => {
     const { laptop, vm } = fleet;
     const id = await vm.seed("claude", "app", "first");
     const byHand = vm.terminal(["claude", "--resume", id], { cwd: "app" });
-    await byHand.waitFor("READY");
+    // The prompt comes once it has registered.
+    await byHand.waitFor(/^>/m);
     expect(await listed(laptop, id)).toMatchObject({ state: "external", activity: "idle", run: null });
     for (const args of [
       ["resume", "--detach", "--assume-stopped"],

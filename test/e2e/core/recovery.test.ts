@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { describeLab, eventually, journal } from "../../lab/index.js";
-import { attached, isAlive, listed, record, refusal, STATE, settled, useFleet } from "./support.js";
+import { attached, isAlive, listed, record, refusal, STATE, settled, startOf, useFleet } from "./support.js";
 
 describeLab("gone means confirmed gone", (lab) => {
   const fleet = useFleet(lab);
@@ -110,7 +110,9 @@ describeLab("gone means confirmed gone", (lab) => {
     await vm.write("/usr/local/bin/dtach", `#!/bin/sh\n${slow}`, { asRoot: true, mode: 0o755 });
     const delayed = laptop.json(["resume", `vm1:${id}`, "--detach"]);
     await eventually(() => vm.exists("held"));
-    expect((await desktop.json(["resume", `vm1:${id}`, "--detach"])).status).toBe("started");
+    const second = await desktop.json(["resume", `vm1:${id}`, "--detach"]);
+    expect(second.status).toBe("started");
+    await startOf(vm, second.thread.run.id);
     await vm.must("rm hold");
     expect((await delayed).status).toBe("running");
     expect((await journal(vm, "start")).filter(({ thread }) => thread === id)).toHaveLength(2);

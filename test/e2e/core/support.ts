@@ -28,6 +28,11 @@ export async function settled(client: Machine, host: Host, id: string) {
   return record(host, (await listed(client, id, host.name)).run?.id ?? "");
 }
 
+/** Waits for the stand-in of a run to start: on a busy machine `--detach` returns sooner, once it has lived for 2 s. */
+export function startOf(host: Host, run: string) {
+  return eventually(async () => (await journal(host, "start")).find(({ launch }) => launch === run) ?? null);
+}
+
 /** The lines that stand-ins were given for one thread, in order. */
 export async function turns(host: Host, id: string): Promise<string[]> {
   return (await journal(host, "turn")).filter(({ thread }) => thread === id).map(({ text }) => text);

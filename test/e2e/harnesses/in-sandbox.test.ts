@@ -45,7 +45,10 @@ describeLab("the other real harnesses in a sandbox", (lab) => {
     await eventually(() => vm.mock.requests().some(({ marks }) => marks.includes(first)), SLOW);
     const id = await eventually(async () => (await list())[0]?.id ?? null);
     await replySaved(laptop, id, `SEEN[${first}]`);
-    expect(await list()).toMatchObject([{ id, sandbox: "box", directory: "/work", state: "running" }]);
+    // OpenCode's thread is in its store before the keeper has learnt that it is the run's.
+    await eventually(async () =>
+      expect(await list()).toMatchObject([{ id, sandbox: "box", directory: "/work", state: "running" }]),
+    );
 
     await mooring("rm", id, "--stop", "--yes");
     expect(await list()).toEqual([]);

@@ -44,6 +44,7 @@ describeLab("harnesses whose real program the lab lacks", (lab) => {
   ])("$name is started and resumed by id under a lease, and never deleted", async ({ name, argv }) => {
     const { id } = (await laptop.json(["new", name, "--host", "vm1", "--dir", directory, "--detach"])).thread;
     expect(await laptop.json(["resume", id, "--detach"])).toMatchObject({ status: "running" });
+    await eventually(async () => expect(await launches(id)).toHaveLength(1));
     await mooring("stop", id);
     expect(await list(name)).toMatchObject([{ id, directory, state: "saved" }]);
     expect(await laptop.json(["resume", id, "--detach"])).toMatchObject({ status: "started" });
