@@ -34,7 +34,7 @@ export function explain(
   );
 }
 
-export function controlledBy(thread: Thread, holder: Holder): MooringError {
+function controlledBy(thread: Thread, holder: Holder): MooringError {
   const since = new Date(holder.sinceMs).toTimeString().slice(0, 5);
   const lastKey = holder.lastKeyAgoMs === null ? "no key yet" : `last key ${describeDuration(holder.lastKeyAgoMs)} ago`;
   return new MooringError(

@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import type { LaunchOptions, Screen } from "../broker/launch.js";
 import { parseDurationMs } from "../core/duration.js";
 import { MooringError } from "../core/errors.js";
+import { windowSize } from "../terminal/tty.js";
 import type { Context } from "./context.js";
 
 export interface LaunchFlags {
@@ -43,5 +44,5 @@ export function requireScreen(): Screen {
       "Add --detach to leave the run in the background.",
     );
   }
-  return { size: { rows: stdout.rows || 24, cols: stdout.columns || 80 }, term: env.TERM, colorTerm: env.COLORTERM };
+  return { size: windowSize(), term: env.TERM, colorTerm: env.COLORTERM };
 }

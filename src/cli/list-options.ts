@@ -2,7 +2,6 @@ import { resolve } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
 import type { ListOptions } from "../broker/list.js";
 import { parseDurationMs } from "../core/duration.js";
-import { MooringError } from "../core/errors.js";
 import { asHomePath } from "../core/home-path.js";
 import type { Context } from "./context.js";
 
@@ -31,14 +30,9 @@ export function addListOptions(command: Command): Command {
 export async function readListOptions({ broker }: Context, hosts: string[], flags: ListFlags): Promise<ListOptions> {
   const { dir, since, ...rest } = flags;
   if (flags.harness !== undefined) {
-    const { HARNESS_NAMES } = await import("../harnesses/index.js");
-    const known = [...new Set([...HARNESS_NAMES, ...Object.keys((await broker.settings()).harnesses)])];
-    if (!known.includes(flags.harness)) {
-      throw new MooringError(
-        "bad_usage",
-        `There is no harness "${flags.harness}". The known ones are ${known.join(", ")}.`,
-      );
-    }
+    const { harnessNames, noSuchHarness } = await import("../harnesses/index.js");
+    const { harnesses } = await broker.settings();
+    if (!harnessNames(harnesses).includes(flags.harness)) throw noSuchHarness(flags.harness, harnesses);
   }
   return { ...rest, hosts, sinceMs: since, directories: dir === undefined ? undefined : readings(dir) };
 }

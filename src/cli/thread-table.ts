@@ -1,10 +1,10 @@
 import { describeDuration } from "../core/duration.js";
-import { shortId } from "../core/names.js";
+import { placeOf, shortId } from "../core/names.js";
 import type { Thread } from "../core/thread.js";
 import { type Column, renderTable } from "./table.js";
 
 /** For each thread, the shortest usual name that no other in the list shares. */
-export function shortNames(threads: Thread[]): Map<Thread, string> {
+function shortNames(threads: Thread[]): Map<Thread, string> {
   const names = new Map<Thread, string>();
   let unnamed = threads;
   const tries = [8, 12, 200].map((length) => (thread: Thread) => shortId(thread, length));
@@ -28,7 +28,7 @@ export function renderThreads<Row extends Thread>(threads: Row[], middle: Column
   const names = shortNames(threads);
   const columns: Column<Row>[] = [
     { heading: "ID", cell: (thread) => names.get(thread) ?? null },
-    { heading: "HOST", cell: ({ host, sandbox }) => (sandbox ? `${host}:${sandbox}` : host), minWidth: 12 },
+    { heading: "HOST", cell: placeOf, minWidth: 12 },
     { heading: "HARNESS", cell: ({ harness }) => harness, dropOrder: 2 },
     ...middle,
     { heading: "DIRECTORY", cell: ({ directory }) => directory, minWidth: 12, cut: "start", dropOrder: 3 },

@@ -27,6 +27,11 @@ export function shortId(thread: Pick<Thread, "id" | "run">, length = 8): string 
   return isRandomUuid ? thread.id.slice(0, length) : thread.id.slice(-length).replace(/^-/, "");
 }
 
+/** Where a thread is: `HOST`, or `HOST:SANDBOX`. */
+export function placeOf({ host, sandbox }: Pick<Thread, "host" | "sandbox">): string {
+  return sandbox ? `${host}:${sandbox}` : host;
+}
+
 /** A thread in a sentence. */
 export function nameThread(thread: Thread): string {
   const title = oneLine(thread.title ?? "");

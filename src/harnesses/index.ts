@@ -26,10 +26,18 @@ export function findHarness(name: string, declared: Record<string, DeclaredHarne
   }
   const found = builtIn ?? (declaration && storeless(name, declaration));
   if (found) return found;
-  const known = [...new Set([...HARNESS_NAMES, ...Object.keys(declared)])].join(", ");
-  throw new MooringError(
+  throw noSuchHarness(name, declared);
+}
+
+/** The built-in harnesses, then the others that the settings name. */
+export function harnessNames(configured: object): string[] {
+  return [...new Set([...HARNESS_NAMES, ...Object.keys(configured)])];
+}
+
+export function noSuchHarness(name: string, configured: object): MooringError {
+  return new MooringError(
     "bad_usage",
-    `There is no harness "${name}". The known ones are ${known}.`,
+    `There is no harness "${name}". The known ones are ${harnessNames(configured).join(", ")}.`,
     "To add one, declare it under [harnesses] in config.toml.",
   );
 }

@@ -1,7 +1,7 @@
 import type { Broker } from "../../broker/broker.js";
 import { listThreads } from "../../broker/list.js";
 import { shortId } from "../../core/names.js";
-import { HARNESS_NAMES } from "../../harnesses/index.js";
+import { harnessNames } from "../../harnesses/index.js";
 import type { Candidate } from "./complete.js";
 
 /** More than this is no menu; typing another character narrows it. */
@@ -9,11 +9,9 @@ const MAX_THREADS = 100;
 
 /** What this client already knows for a placeholder. No host is asked. */
 export async function findValues(broker: Broker, placeholder: string, typed: string): Promise<Candidate[]> {
-  const plain = (words: Iterable<string>): Candidate[] => [...words].map((word) => ({ word, description: "" }));
+  const plain = (words: string[]): Candidate[] => words.map((word) => ({ word, description: "" }));
   if (/^hosts?\b/.test(placeholder)) return plain(await broker.hosts());
-  if (placeholder === "harness") {
-    return plain(new Set([...HARNESS_NAMES, ...Object.keys((await broker.settings()).harnesses)]));
-  }
+  if (placeholder === "harness") return plain(harnessNames((await broker.settings()).harnesses));
   if (!/^threads?$/.test(placeholder)) return [];
 
   const host = typed.includes(":") ? typed.slice(0, typed.lastIndexOf(":")) : undefined;

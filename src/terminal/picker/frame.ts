@@ -2,7 +2,7 @@ import truncate from "cli-truncate";
 import stringWidth from "string-width";
 import type { WindowSize } from "../../core/attachment.js";
 import { describeDuration } from "../../core/duration.js";
-import { shortId } from "../../core/names.js";
+import { placeOf, shortId } from "../../core/names.js";
 import { oneLine, plainText } from "../../core/text.js";
 import type { HostStatus, Thread } from "../../core/thread.js";
 import type { Choices } from "./choices.js";
@@ -38,7 +38,7 @@ export function drawFrame(scene: Scene, size: WindowSize): { lines: string[]; cu
   const onPage = choices.matches.slice(first, first + page);
   const hostCols = Math.min(
     20,
-    Math.max(...scene.hosts.map(({ name }) => name.length), ...onPage.map((one) => place(one).length)),
+    Math.max(...scene.hosts.map(({ name }) => name.length), ...onPage.map((one) => placeOf(one).length)),
   );
   const list = onPage.map((thread) => {
     const selected = thread === choices.selected;
@@ -68,16 +68,12 @@ export function drawFrame(scene: Scene, size: WindowSize): { lines: string[]; cu
 
 function threadRow(thread: Thread, cols: number, hostCols: number): string {
   const age = describeDuration(Date.now() - Date.parse(thread.updatedAt)).padStart(6);
-  const where = cols < 56 ? [] : [fit(thread.harness, 9), fit(place(thread), hostCols), age];
+  const where = cols < 56 ? [] : [fit(thread.harness, 9), fit(placeOf(thread), hostCols), age];
   const directoryCols = cols < 90 ? 0 : Math.floor(cols / 5);
   if (directoryCols) where.splice(2, 0, fit(thread.directory ?? "", directoryCols, " ", "start"));
   const state = fit(thread.activity ?? thread.state, 8);
   const titleCols = cols - stringWidth([state, "", ...where].join("  "));
   return [state, fit(thread.title ?? "(untitled)", titleCols), ...where].join("  ");
-}
-
-function place({ host, sandbox }: Thread): string {
-  return sandbox ? `${host}:${sandbox}` : host;
 }
 
 function toneOf({ state, activity, cached }: Thread): number | null {
