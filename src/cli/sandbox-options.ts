@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import type { SandboxOptions } from "../broker/sandbox-launch.js";
+import { MooringError } from "../core/errors.js";
 import { checkImage, parseCpus, parseMemory, parseNetwork, withoutUnset } from "../sandboxes/spec.js";
 import { checkVariableName } from "../sandboxes/variables.js";
 
@@ -38,4 +39,16 @@ export function readSandboxOptions(flags: SandboxFlags): SandboxOptions | undefi
   const spec = withoutUnset({ image, cpus, memoryBytes: memory, network });
   const given = Object.keys(spec).length > 0 || from !== undefined || env || borrowLogin;
   return given ? { spec, from, env, borrowLogin } : undefined;
+}
+
+/** For a command on which `--sandbox` is optional. */
+export function readSandboxChoice(flags: SandboxFlags & { sandbox?: string }): {
+  sandbox?: string;
+  sandboxOptions?: SandboxOptions;
+} {
+  const sandboxOptions = readSandboxOptions(flags);
+  if (sandboxOptions && flags.sandbox === undefined) {
+    throw new MooringError("bad_usage", "The sandbox options need a sandbox.", "Add --sandbox NAME.");
+  }
+  return { sandbox: flags.sandbox, sandboxOptions };
 }

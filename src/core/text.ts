@@ -12,6 +12,10 @@ export function oneLine(text: string): string {
   return plainText(text.replace(/[\t\n\r]+/g, " ")).trim();
 }
 
+export function counted(count: number, one: string, many = `${one}s`): string {
+  return `${count} ${count === 1 ? one : many}`;
+}
+
 /** A word as it would be typed into a shell, for hints. */
 export function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;

@@ -1,10 +1,9 @@
 import type { Command } from "commander";
 import { newThread } from "../../broker/new.js";
-import { MooringError } from "../../core/errors.js";
 import { action, type Context } from "../context.js";
 import { addLaunchOptions, type LaunchFlags, readLaunchOptions } from "../launch-options.js";
 import { enterRun } from "../run-session.js";
-import { addSandboxOptions, readSandboxOptions, type SandboxFlags } from "../sandbox-options.js";
+import { addSandboxOptions, readSandboxChoice, type SandboxFlags } from "../sandbox-options.js";
 
 interface Flags extends LaunchFlags, SandboxFlags {
   sandbox?: string;
@@ -32,13 +31,8 @@ export function define(command: Command): void {
 }
 
 async function start(context: Context, harness: string | undefined, flags: Flags): Promise<void> {
-  const sandboxOptions = readSandboxOptions(flags);
-  if (sandboxOptions && flags.sandbox === undefined) {
-    throw new MooringError("bad_usage", "The sandbox options need a sandbox.", "Add --sandbox NAME.");
-  }
   const options = {
-    sandbox: flags.sandbox,
-    sandboxOptions,
+    ...readSandboxChoice(flags),
     ...readLaunchOptions(context, flags),
     harness,
     host: flags.host,
