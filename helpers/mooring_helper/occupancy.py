@@ -139,14 +139,15 @@ def _covered(site: Site, doubt: Doubt, sightings: Mapping[str, Sighting], ended_
     if doubt.thread:
         return [doubt.thread]
     real_path = site.place.tree.real_path
-    changed = (
-        (thread, summarise(site, thread, sighting).directory)
+    changed = [
+        thread
         for thread, sighting in sightings.items()
         if sighting.changed_ms > doubt.since_ms and sighting.changed_ms > ended_ms.get(lease_name(site.key, thread), 0)
-    )
+    ]
     if doubt.directory is None:
-        return [thread for thread, _ in changed]
-    return [t for t, directory in changed if not directory or real_path(directory) == real_path(doubt.directory)]
+        return changed
+    directories = ((thread, summarise(site, thread, sightings[thread]).directory) for thread in changed)
+    return [t for t, directory in directories if not directory or real_path(directory) == real_path(doubt.directory)]
 
 
 def _name(site: Site, writer: Writer) -> str:

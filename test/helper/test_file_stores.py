@@ -3,6 +3,10 @@
 import os
 import time
 
+from mooring_helper.occupancy import outsiders
+from mooring_helper.places import Place
+from mooring_helper.processes import ProcessTable
+from mooring_helper.sites import make_site
 from mooring_helper.stores.transcript import Origin
 from store_case import WHEN, A, B, StoreCase
 
@@ -106,6 +110,15 @@ class PiStore(StoreCase):
         path = self.append(f".pi/agent/sessions/--w--/2026-01-02T03-04-05-000Z_{A}.jsonl", pi_message("late", "1"))
         self.assertIn("lost its header", self.summary().damage)
         self.assertEqual(self.store.footprint(A).paths, [path])
+
+    def test_a_process_puts_changed_threads_of_any_directory_in_doubt(self):
+        self.thread()
+        site, table = make_site(Place(), "pi", {})._replace(store=self.store), ProcessTable([], 1)
+        self.assertEqual(outsiders(site, table, self.store.scan([]), {}), {})
+        table = ProcessTable([self.process(["pi"], cwd="/elsewhere")], 1)
+        os.utime(self.thread(B), (1, 1))
+        found = outsiders(site, table, self.store.scan([]), {})
+        self.assertEqual({thread: status.state for thread, status in found.items()}, {A: "unknown"})
 
     def test_made_since_gives_only_new_threads_of_the_directory(self):
         now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())

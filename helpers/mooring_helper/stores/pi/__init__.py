@@ -88,8 +88,8 @@ class PiStore(PlainStore):
             yield from read_session(file, cursor)
 
     def evidence(self, table: ProcessTable) -> Evidence:
-        """pi keeps no file open, and overwrites its command line."""
-        return Evidence([], [self.doubt(process) for process in self.users(table)])
+        """pi keeps no file open and overwrites its command line. `--session FILE` opens any directory's thread."""
+        return Evidence([], [self.doubt(process)._replace(directory=None) for process in self.users(table)])
 
     def footprint(self, thread: str) -> Footprint:
         self.require(thread)
