@@ -53,7 +53,7 @@ def changes(store: Store, thread: str, sighting: Sighting, cursor: Json | None, 
 def _skip_sent(reading: Iterator[Item], sent: _Sent, with_text: bool) -> bool:
     """Passes over the start of a reading that began again, and says whether it is just what the client has.
 
-    A store in a database begins again at every change, though mostly it has only grown.
+    A file that was rewritten or compressed is read from its start, though its text is mostly the same.
     """
     seen = _Sent()
     while seen.count < sent.count:

@@ -54,9 +54,8 @@ class Doubt(NamedTuple):
 
     reason: str
     thread: str | None = None  # This thread; or else
-    directory: str | None = None  # those of this directory that changed under no lease
+    directory: str | None = None  # those of this directory (None: of any) that changed under no lease
     since_ms: int = 0  # after this moment.
-    process: Process | None = None
 
 
 class Evidence(NamedTuple):
@@ -101,7 +100,7 @@ class Parcel(NamedTuple):
     folder: str
     paths: list[str | None]
     databases: list[str | None]
-    borrowed: list[int]  # Indexes of paths at which an identical file may already stand.
+    borrowed: list[int]  # Indexes of the paths that came from `Luggage.borrowed`.
 
 
 class Store:
@@ -200,7 +199,7 @@ class Store:
     def adapt(self, parcel: Parcel, thread: str, directory: str, notes: Json) -> Parcel:
         """Edits a parcel from another store, in place, to resume here in `directory`; gives its destinations here.
 
-        The parcel's paths are the other store's, under `notes["store"]`. They come from another machine, so each
-        destination is built here and lies inside this store.
+        The parcel's paths are the other store's. They come from another machine, so each destination is built here
+        and lies inside this store.
         """
         raise NotImplementedError

@@ -42,7 +42,7 @@ class PlainStore(Store):
 
     def doubt(self, process: Process) -> Doubt:
         reason = f"{self.label} (pid {process.pid}) does not show which thread it has open, and this one has changed"
-        return Doubt(reason, directory=process.cwd, since_ms=process.started_ms, process=process)
+        return Doubt(reason, directory=process.cwd, since_ms=process.started_ms)
 
     def made_since(self, directory: str, since_ms: int) -> list[str]:
         changed = {thread: seen for thread, seen in self.scan([]).items() if seen.changed_ms >= since_ms}

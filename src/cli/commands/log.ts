@@ -1,10 +1,11 @@
 import type { Command } from "commander";
 import { readLog, type ThreadEvent } from "../../broker/log.js";
+import { localTime } from "../../core/local-time.js";
 import { action, type Context } from "../context.js";
 import { type Column, renderTable } from "../table.js";
 
 const COLUMNS: Column<ThreadEvent>[] = [
-  { heading: "TIME", cell: ({ at }) => localTime(at) },
+  { heading: "TIME", cell: ({ at }) => `${localTime(Date.parse(at))}:${at.slice(17, 19)}` },
   { heading: "EVENT", cell: (event) => event.action },
   { heading: "CLIENT", cell: ({ client }) => client, minWidth: 12 },
   { heading: "DETAIL", cell: ({ detail }) => detail, minWidth: 12 },
@@ -22,9 +23,4 @@ async function log({ broker, out }: Context, name: string): Promise<void> {
   const history = await readLog(broker, name);
   out.result(history, () => (history.events.length ? renderTable(COLUMNS, history.events) : ""));
   if (!out.json && history.events.length === 0) out.note("Mooring has done nothing to this thread yet.");
-}
-
-function localTime(at: string): string {
-  const time = new Date(at);
-  return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace("T", " ");
 }

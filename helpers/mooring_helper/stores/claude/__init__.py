@@ -7,7 +7,7 @@ from typing import Iterator
 
 from ...documents import Json
 from ...processes import Process, ProcessTable
-from ..base import Evidence, Footprint, Luggage, Parcel, Sighting, Store, Summary, Writer
+from ..base import Evidence, Footprint, Parcel, Sighting, Store, Summary, Writer
 from ..transcript import Item
 from . import layout, summary, writers
 
@@ -56,9 +56,6 @@ class ClaudeStore(Store):
         from . import belongings
 
         belongings.freshen(self, thread)
-
-    def luggage(self, thread: str) -> Luggage:
-        return Luggage([], {"store": self.path})
 
     def adapt(self, parcel: Parcel, thread: str, directory: str, notes: Json) -> Parcel:
         from . import belongings

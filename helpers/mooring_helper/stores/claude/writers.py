@@ -117,4 +117,4 @@ def _from_argv(process: Process, found: Evidence) -> None:
 
 
 def _doubt(what: str, process: Process) -> Doubt:
-    return Doubt(f"Claude process {process.pid} {what}", None, process.cwd, process.started_ms, process)
+    return Doubt(f"Claude process {process.pid} {what}", None, process.cwd, process.started_ms)

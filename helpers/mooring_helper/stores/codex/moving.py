@@ -24,7 +24,7 @@ def luggage(store: Store, thread: str) -> Luggage:
         for base, size in rollouts.ancestry(store.tree, rollout, by_id) if rollout.path in kin.bases else ():
             if base.thread not in kin.threads:
                 needs[base.id] = max(size, needs.get(base.id, 0))
-    return Luggage([by_id[base].path for base in needs], {"store": store.path, "needs": needs})
+    return Luggage([by_id[base].path for base in needs], {"needs": needs})
 
 
 def adapt(store: Store, parcel: Parcel, directory: str, notes: Json) -> Parcel:

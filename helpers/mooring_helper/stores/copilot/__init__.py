@@ -122,7 +122,7 @@ class CopilotStore(PlainStore):
         for thread, note in self.document(f"{self.path}/open-sessions-state.json").items():
             noted_ms = max(time_ms(dig(note, key)) or 0 for key in ("openedAt", "refreshedAt"))
             if noted_ms >= process.started_ms:
-                yield Doubt(reason, thread=thread, process=process)
+                yield Doubt(reason, thread=thread)
 
     def watched_folders(self) -> list[str]:
         return [self.path, f"{self.path}/session-state"]

@@ -185,7 +185,7 @@ class GeminiStore(PlainStore):
             return parcel._replace(paths=paths)
         with open(part(parcel, len(paths)), "wb") as marker:
             marker.write(os.fsencode(directory))
-        return parcel._replace(paths=[*paths, f"{project}/{projects.MARKER}"], borrowed=[*parcel.borrowed, len(paths)])
+        return parcel._replace(paths=[*paths, f"{project}/{projects.MARKER}"])
 
 
 def _hint(sighting: Sighting) -> tuple[Chat, int | None]:
