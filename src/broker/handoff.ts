@@ -47,7 +47,7 @@ const MAX_OFFER_BYTES = 32_000;
 export async function offerHandoff(broker: Broker, { host, site, thread }: Located, offer: Offer): Promise<Handoff> {
   const { goal, notes = null, to = null, key = newKey("k") } = offer;
   if (!goal.trim()) throw new MooringError("bad_usage", "The goal is empty.");
-  if (Buffer.byteLength(goal + notes) > MAX_OFFER_BYTES || (to?.length ?? 0) > 100) {
+  if (Buffer.byteLength(goal + (notes ?? "")) > MAX_OFFER_BYTES || (to?.length ?? 0) > 100) {
     throw new MooringError(
       "too_large",
       `The goal and the notes may be ${MAX_OFFER_BYTES} bytes long, and a client's name 100.`,
