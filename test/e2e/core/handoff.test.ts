@@ -79,6 +79,8 @@ describeLab("handing a thread over", (lab) => {
     const id = await vm.seed("claude", "app", "first");
     await laptop.must(["mooring", "send", id, "MARK_secret", "--wait"]);
     await laptop.must(["mooring", "send", id, "last", "--wait"]);
+    // The reply comes before the run has ended, and a keeper that is ending cannot answer for an offer.
+    await eventually(async () => expect((await listed(laptop, id)).state).toBe("saved"));
     const handoff = await offer(id);
     await laptop.must(`mooring rm ${id} --yes --stop; mooring trash purge ${id} --yes`);
     expect((await laptop.json(["handoff", "show", handoff.id])).handoff.manifest).toBeNull();

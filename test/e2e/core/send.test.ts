@@ -109,7 +109,7 @@ describeLab("scripts and people share a thread", (lab) => {
 
   test("a prompt that is parked behind a restricted run is delivered when that run idles out", async () => {
     const { name } = await seed();
-    await fleet.laptop.must(["mooring", "takeover", name, "--restricted", "--idle", "4s", "--detach"]);
+    await fleet.laptop.must(["mooring", "takeover", name, "--restricted", "--idle", "8s", "--detach"]);
     expect(await fleet.laptop.must(["mooring", "send", name, "later", "--wait"])).toContain("GOT[later]");
   });
 
