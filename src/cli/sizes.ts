@@ -3,7 +3,3 @@ export function describeBytes(bytes: number): string {
   const amount = bytes / 1000 ** power;
   return `${power && amount < 10 ? amount.toFixed(1) : Math.round(amount)} ${["B", "KB", "MB", "GB", "TB"][power]}`;
 }
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}

@@ -11,11 +11,11 @@ import { resolveThread } from "../../broker/resolve.js";
 import type { Trashed } from "../../broker/trash.js";
 import { type MooringError, toMooringError } from "../../core/errors.js";
 import { nameThread, typeThread } from "../../core/names.js";
-import { oneLine } from "../../core/text.js";
+import { counted, oneLine } from "../../core/text.js";
 import { confirm } from "../confirm.js";
 import { action, type Context } from "../context.js";
 import { reportThreads } from "../outcome.js";
-import { counted, describeBytes } from "../sizes.js";
+import { describeBytes } from "../sizes.js";
 
 interface Flags extends RemoveOptions {
   dryRun?: boolean;

@@ -3,11 +3,11 @@ import { findInTrash, listTrash, purgeTrashed, restoreThread, type Trashed } fro
 import { parseDurationMs } from "../../core/duration.js";
 import { MooringError, toMooringError } from "../../core/errors.js";
 import { nameThread, typeThread } from "../../core/names.js";
-import { oneLine } from "../../core/text.js";
+import { counted, oneLine } from "../../core/text.js";
 import { confirm } from "../confirm.js";
 import { action, type Context } from "../context.js";
 import { reportHosts, reportThreads } from "../outcome.js";
-import { counted, describeBytes } from "../sizes.js";
+import { describeBytes } from "../sizes.js";
 import { ago, renderThreads } from "../thread-table.js";
 
 const EXAMPLES = `
