@@ -1,10 +1,10 @@
-import { Broker } from "./broker/broker.js";
 import { listThreads } from "./broker/list.js";
 import { findObstacle, planRemoval, removeThread } from "./broker/remove.js";
 import { resolveThread } from "./broker/resolve.js";
 import { resumeThread } from "./broker/resume.js";
 import { awaitReply, sendPrompt } from "./broker/send.js";
 import { restoreThread } from "./broker/trash.js";
+import { makeBroker } from "./cli/make-broker.js";
 import { toMooringError } from "./core/errors.js";
 import type { Listing, Thread } from "./core/thread.js";
 
@@ -54,7 +54,7 @@ export interface Mooring {
 
 /** Hosts are logged in to at first use, and stay so until `close`. */
 export function createMooring({ onNotice, sshConfig, transport, connectTimeoutMs }: MooringOptions = {}): Mooring {
-  const broker = new Broker({ sshConfig, transport, connectTimeoutMs, notify: onNotice });
+  const broker = makeBroker({ sshConfig, transport, connectTimeoutMs, notify: onNotice });
   return {
     list: guarded((options) => listThreads(broker, options)),
     resume: guarded(async (name, options = {}) => {

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
-import { Broker } from "../broker/broker.js";
+import type { Broker } from "../broker/broker.js";
 import type { TransportChoice } from "../hosts/link.js";
+import { makeBroker } from "./make-broker.js";
 import { Output } from "./output.js";
 
 interface GlobalOptions {
@@ -26,7 +27,7 @@ export function action<Args extends unknown[]>(
   return async function (...args) {
     const options = this.optsWithGlobals<GlobalOptions>();
     const out = new Output(options.json ?? false, options.verbose ?? false);
-    const broker = new Broker({
+    const broker = makeBroker({
       sshConfig: options.sshConfig,
       transport: options.transport,
       connectTimeoutMs: options.connectTimeout,
@@ -34,10 +35,6 @@ export function action<Args extends unknown[]>(
       trace: (line) => out.trace(line),
       notify: (line) => out.note(line),
     });
-    broker.beforeLaunch = async (launch) => {
-      const { board } = await broker.settings();
-      return board.url || board.run_url ? (await import("../board/runs.js")).admitRun(broker, launch) : undefined;
-    };
     try {
       process.exitCode = (await handler({ broker, out, passed: options.passed ?? [] }, ...args)) ?? 0;
     } finally {

@@ -83,6 +83,18 @@ describeLab("the package, as npm packs it", (lab) => {
     expect(output).toBe("newest MARK_library: GOT[Summarise this conversation.] SEEN[MARK_library]\nstarted");
   });
 
+  test("a run that the library starts gets its token for the board", async () => {
+    const id = await vm.seed("claude", "web", "first");
+    await vm.must("git init -q web; git -C web remote add origin https://example.com/acme/web.git");
+    await laptop.write("board/config.toml", '[board]\nrun_url = "http://laptop:7477"\n');
+    const options = { cwd: "app", env: { MOORING_HOME: laptop.path("board") } };
+    const script = `const mooring = (await import("mooring")).createMooring();
+      console.log((await mooring.resume("vm1:${id}")).thread.run.id);
+      mooring.close();`;
+    const run = await laptop.must(["node", "--input-type=module", "-e", script], options);
+    expect((await laptop.json(["board", "token", "ls"], options)).tokens).toMatchObject([{ run: { id: run } }]);
+  });
+
   test("the library's types need nothing but themselves", async () => {
     const consumer = join(scratch, "consumer");
     await mkdir(join(consumer, "node_modules/mooring"), { recursive: true });
