@@ -10,6 +10,8 @@ import { errorDocument, noteError } from "./outcome.js";
 import { Output } from "./output.js";
 
 const VALUE_OPTIONS = ["--ssh-config", "--transport", "--connect-timeout"];
+/** With no command these go to `ls`, so the word after one is no command either. */
+const LIST_VALUE_OPTIONS = ["--harness", "--dir", "--since", "--limit"];
 
 const EXAMPLES = `
 With no command: the picker, or without a terminal, ls.
@@ -21,7 +23,8 @@ Examples:
   mooring resume --help`;
 
 async function run(args: string[]): Promise<void> {
-  const named = args.find((arg, index) => !arg.startsWith("-") && !VALUE_OPTIONS.includes(args[index - 1] ?? ""));
+  const takesValue = [...VALUE_OPTIONS, ...LIST_VALUE_OPTIONS];
+  const named = args.find((arg, index) => !arg.startsWith("-") && !takesValue.includes(args[index - 1] ?? ""));
   const isBare = named === undefined && !args.some((arg) => /^(-h|--help|--version)$/.test(arg));
   const name = isBare ? await defaultCommand(args) : named;
   const program = await buildProgram(name);

@@ -104,6 +104,8 @@ describeLab("the picker", (lab) => {
   test("gives way to a listing without a terminal, or with a listing's options", async () => {
     expect(await laptop.must("mooring")).toMatch(/^ID +HOST/);
     await laptop.terminal(["mooring", "--live"]).waitFor(/^ID +HOST/);
+    const filters = ["--harness", "claude", "--dir", "app", "--since", "7d", "--limit", "1"];
+    expect((await laptop.json(filters)).threads).toHaveLength(1);
     expect((await laptop.json(["resume"])).error.code).toBe("bad_usage");
   });
 });
