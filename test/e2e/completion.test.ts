@@ -30,6 +30,7 @@ describeLab("completions", (lab) => {
         ["--transport=ssh2 trash res", "--transport=ssh2 trash restore"],
         ["new cod", "new codex"],
         ["new claude --host v", "new claude --host vm1"],
+        ["forward v", "forward vm1"],
         ["resume --detach --persist n", "resume --detach --persist none"],
         ["rm --dry", "rm --dry-run"],
         ["watch ", `watch ${short}`],

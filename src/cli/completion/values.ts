@@ -10,7 +10,7 @@ const MAX_THREADS = 100;
 /** What this client already knows for a placeholder. No host is asked. */
 export async function findValues(broker: Broker, placeholder: string, typed: string): Promise<Candidate[]> {
   const plain = (words: string[]): Candidate[] => words.map((word) => ({ word, description: "" }));
-  if (/^hosts?\b/.test(placeholder)) return plain(await broker.hosts());
+  if (/^(hosts?|place)\b/.test(placeholder)) return plain(await broker.hosts());
   if (placeholder === "harness") return plain(harnessNames((await broker.settings()).harnesses));
   if (!/^threads?$/.test(placeholder)) return [];
 
