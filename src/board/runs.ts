@@ -15,10 +15,11 @@ export interface Admission {
   abandon(): Promise<void>;
 }
 
-/** The board's address as runs reach it, if it has one. */
+/** The board's address as runs reach it, if the settings give one. It must lead to the board that makes their tokens. */
 export async function runUrl(broker: Broker): Promise<string | undefined> {
   const { board } = await broker.settings();
-  return (board.run_url ?? board.url)?.replace(/\/+$/, "");
+  const url = board.url && (process.env[URL_VARIABLE] || board.url);
+  return (board.run_url ?? url)?.replace(/\/+$/, "");
 }
 
 export async function repositoryOfLaunch(broker: Broker, launch: PendingLaunch): Promise<string | undefined> {

@@ -65,6 +65,20 @@ describeLab("the board's commands", (lab) => {
     expect((await asOwner(token, "claims")).error.code).toBe("unreachable");
   });
 
+  test("a run is sent to the board that makes its token, also when the environment overrides the settings", async () => {
+    const { url, process } = await serve(laptop, ["--no-sync"]);
+    await laptop.write("other/config.toml", '[board]\nurl = "http://127.0.0.1:7477"\n');
+    const env = {
+      MOORING_HOME: laptop.path("other"),
+      MOORING_BOARD_URL: url,
+      MOORING_BOARD_TOKEN: await makeToken(laptop),
+    };
+    const { command } = await laptop.json(["board", "start", "acme/web#9", "--harness", "claude", "--print"], { env });
+    expect(command).toContain(`"url":"${url}/mcp"`);
+    process.signal("SIGTERM");
+    await process.exited;
+  });
+
   test("`mcp` answers what it was asked before stdin closed, and then exits", async () => {
     const hello = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "test", version: "0" } };
     const input = [
