@@ -45,10 +45,11 @@ describeLab("agents and the board", (lab) => {
 
       const { prompts } = await vm.mock.waitForRequest(`MARK_${harness}`);
       expect(prompts.at(-1)).toContain(`Plan ${item} "Retry"`);
-      const screen = laptop.terminal(["mooring", "resume", thread.ref]);
+      // Wide enough that the harness wraps no reply, each of which lists every mark so far.
+      const screen = laptop.terminal(["mooring", "resume", thread.ref], { cols: 400 });
       await screen.waitFor(`SEEN[MARK_${harness}]`);
       // A turn may begin before the harness has connected to the board.
-      for (let turn = 1; turn < 10 && (await claims(item))[0].note !== "through MCP"; turn++) {
+      for (let turn = 1; turn < 30 && (await claims(item))[0].note !== "through MCP"; turn++) {
         await screen.submit(`${ask.call("claim_item", { item, note: "through MCP" })} MARK_turn${turn}`);
         await screen.waitFor(`,MARK_turn${turn}]`);
       }

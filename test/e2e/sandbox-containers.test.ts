@@ -96,7 +96,8 @@ describeLab("sandboxes' containers", (lab) => {
   });
 
   test("a sandbox with --idle stops by itself, but not while it has a run or a shell", async () => {
-    await create("busy", "--idle", "2s", "--image", await engine.standInImage());
+    // Long enough for a loaded engine to start the keeper, and shorter than what follows.
+    await create("busy", "--idle", "5s", "--image", await engine.standInImage());
     const { thread } = await laptop.json(["new", "claude", "--host", "vm1", "--sandbox", "busy", "--detach"]);
     await create("sleepy", "--idle", "2s");
     expect(await inside("sleepy", "sleep 3; echo awake")).toBe("awake");

@@ -14,6 +14,11 @@ describeLab("a sandboxed run, when its container or its engine fails", (lab) => 
   const state = async () =>
     (await laptop.json(["ls", "vm1"])).threads.find(({ id }: typeof thread) => id === thread.id).state;
   const resume = (...flags: string[]) => laptop.json(["resume", thread.ref, "--detach", ...flags], { env });
+  /** A launch counts as started after 2 s, by when a starved harness may have done nothing yet. */
+  const startsAfter = async (before: number) => {
+    await eventually(async () => (await starts()) > before);
+    return starts();
+  };
   const writers = async () => (await vm.processes(/^\S*python3 \S+ \S*\/claude /)).length;
 
   beforeAll(async () => {
@@ -60,6 +65,7 @@ describeLab("a sandboxed run, when its container or its engine fails", (lab) => 
   });
 
   test("stop lets even a paused harness end by itself; the next resume applies the plan that waited", async () => {
+    const before = await starts();
     await engine.docker("pause", container);
     expect(await laptop.json(["sandbox", "stop", "vm1:box"])).toMatchObject({ changed: true });
     expect(await journal(vm, "exit", log())).toHaveLength(1);
@@ -67,7 +73,7 @@ describeLab("a sandboxed run, when its container or its engine fails", (lab) => 
     expect(await state()).toBe("saved");
     const { stderr } = await laptop.mooring(["resume", thread.ref, "--detach"], { env });
     expect(stderr).toContain("Replacing the container of vm1:box: cpus unlimited → 1.");
-    expect(await state()).toBe("running");
+    expect([await startsAfter(before), await state()]).toEqual([before + 1, "running"]);
   });
 
   test.each([["kill"], ["restart"], ["stop"], ["rm", "-f"]])(
@@ -79,7 +85,7 @@ describeLab("a sandboxed run, when its container or its engine fails", (lab) => 
       const graceful = verb[0] === "restart" || verb[0] === "stop";
       expect(await journal(vm, "exit", log())).toHaveLength(exits + (graceful ? 1 : 0));
       const outcomes = (await Promise.all([resume(), resume()])).map(({ status }) => status);
-      expect([outcomes.sort(), await starts()]).toEqual([["running", "started"], before + 1]);
+      expect([outcomes.sort(), await startsAfter(before)]).toEqual([["running", "started"], before + 1]);
     },
   );
 
@@ -109,8 +115,9 @@ describeLab("a sandboxed run, when its container or its engine fails", (lab) => 
     await terminal.exit();
     expect(await state()).toBe("ending");
     expect((await resume("--assume-stopped")).error.code).toBe("held");
+    const before = await starts();
     await laptop.must(["mooring", "stop", thread.ref]);
-    expect([await writers(), (await resume()).status]).toEqual([0, "started"]);
+    expect([await writers(), (await resume()).status, await startsAfter(before)]).toEqual([0, "started", before + 1]);
   });
 
   test("with the engine killed the run goes on; once its keeper is gone too, nobody can tell", async () => {
@@ -130,7 +137,7 @@ describeLab("a sandboxed run, when its container or its engine fails", (lab) => 
 
     await engine.restart();
     expect(await state()).toBe("saved");
-    expect([(await resume()).status, await starts()]).toEqual(["started", before + 1]);
+    expect([(await resume()).status, await startsAfter(before)]).toEqual(["started", before + 1]);
   });
 
   test("a harness that was started by hand in the sandbox is a writer too", async () => {

@@ -118,7 +118,8 @@ describeLab("a sandbox that plants things in its folder", (lab) => {
       seq 5000000 >/work/long`,
     );
     expect((await threads()).map(({ id }) => id)).toContain(thread.id);
-    expect((await laptop.json(["sandbox", "diff", "vm1:huge"])).error.code).toBe("too_large");
+    const diff = await laptop.sh("ulimit -d 400000; mooring sandbox diff vm1:huge --json");
+    expect(JSON.parse(diff.stdout).error.code).toBe("too_large");
     await laptop.must("mooring sandbox rm vm1:huge --force");
   });
 
