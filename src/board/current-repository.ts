@@ -4,7 +4,7 @@ import { type Board, operations } from "./operations/table.js";
 import { normaliseRemote } from "./repository.js";
 
 /** The repository of the checkout that this process is in: its `origin`, or else its first remote. */
-export async function currentRepository(): Promise<string | undefined> {
+async function currentRepository(): Promise<string | undefined> {
   const listed = await new Promise<string>((resolve) => {
     execFile("git", ["config", "--local", "--get-regexp", "^remote\\..*\\.url$"], (_, stdout) => resolve(stdout));
   });

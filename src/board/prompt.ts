@@ -38,7 +38,7 @@ export function writePrompt(work: Work, mode: Mode, access: keyof typeof ACCESS)
 }
 
 /** The arguments that give a harness the board's MCP tools. The token stays in the environment, out of `ps`. */
-export function toolArguments(harness: string | undefined, url: string): string[] | undefined {
+export function toolArguments(harness: string, url: string): string[] | undefined {
   if (harness === "claude") {
     const board = { type: "http", url: `${url}/mcp`, headers: { Authorization: `Bearer \${${TOKEN_VARIABLE}}` } };
     return [`--mcp-config=${JSON.stringify({ mcpServers: { board } })}`];

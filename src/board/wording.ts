@@ -25,7 +25,7 @@ export function nameHolder({ person, session, agent }: Claim): string {
   return session ? `${person} (session ${session})` : agent ? `${person} (agent ${agent})` : person;
 }
 
-export function nameSession({ id, person, harness, host }: SessionBrief): string {
+function nameSession({ id, person, harness, host }: SessionBrief): string {
   return `session ${id} (${person}, ${harness}${host ? ` on ${host}` : ""})`;
 }
 
