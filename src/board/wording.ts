@@ -4,10 +4,6 @@ import { oneLine } from "../core/text.js";
 import type { BoardEvent, Claim, HandOff, Item, Overlap, SessionBrief, Work } from "./operations/records.js";
 import { cut } from "./operations/values.js";
 
-export function counted(count: number, one: string, many = `${one}s`): string {
-  return `${count} ${count === 1 ? one : many}`;
-}
-
 export function ago(time: string): string {
   return `${describeDuration(Date.now() - Date.parse(time))} ago`;
 }

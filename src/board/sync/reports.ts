@@ -4,6 +4,7 @@ import { posix } from "node:path";
 import type { Broker } from "../../broker/broker.js";
 import type { ThreadWork } from "../../broker/usage.js";
 import { clockErrorMs } from "../../catalog/query.js";
+import { placeOf } from "../../core/names.js";
 import type { Thread } from "../../core/thread.js";
 import { type Checkout, locateCheckouts } from "../checkouts.js";
 import type { Input } from "../operations/table.js";
@@ -95,7 +96,7 @@ function describe({ thread, usage }: ThreadWork, checkout: Checkout): Input<"sta
     repository: checkout.remote,
     harness: thread.harness,
     harnessId: thread.id ?? thread.ref,
-    host: thread.sandbox ? `${host}:${thread.sandbox}` : host,
+    host: placeOf({ host, sandbox: thread.sandbox }),
     run: (thread.parent === null && thread.run?.id) || null,
     branch,
     head: branch === checkout.branch ? checkout.head : undefined,

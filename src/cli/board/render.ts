@@ -1,7 +1,7 @@
 import type { Session } from "../../board/operations/records.js";
 import type { OperationName, Result } from "../../board/operations/table.js";
 import * as words from "../../board/wording.js";
-import { oneLine } from "../../core/text.js";
+import { counted, oneLine } from "../../core/text.js";
 import * as tables from "./tables.js";
 
 /** `text` is data, for stdout; `note` is for stderr. */
@@ -87,7 +87,7 @@ export const renderers: { [Name in OperationName]?: (result: Result<Name>) => Re
   list_sessions: ({ sessions }) =>
     list(sessions, tables.sessionTable, "No sessions. To add the threads on your hosts: mooring board sync"),
   add_entries: ({ recorded, overlaps }) =>
-    (recorded ? `Recorded ${words.counted(recorded, "entry", "entries")}.` : "Reported.") +
+    (recorded ? `Recorded ${counted(recorded, "entry", "entries")}.` : "Reported.") +
     words.section("New overlaps", overlaps.map(words.describeOverlap)),
   list_entries: ({ entries }) => list(entries, showEntries, "No entries."),
   list_updates: ({ updates, more }) =>
@@ -97,7 +97,7 @@ export const renderers: { [Name in OperationName]?: (result: Result<Name>) => Re
           note: `${more ? "There are more. " : ""}To clear these: mooring board acknowledge SESSION ${updates.at(-1)?.id}`,
         }
       : { note: "No updates." },
-  acknowledge_updates: ({ acknowledged }) => `Acknowledged ${words.counted(acknowledged, "update")}.`,
+  acknowledge_updates: ({ acknowledged }) => `Acknowledged ${counted(acknowledged, "update")}.`,
   list_overlaps: ({ overlaps }) => list(overlaps, tables.overlapTable, "No overlaps."),
   list_events: ({ events }) => list(events, tables.eventTable, "No events."),
 

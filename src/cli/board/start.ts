@@ -6,7 +6,7 @@ import { MooringError } from "../../core/errors.js";
 import { shellWord } from "../../core/text.js";
 import { action, type Context } from "../context.js";
 import { addLaunchOptions, type LaunchFlags, readLaunchOptions } from "../launch-options.js";
-import { addSandboxOptions, readSandboxOptions, type SandboxFlags } from "../sandbox-options.js";
+import { addSandboxOptions, readSandboxChoice, type SandboxFlags } from "../sandbox-options.js";
 import { parseClaimMinutes } from "./operations.js";
 
 interface Flags extends LaunchFlags, SandboxFlags {
@@ -46,17 +46,14 @@ async function start(context: Context, item: string, flags: Flags, command: Comm
   if (command.optsWithGlobals().database) {
     throw new MooringError("bad_usage", "A run uses the board in the settings, so --database cannot go with start.");
   }
-  const sandboxOptions = readSandboxOptions(flags);
-  if (sandboxOptions && flags.sandbox === undefined) {
-    throw new MooringError("bad_usage", "The sandbox options need a sandbox.", "Add --sandbox NAME.");
-  }
+  const sandboxChoice = readSandboxChoice(flags);
   const [{ planStart, startWork }, { enterRun }] = await Promise.all([
     import("../../board/start.js"),
     import("../run-session.js"),
   ]);
-  const { mode, harness, host, sandbox, dir: directory, repo: repository, for: minutes } = flags;
+  const { mode, harness, host, dir: directory, repo: repository, for: minutes } = flags;
   const options = flags.print ? { args: context.passed } : readLaunchOptions(context, flags);
-  const launch = { ...options, harness, host, sandbox, sandboxOptions, directory };
+  const launch = { ...options, ...sandboxChoice, harness, host, directory };
   const plan = await planStart(broker, { item, repository, mode, minutes, launch });
   if (flags.print) {
     const text = toCommands(plan, flags);

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { withBoard } from "../../board/connect.js";
-import { counted, describeOverlap, section } from "../../board/wording.js";
+import { describeOverlap, section } from "../../board/wording.js";
 import { parseDurationMs } from "../../core/duration.js";
-import { plainText } from "../../core/text.js";
+import { counted, plainText } from "../../core/text.js";
 import { action, type Context } from "../context.js";
 import { reportHosts } from "../outcome.js";
 
