@@ -51,6 +51,11 @@ if [ "$mode" = diff ]; then
   exit
 fi
 
+if [ ${#tree} != 40 ]; then
+  echo "Mooring does not support SHA-256 repositories." >&2
+  exit 1
+fi
+
 {
   echo "tree $tree"
   if [ -n "$head" ]; then
@@ -58,10 +63,10 @@ fi
     echo "headTree $(git rev-parse "$head^{tree}")"
   fi
   if [ -n "${MOORING_WORKSPACE-}" ]; then
-    git for-each-ref ${head:+"--no-merged=$head"} --format='other %(objectname) %(refname:short)' refs/heads
+    git for-each-ref ${head:+"--no-merged=$head"} --format='other %(objectname) %(refname:lstrip=2)' refs/heads
     git log --walk-reflogs --format='other %H %gd' refs/stash -- 2>/dev/null | sed 's/@{\(.*\)}/-\1/'
   else
-    git symbolic-ref -q --short HEAD | sed 's/^/branch /'
+    git symbolic-ref -q HEAD | sed -n 's,^refs/heads/,branch ,p'
     git config remote.origin.url | sed -E 's#^(https?://)[^/]*@#\1#; s/^/remote /'
     git config user.name | sed 's/^/name /'
     git config user.email | sed 's/^/email /'

@@ -1,4 +1,5 @@
 import { MooringError } from "../core/errors.js";
+import { counted } from "../core/text.js";
 import type { Container } from "./engine.js";
 import type { HeldSandbox, Occupants } from "./held.js";
 import { ensureImage } from "./images.js";
@@ -62,7 +63,7 @@ export async function whileAwake<T>(sandbox: HeldSandbox, work: () => Promise<T>
 
 /** Such as "1 live run and 2 shells"; empty when there is nothing. */
 export function describeOccupants({ runs, shells }: Occupants): string {
-  const count = (n: number, what: string) => (n > 0 ? [`${n} ${what}${n === 1 ? "" : "s"}`] : []);
+  const count = (n: number, what: string) => (n > 0 ? [counted(n, what)] : []);
   return [...count(runs, "live run"), ...count(shells, "open shell")].join(" and ");
 }
 

@@ -16,7 +16,6 @@ const imageReply = z.object({
   Config: z.object({ Env: z.array(z.string()).nullish() }).nullish(),
 });
 const containerReply = z.object({
-  Id: z.string(),
   State: z.object({ Status: z.string() }),
   Config: z.object({ Labels: z.record(z.string(), z.string()).nullish() }),
 });
@@ -64,8 +63,8 @@ export class DockerEngine implements Engine {
   async find(name: string): Promise<Container | null> {
     const found = await this.#ask(`inspect ${name}`, (docker) => docker.getContainer(name).inspect(), 404);
     if (!found) return null;
-    const { Id, State, Config } = containerReply.parse(found);
-    return { id: Id, status: State.Status, labels: Config.Labels ?? {} };
+    const { State, Config } = containerReply.parse(found);
+    return { status: State.Status, labels: Config.Labels ?? {} };
   }
 
   async create(name: string, plan: Plan): Promise<void> {

@@ -8,7 +8,6 @@ export interface Image {
 }
 
 export interface Container {
-  id: string;
   /** In the engine's words: `created`, `running`, `paused`, `exited`… */
   status: string;
   labels: Record<string, string>;

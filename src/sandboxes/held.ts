@@ -1,6 +1,6 @@
 import type { Duplex } from "node:stream";
 import * as z from "zod";
-import { hasCode } from "../core/errors.js";
+import { hasCode, MooringError } from "../core/errors.js";
 import type { Link, LinkOptions } from "../hosts/link.js";
 import { DockerEngine } from "./docker-engine.js";
 import type { Engine } from "./engine.js";
@@ -89,6 +89,9 @@ export async function holdSandbox<T>(
 ): Promise<T> {
   for (let attempt = 0; ; attempt++) {
     const holding = link.open("sandbox.hold", { name, ...options }, holdReply).catch((error) => {
+      if (hasCode(error, "no_engine", "not_found")) {
+        throw new MooringError(error.code, `${link.host}: ${error.message}`, error.hint, { cause: error });
+      }
       if (!hasCode(error, "occupied")) throw error;
     });
     // Loading dockerode takes about as long as the host takes to answer.

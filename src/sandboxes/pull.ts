@@ -2,7 +2,7 @@ import { MooringError } from "../core/errors.js";
 import { whileAwake } from "./container.js";
 import type { Git } from "./git.js";
 import type { HeldSandbox } from "./held.js";
-import { addDelivered, type Description, readDescription, runInWorkspace } from "./workspace.js";
+import { addDelivered, type Description, lookInside, readDescription, runInWorkspace } from "./workspace.js";
 
 const MAX_PACK_BYTES = 4 * 2 ** 30;
 
@@ -25,10 +25,7 @@ export async function pullWork(sandbox: HeldSandbox, git: Git, branch: string): 
   const description = await whileAwake(sandbox, () => fetchObjects(sandbox, git));
   const uncommitted = description.tree !== description.headTree;
   const commit = (!uncommitted && description.head) || (await commitChanges(sandbox, git, description, branch));
-  const others = description.others.map(({ name, commit }) => ({
-    branch: `${branch}+${name.replace(/[^\w-]/g, "-")}`,
-    commit,
-  }));
+  const others = nameOthers(branch, description);
   // The container's name is unique, so a later sandbox of the same name cannot pass for this one.
   const mark = `mooring: pull from ${sandbox.container}`;
   const moves = [];
@@ -36,6 +33,17 @@ export async function pullWork(sandbox: HeldSandbox, git: Git, branch: string): 
   await git.run(["update-ref", "--create-reflog", "-m", mark, "--stdin"], moves);
   await sandbox.save({ delivered: addDelivered(sandbox.record.delivered, description) });
   return { branch, commit, changed: moves[0] !== "", uncommitted, others, left: description.nested };
+}
+
+/** Two names can have one spelling here, as `fix/a` and `fix-a` do. The later one then gets a `+` more. */
+function nameOthers(main: string, { others }: Description): Pulled["others"] {
+  const taken = new Set<string>();
+  return others.map(({ name, commit }) => {
+    let branch = `${main}+${name.replace(/[^\w-]/g, "-")}`;
+    while (taken.has(branch)) branch += "+";
+    taken.add(branch);
+    return { branch, commit };
+  });
 }
 
 async function checkName(git: Git, branch: string): Promise<void> {
@@ -48,7 +56,8 @@ async function fetchObjects(sandbox: HeldSandbox, git: Git): Promise<Description
   const asked = sandbox.record.delivered.map((id) => `${id}\n`);
   const present = await git.run(["cat-file", "--batch-check=%(objectname)"], asked);
   const known = present.split("\n").filter((line) => /^\w+$/.test(line));
-  const { description, rest } = await readDescription(runInWorkspace(sandbox, "export.sh", ["pack", ...known]));
+  const output = runInWorkspace(sandbox, "export.sh", ["pack", ...known]);
+  const { description, rest } = await readDescription(output, lookInside(sandbox));
   // --strict rejects a tree that would write into .git when it is checked out, and any object that is missing.
   const indexed = await git.try(["index-pack", "--stdin", "--strict", `--max-input-size=${MAX_PACK_BYTES}`], rest);
   if (!indexed.ok) throw new MooringError("failed", `git rejected the work of ${sandbox.address}: ${indexed.stderr}`);

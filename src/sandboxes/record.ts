@@ -3,7 +3,7 @@ import * as z from "zod";
 export const objectId = z.string().regex(/^[0-9a-f]{40}$/);
 
 /** What the user asked of a sandbox. A key that is absent has its default. */
-export const specSchema = z.looseObject({
+const specSchema = z.looseObject({
   /** The user's own image, in place of one built from `base` and `harnesses`. */
   image: z.string().optional(),
   base: z.string().optional(),

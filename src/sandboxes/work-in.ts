@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
@@ -23,7 +23,7 @@ export interface Source {
 export async function findSource(from: string, host: string, client: string): Promise<Source> {
   const onHost = (path: string): Source => ({ kind: "host", location: path, label: `${host}:${path}` });
   if (from.startsWith(`${host}:`) && !from.startsWith(`${host}://`)) return onHost(from.slice(host.length + 1));
-  if (statSync(from, { throwIfNoEntry: false })?.isDirectory()) {
+  if (existsSync(from) && statSync(from).isDirectory()) {
     const location = resolve(from);
     if (await new Git(location).isRepository()) return { kind: "client", location, label: `${client}:${location}` };
     const hint = `Run git init there, or name the host's directory: --from ${host}:PATH`;

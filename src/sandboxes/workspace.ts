@@ -36,14 +36,19 @@ export async function* runInWorkspace(sandbox: HeldSandbox, script: string, args
   }
   const code = await status();
   if (code === 0) return;
-  const hint =
-    code === 127 ? "Give it an image that has git." : `Look at it with: mooring sandbox shell ${sandbox.address}`;
+  const hint = code === 127 ? "Give it an image that has git." : lookInside(sandbox);
   throw new MooringError("failed", `git failed in ${sandbox.address}: ${complaint.trim()}`, hint);
+}
+
+/** The hint for a workspace that cannot be read. */
+export function lookInside({ address }: HeldSandbox): string {
+  return `Look at it with: mooring sandbox shell ${address}`;
 }
 
 /** Reads the description that a script's output begins with. `rest` gives what follows, and must be read or returned. */
 export async function readDescription(
   output: AsyncGenerator<Buffer>,
+  hint?: string,
 ): Promise<{ description: Description; rest: AsyncGenerator<Buffer> }> {
   let start: Buffer = Buffer.alloc(0);
   while (!start.includes("\n\n") && start.length < MAX_DESCRIPTION_BYTES) {
@@ -56,7 +61,7 @@ export async function readDescription(
   if (!description) {
     await output.return(undefined);
     const message = `The workspace is malformed, or has more than ${MAX_OTHERS} unmerged branches.`;
-    throw new MooringError("failed", message, "Look at it with: mooring sandbox shell");
+    throw new MooringError("failed", message, hint);
   }
   async function* rest(): AsyncGenerator<Buffer> {
     yield start.subarray(end + 2);
@@ -67,7 +72,7 @@ export async function readDescription(
 
 /** For a script that prints nothing else. */
 export async function describe(sandbox: HeldSandbox, script: string, args: string[]): Promise<Description> {
-  const { description, rest } = await readDescription(runInWorkspace(sandbox, script, args));
+  const { description, rest } = await readDescription(runInWorkspace(sandbox, script, args), lookInside(sandbox));
   for await (const extra of rest) {
     if (extra.length > 0) throw new MooringError("failed", `The workspace of ${sandbox.address} is malformed.`);
   }

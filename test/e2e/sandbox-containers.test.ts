@@ -165,7 +165,11 @@ describeLab("sandboxes' containers", (lab) => {
     await own.waitFor("listening");
     const env = { DOCKER_HOST: "unix:///tmp/own.sock" };
     const attempt = async () => (await laptop.json(["sandbox", "create", "vm2:box"], { env })).error;
-    expect(await attempt()).toMatchObject({ code: "no_engine", hint: expect.stringContaining("Install Docker") });
+    expect(await attempt()).toMatchObject({
+      code: "no_engine",
+      message: expect.stringMatching(/^vm2: /),
+      hint: expect.stringContaining("Install Docker"),
+    });
     await other.must(`python3 -c "import socket; socket.socket(socket.AF_UNIX).bind('/run/docker.sock')"`, {
       asRoot: true,
     });
@@ -183,7 +187,7 @@ describeLab("sandboxes' containers", (lab) => {
     [["create", "vm1:box", "--env", "KEY=hunter2"], 2, "--env takes the name of a variable."],
     [["create", "vm1:box", "--env", "UNSET"], 2, "UNSET is not set"],
     [["create", "vm1:box", "--env", "HOME"], 2, "HOME cannot be passed"],
-    [["stop", "vm1:absent"], 4, "no sandbox named absent"],
+    [["stop", "vm1:absent"], 4, "vm1: There is no sandbox named absent"],
     [["pull", "vm1:box"], 2, "not in a git repository"],
   ])("sandbox %j exits with %i", async (args, status, message) => {
     const result = await laptop.mooring(["sandbox", ...args]);

@@ -93,11 +93,13 @@ describeLab("work in and out of a sandbox", (lab) => {
   test("clones a path on the host and leaves it untouched, also when the clone is shallow", async () => {
     await makeCheckout(vm, "origin");
     await vm.must(`git -C origin commit -qm Second --allow-empty; git clone -q --depth 1 file://$PWD/origin shallow
-      echo wip >shallow/wip; git init -q shallow/vendored`);
+      echo wip >shallow/wip; git init -q shallow/vendored; git -C shallow tag main`);
     const untouched = await fingerprint(vm, "shallow");
     const { stderr } = await laptop.mooring(["sandbox", "create", "vm1:near", "--from", "vm1:~/shallow"]);
     expect(stderr).toContain("vendored is a repository of its own");
-    expect(await inside("near", "git log --format=%s; cat wip")).toBe("Second\nwip");
+    expect(await inside("near", "git symbolic-ref HEAD; git log --format=%s; cat wip")).toBe(
+      "refs/heads/main\nSecond\nwip",
+    );
     expect(await fingerprint(vm, "shallow")).toBe(untouched);
     const other = await laptop.json(["sandbox", "create", "vm1:near", "--from", "vm1:origin"]);
     expect(other.error).toMatchObject({ code: "occupied", message: "vm1:near already holds work from vm1:~/shallow." });
@@ -117,6 +119,23 @@ describeLab("work in and out of a sandbox", (lab) => {
     expect(log).toBe("Second\nFirst commit");
   });
 
+  test("branches whose names are spelled alike here are both pulled, also beside a tag of the same name", async () => {
+    await inside(
+      "far",
+      `for b in fix-a fix/a; do git branch $b $(git -c user.name=A -c user.email=a@example.com commit-tree -m $b HEAD:); done; git tag fix-a`,
+    );
+    await laptop.must("mooring sandbox pull far", { cwd: "empty" });
+    expect(await laptop.must("git branch --list '*+*' --format='%(refname:short) %(subject)'", { cwd: "empty" })).toBe(
+      "mooring/far+fix-a fix-a\nmooring/far+fix-a+ fix/a",
+    );
+  });
+
+  test("a SHA-256 checkout is refused by name, and leaves no sandbox", async () => {
+    await laptop.must("git init -q --object-format=sha256 newer");
+    expect((await laptop.json(["sandbox", "create", "vm1:bad", "--from", "newer"])).error.message).toContain("SHA-256");
+    expect(await vm.exists(engine.folder("bad"))).toBe(false);
+  });
+
   test("a workspace that is no repository still counts as work, and can be pulled", async () => {
     await laptop.must("mooring sandbox create vm1:plain");
     await inside("plain", "echo result >report.txt");
@@ -130,6 +149,7 @@ describeLab("work in and out of a sandbox", (lab) => {
 
   test.each([
     ["./missing", "missing_directory"],
+    ["./app/notes.txt/below", "missing_directory"],
     ["vm1:missing", "missing_directory"],
     [".ssh", "bad_usage"],
     ["vm1:.ssh", "failed"],
