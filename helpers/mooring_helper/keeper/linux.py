@@ -9,6 +9,8 @@ import signal
 PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
 # IN_MODIFY, IN_CLOSE_WRITE, IN_MOVED_TO, IN_CREATE and IN_DELETE
 CHANGES = 0x2 | 0x8 | 0x80 | 0x100 | 0x200
+# IN_MOVED_TO and IN_CREATE, with IN_ONESHOT: the folder may be a home, whose later changes must not wake the keeper.
+NEXT_ARRIVAL = 0x80 | 0x100 | 0x8000_0000
 
 _libc = ctypes.CDLL(None)
 
@@ -27,5 +29,13 @@ def open_inotify() -> int | None:
     return fd if fd >= 0 else None
 
 
-def watch_folder(inotify: int, path: str) -> bool:
-    return bool(_libc.inotify_add_watch(inotify, os.fsencode(path), CHANGES) >= 0)
+def watch_folder(inotify: int, path: str, events: int = CHANGES) -> None:
+    """A folder that does not exist yet is waited for in the nearest one above it. Call this again after each event."""
+    parent = os.path.dirname(path)
+    if not _add_watch(inotify, path, events) and parent != path:
+        watch_folder(inotify, parent, NEXT_ARRIVAL)
+        _add_watch(inotify, path, events)  # It may have been made meanwhile.
+
+
+def _add_watch(inotify: int, path: str, events: int) -> bool:
+    return bool(_libc.inotify_add_watch(inotify, os.fsencode(path), ctypes.c_uint32(events)) >= 0)

@@ -48,11 +48,9 @@ class Threads:
 
     def look(self) -> None:
         if self._inotify is not None:
-            for folder in self._store.watched_folders():
-                # A folder that does not exist yet is waited for in the one above it.
-                _ = linux.watch_folder(self._inotify, folder) or linux.watch_folder(
-                    self._inotify, os.path.dirname(folder)
-                )
+            # Deepest first, so that waiting for a folder does not replace the full watch on the one above it.
+            for folder in sorted(self._store.watched_folders(), reverse=True):
+                linux.watch_folder(self._inotify, folder)
         try:
             self._follow(self._store.evidence(read_table()).writers)
         except (OSError, Refusal):
