@@ -18,6 +18,8 @@ IUTF8 = 0o40000
 # The pty holds 4 KB. Overfilling it blocks dtach, which then stops reading output too.
 BATCH_BYTES, UNREAD_LIMIT = 2048, 3072
 PUSH, ATTACH = 0, 1
+# Below the size from which malloc maps fresh pages for every read, be it of one byte.
+READ_BYTES = 96 << 10
 
 
 class Terminal:
@@ -111,7 +113,7 @@ class Terminal:
 
     def _read(self) -> None:
         try:
-            data = os.read(self._master, 1 << 18)
+            data = os.read(self._master, READ_BYTES)
         except BlockingIOError:
             return
         except OSError:

@@ -35,7 +35,7 @@ class Sender:
         self._lock = threading.Lock()
         self.ended = threading.Event()
 
-    def send(self, kind: int, ident: int, payload: bytes = b"") -> None:
+    def send(self, kind: int, ident: int, payload: bytes | memoryview = b"") -> None:
         rest = memoryview(bytes((START, kind)) + ident.to_bytes(4, "big") + len(payload).to_bytes(4, "big") + payload)
         with self._lock:
             try:

@@ -14,6 +14,7 @@ from .failures import describe
 from .streams import Stream
 
 CHUNK_BYTES = 128 << 10
+CREDIT_BYTES = frames.WINDOW_BYTES // 4
 
 
 class Pump:
@@ -22,9 +23,11 @@ class Pump:
         self._sock = stream.sock
         self._work = stream.work
         self._sender = sender
-        self._inbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self._inbox: queue.SimpleQueue[memoryview | None] = queue.SimpleQueue()
         self._changed = threading.Condition()
         self._credit = frames.WINDOW_BYTES
+        self._queued = 0  # Chunks that are in the inbox, or on their way from it.
+        self._owed = 0
         self._closed = False
         self._input_ended = threading.Event()
         self._failure: BaseException | None = None
@@ -34,7 +37,7 @@ class Pump:
     def receive(self, kind: int, payload: bytes) -> None:
         """Takes a frame from the client. It never blocks."""
         if kind == frames.DATA:
-            self._inbox.put(payload)
+            self._take(memoryview(payload))
         elif kind == frames.END:
             self._inbox.put(None)
         elif kind == frames.CREDIT:
@@ -87,7 +90,21 @@ class Pump:
         except BaseException as error:
             self._failure = error
 
+    def _take(self, chunk: memoryview) -> None:
+        """What the socket takes at once skips the inbox: waking another thread would delay every key."""
+        with self._changed:
+            # Credit is left to `_carry_in`, since sending it can block.
+            if not self._queued and not self._closed and self._owed + len(chunk) < CREDIT_BYTES:
+                with contextlib.suppress(OSError):
+                    sent = self._sock.send(chunk, socket.MSG_DONTWAIT)
+                    self._owed += sent
+                    chunk = chunk[sent:]
+            if chunk:
+                self._queued += 1
+                self._inbox.put(chunk)
+
     def _carry_out(self) -> None:
+        buffer = memoryview(bytearray(CHUNK_BYTES))
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._credit > 0 or self._closed)
@@ -95,7 +112,7 @@ class Pump:
                     return
                 room = min(self._credit, CHUNK_BYTES)
             try:
-                chunk = self._sock.recv(room)
+                chunk = buffer[: self._sock.recv_into(buffer, room)]
             except OSError as error:
                 # On a Unix socket a reset only means that the peer left some input unread.
                 if self._sock.family != socket.AF_UNIX or not isinstance(error, ConnectionResetError):
@@ -108,14 +125,15 @@ class Pump:
             self._sender.send(frames.DATA, self._id, chunk)
 
     def _carry_in(self) -> None:
-        owed = 0
         with contextlib.suppress(OSError):
             for chunk in iter(self._inbox.get, None):
-                self._deliver(memoryview(chunk))
-                owed += len(chunk)
-                if owed >= frames.WINDOW_BYTES // 4:
-                    self._sender.send(frames.CREDIT, self._id, owed.to_bytes(4, "big"))
-                    owed = 0
+                self._deliver(chunk)
+                self._owed += len(chunk)
+                if self._owed >= CREDIT_BYTES:
+                    self._sender.send(frames.CREDIT, self._id, self._owed.to_bytes(4, "big"))
+                    self._owed = 0
+                with self._changed:
+                    self._queued -= 1
             self._sock.shutdown(socket.SHUT_WR)
         self._input_ended.set()
         # `_carry_out` may be blocked on a quiet peer, and only a shutdown wakes it.
