@@ -8,10 +8,11 @@ from __future__ import annotations
 import os
 import sqlite3
 from contextlib import closing, suppress
-from typing import Dict, NamedTuple, Optional
+from itertools import islice
+from typing import Dict, Iterable, Iterator, Optional, Tuple, TypeVar
 
 from . import machine
-from .documents import encode
+from .documents import Json, encode
 from .places import PACKAGE_FOLDER
 from .sites import Site
 from .state import network_filesystem, state_path
@@ -28,58 +29,70 @@ SCHEMA = """
     CREATE INDEX IF NOT EXISTS stamps ON threads (store, id, stamp);
     CREATE INDEX IF NOT EXISTS generations ON threads (generation);
 """
+ROWS_PER_LINE = 200
 
+T = TypeVar("T")
 # None for a store that could not be scanned: its last known threads stay.
 Scan = Optional[Dict[str, Sighting]]
+Change = Tuple[str, str, Optional[str], bytes]  # A store, a thread, its stamp unless it is gone, and its row.
 
 
-class Changes(NamedTuple):
-    cursor: str
-    complete: bool  # These are all the threads, and replace what the client has.
-    rows: list[bytes]
+def changes_since(cursor: str | None, scans: list[tuple[Site, Scan]]) -> Iterator[bytes]:
+    """Lines of JSON: arrays of rows, each as soon as it is read, and then an object with `cursor` and `complete`.
 
-
-def changes_since(cursor: str | None, scans: list[tuple[Site, Scan]]) -> Changes:
+    With `complete` the rows are all the threads, and replace what the client has. A row may come twice.
+    """
     if not network_filesystem():
         # Each version of the helper has its own, since it may read stores differently.
         path = state_path("cache", f"inventory-{os.path.basename(os.path.dirname(PACKAGE_FOLDER))}.db")
         try:
             os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
-            return _refresh(path, cursor, scans)
+            yield from _refresh(path, cursor, scans)
+            return
         except (OSError, sqlite3.OperationalError):
             pass  # Locked, full or read-only.
         except sqlite3.DatabaseError:
             with suppress(OSError):
                 os.unlink(path)
-    return _refresh(":memory:", None, scans)
+    yield from _refresh(":memory:", None, scans)
 
 
-def _refresh(path: str, cursor: str | None, scans: list[tuple[Site, Scan]]) -> Changes:
+def _refresh(path: str, cursor: str | None, scans: list[tuple[Site, Scan]]) -> Iterator[bytes]:
+    """No transaction is open at a `yield`, where a slow client can hold this up for any time."""
     with closing(sqlite3.connect(path, timeout=2, isolation_level=None)) as db:
         db.executescript(SCHEMA)
-        changed = _find_changes(db, scans)
+        changed: list[Change] = []
+        for batch in _batches(_find_changes(db, scans)):
+            changed += batch
+            yield _line(row for _, _, _, row in batch)
+        others, ending = _record(db, cursor, changed)
+    yield from map(_line, _batches(iter(others)))
+    yield encode(ending) + b"\n"
+
+
+def _record(db: sqlite3.Connection, cursor: str | None, changed: list[Change]) -> tuple[list[bytes], Json]:
+    """Stores the changes. Gives the rows that the client lacks beside them, and its new cursor."""
+    identity = db.execute("SELECT identity FROM cache").fetchone()
+    db.execute("BEGIN IMMEDIATE" if changed or not identity else "BEGIN")
+    if not identity:
+        db.execute("INSERT INTO cache SELECT ? WHERE NOT EXISTS (SELECT * FROM cache)", [os.urandom(8).hex()])
         identity = db.execute("SELECT identity FROM cache").fetchone()
-        db.execute("BEGIN IMMEDIATE" if changed or not identity else "BEGIN")
-        if not identity:
-            db.execute("INSERT INTO cache SELECT ? WHERE NOT EXISTS (SELECT * FROM cache)", [os.urandom(8).hex()])
-            identity = db.execute("SELECT identity FROM cache").fetchone()
-        generation = (db.execute("SELECT max(generation) FROM threads").fetchone()[0] or 0) + bool(changed)
-        db.executemany(f"INSERT OR REPLACE INTO threads VALUES (?, ?, ?, {generation}, ?)", changed)
-        # Nothing is synced, so a power cut can take generations back: a cursor lasts for one boot.
-        era = f"{identity[0]}.{machine.boot_id()[:8]}"
-        seen_era, _, seen = (cursor or "").rpartition(".")
-        complete = seen_era != era or not seen.isdigit() or int(seen) > generation
-        where = "stamp IS NOT NULL" if complete else f"generation > {int(seen)}"
-        rows = [row for (row,) in db.execute(f"SELECT row FROM threads WHERE {where}")]
-        db.execute("COMMIT")
-        return Changes(f"{era}.{generation}", complete, rows)
+    latest = db.execute("SELECT max(generation) FROM threads").fetchone()[0] or 0
+    db.executemany(f"INSERT OR REPLACE INTO threads VALUES (?, ?, ?, {latest + 1}, ?)", changed)
+    # Nothing is synced, so a power cut can take generations back: a cursor lasts for one boot.
+    era = f"{identity[0]}.{machine.boot_id()[:8]}"
+    seen_era, _, seen = (cursor or "").rpartition(".")
+    complete = seen_era != era or not seen.isdigit() or int(seen) > latest
+    lacked = "stamp IS NOT NULL" if complete else f"generation > {int(seen)}"
+    others = [row for (row,) in db.execute(f"SELECT row FROM threads WHERE generation <= {latest} AND {lacked}")]
+    db.execute("COMMIT")
+    return others, {"cursor": f"{era}.{latest + bool(changed)}", "complete": complete}
 
 
-def _find_changes(db: sqlite3.Connection, scans: list[tuple[Site, Scan]]) -> list[tuple[str, str, str | None, bytes]]:
+def _find_changes(db: sqlite3.Connection, scans: list[tuple[Site, Scan]]) -> Iterator[Change]:
     known: dict[str, dict[str, str]] = {}
     for store, thread, stamp in db.execute("SELECT store, id, stamp FROM threads WHERE stamp IS NOT NULL"):
         known.setdefault(store, {})[thread] = stamp
-    changed: list[tuple[str, str, str | None, bytes]] = []
     for site, sightings in scans:
         if sightings is None:
             known.pop(site.key, None)
@@ -88,7 +101,14 @@ def _find_changes(db: sqlite3.Connection, scans: list[tuple[Site, Scan]]) -> lis
         for thread, sighting in sightings.items():
             stamp = sighting.stamp if sighting.stamp.isascii() else ascii(sighting.stamp)
             if stamps.pop(thread, None) != stamp:
-                changed.append((site.key, thread, stamp, encode(describe(site, thread, sighting))))
+                yield site.key, thread, stamp, encode(describe(site, thread, sighting))
     for store, stamps in known.items():
-        changed += [(store, thread, None, encode({"store": store, "id": thread, "gone": True})) for thread in stamps]
-    return changed
+        yield from ((store, thread, None, encode({"store": store, "id": thread, "gone": True})) for thread in stamps)
+
+
+def _batches(items: Iterator[T]) -> Iterator[list[T]]:
+    return iter(lambda: list(islice(items, ROWS_PER_LINE)), [])
+
+
+def _line(rows: Iterable[bytes]) -> bytes:
+    return b"[" + b",".join(rows) + b"]\n"

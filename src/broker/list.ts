@@ -25,20 +25,14 @@ export async function listThreads(broker: Broker, options: ListOptions = {}): Pr
   return readListing(broker, await refreshHosts(broker, options), options);
 }
 
-/** Updates the catalog from the hosts, unless `cached`. `onHost` hears of each as it answers or fails. */
-export async function refreshHosts(
-  broker: Broker,
-  options: Pick<ListOptions, "hosts" | "cached">,
-  onHost?: (status: HostStatus) => void,
-): Promise<Refreshed> {
+/** Updates the catalog from the hosts, unless `cached`. */
+export async function refreshHosts(broker: Broker, options: Pick<ListOptions, "hosts" | "cached">): Promise<Refreshed> {
   const names = options.hosts?.length ? [...new Set(options.hosts)] : await broker.hosts();
   if (options.cached) return { hosts: names.map((name) => ({ name, status: "cached" })), warnings: [], errors: [] };
   const replacedBefore = broker.catalogsReplaced;
-  const asked = askHosts(broker, names, (host) => refreshHost(broker, host));
-  if (onHost) for (const pending of asked) pending.then((answer) => onHost(toHostStatus(answer)));
-  const answers = await Promise.all(asked);
+  const answers = await Promise.all(askHosts(broker, names, (host) => refreshHost(broker, host)));
   // The hosts that answered before the catalog had to be replaced are missing from the new one.
-  if (broker.catalogsReplaced !== replacedBefore) return refreshHosts(broker, options, onHost);
+  if (broker.catalogsReplaced !== replacedBefore) return refreshHosts(broker, options);
   return {
     hosts: answers.map(toHostStatus),
     warnings: answers.flatMap((answer) => (answer.error ? [] : answer.value.map((text) => `${answer.host}: ${text}`))),

@@ -1,5 +1,5 @@
 import { MooringError } from "../core/errors.js";
-import type { Change } from "../hosts/replies.js";
+import type { Change, Progress } from "../hosts/replies.js";
 import type { Broker } from "./broker.js";
 
 const LIST_LIMIT_MS = 180_000;
@@ -20,16 +20,29 @@ export async function refreshHost(broker: Broker, host: string, mayRetry = true)
     const { reply, stream } = await link.open("threads.changes", { cursor }, replies.inventory, {
       timeoutMs: LIST_LIMIT_MS,
     });
-    const changes: Change[] = [];
-    for await (const batch of readJsonLines(stream, replies.changes, MAX_LISTING_BYTES)) {
-      for (const change of batch) changes.push(change);
-      if (changes.length > MAX_THREADS) throw new MooringError("too_large", `${host} lists over a million threads.`);
-    }
-    catalog.apply(host, cursor, reply, changes);
+    // The host reads the transcripts only now, and one on a hung mount would never end.
+    const late = (): unknown => stream.destroy(new MooringError("unreachable", `${host} did not list in time.`));
+    const timer = setTimeout(late, LIST_LIMIT_MS);
+    const lines = readJsonLines(stream, replies.changes, MAX_LISTING_BYTES);
+    const { changes, ...progress } = await readChanges(host, lines).finally(() => clearTimeout(timer));
+    catalog.apply(host, cursor, { ...reply, ...progress }, changes);
     return reply.warnings;
   } catch (error) {
     if (!mayRetry || (error as Error).name !== "SqliteError") throw error;
     await broker.replaceCatalog(catalog, error as Error);
     return refreshHost(broker, host, false);
   }
+}
+
+async function readChanges(
+  host: string,
+  lines: AsyncIterable<Change[] | Progress>,
+): Promise<Progress & { changes: Change[] }> {
+  const changes: Change[] = [];
+  for await (const line of lines) {
+    if (!Array.isArray(line)) return { ...line, changes };
+    for (const change of line) changes.push(change);
+    if (changes.length > MAX_THREADS) throw new MooringError("too_large", `${host} lists over a million threads.`);
+  }
+  throw new MooringError("failed", `The listing of ${host} ended early.`, "Try again.");
 }

@@ -1,8 +1,8 @@
 import type Database from "better-sqlite3";
-import type { Change, Inventory, Summary } from "../hosts/replies.js";
+import type { Change, Inventory, Progress, Summary } from "../hosts/replies.js";
 
 /** A host's last answer, without its threads. */
-export interface KnownHost extends Omit<Inventory, "cursor" | "complete" | "warnings"> {
+export interface KnownHost extends Omit<Inventory, "warnings"> {
   name: string;
   cursor: string | null;
   refreshedMs: number;
@@ -45,7 +45,7 @@ export class Catalog {
   }
 
   /** Takes in a host's answer to a request that named `askedCursor`. */
-  apply(host: string, askedCursor: string | null, answer: Inventory, changes: Change[]): void {
+  apply(host: string, askedCursor: string | null, answer: Inventory & Progress, changes: Change[]): void {
     const { cursor, complete, warnings: _, ...inventory } = answer;
     const apply = this.db.transaction(() => {
       const current = this.host(host)?.cursor ?? null;
@@ -90,7 +90,7 @@ export class Catalog {
     return this.db.prepare(sql).get({ host, part, n: part.length }) !== undefined;
   }
 
-  private write(host: string, answer: Inventory, changes: Change[]): void {
+  private write(host: string, answer: Inventory & Progress, changes: Change[]): void {
     const harnesses = new Map(answer.stores.map(({ key, harness }) => [key, harness]));
     const remove = this.db.prepare("DELETE FROM threads WHERE host = ? AND store = ? AND id = ?");
     const upsert = this.db.prepare(

@@ -3,13 +3,15 @@ import type { Thread } from "../core/thread.js";
 import type { Live, Site, Summary } from "../hosts/replies.js";
 import type { Row } from "./catalog.js";
 
+type Shown = Omit<Summary | Row, "store" | "stamp" | "file" | "sweptMs" | "damage">;
+
 /** A thread's name everywhere. `id` may be that of a run. */
 export function makeRef(host: string, id: string, store: string): string {
   return `${host}:${id}@${store}`;
 }
 
 /** A thread has a summary, something live, or both. */
-export function toThread(host: string, site: Site, summary: Summary | Row | null, live: Live | undefined): Thread {
+export function toThread(host: string, site: Site, summary: Shown | null, live: Live | undefined): Thread {
   const id = summary?.id ?? live?.id ?? null;
   const run = live?.run;
   const controller = run?.controller;

@@ -67,13 +67,18 @@ export const inventory = z.object({
   stores: z.array(site.extend({ blind: maybeText })),
   live: z.array(live),
   warnings: z.array(text.catch("A warning was too long to show.")),
-  cursor: word,
-  complete: z.boolean(),
 });
 export type Inventory = z.infer<typeof inventory>;
 
-export const changes = z.array(z.union([summary, z.object({ store: word, id: word, gone: z.literal(true) })]));
-export type Change = z.infer<typeof changes>[number];
+const change = z.union([summary, z.object({ store: word, id: word, gone: z.literal(true) })]);
+export type Change = z.infer<typeof change>;
+
+/** With `complete`, the changes before it were all the host's threads. */
+const progress = z.object({ cursor: word, complete: z.boolean() });
+export type Progress = z.infer<typeof progress>;
+
+/** A line of the stream that follows an inventory. The last one is the progress. */
+export const changes = z.union([z.array(change), progress]);
 
 export const trashEntry = z.object({
   id: word,

@@ -21,7 +21,6 @@ from ..wire.streams import Stream, serve
 
 __all__ = ["changes", "find", "log"]
 
-ROWS_PER_LINE = 200
 MAX_MATCHES = 20
 
 
@@ -42,18 +41,17 @@ def changes(params: Json) -> Stream:
         warnings += _second_writers(statuses)
         if found or sightings != {}:
             stores.append({**site.describe(), "blind": blind})
-    cursor, complete, rows = inventory.changes_since(params.get("cursor"), scans)
     read_only = read_only_reason()
     if read_only:
         warnings.append(f"{read_only.message} {read_only.hint or ''}".strip())
 
     def send(sock: socket.socket) -> None:
-        for start in range(0, len(rows), ROWS_PER_LINE):
-            sock.sendall(b"[" + b",".join(rows[start : start + ROWS_PER_LINE]) + b"]\n")
+        for line in inventory.changes_since(params.get("cursor"), scans):
+            sock.sendall(line)
 
     host = {"nowMs": now_ms(), "account": machine.account_id(home()), "home": home()}
     listed = {"stores": stores, "live": live, "warnings": warnings[:200]}
-    return serve({**host, **listed, "cursor": cursor, "complete": complete}, send)
+    return serve({**host, **listed}, send)
 
 
 def find(params: Json) -> Json:

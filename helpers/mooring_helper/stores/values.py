@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from datetime import datetime
 from typing import Any
 
 from ..documents import Json
@@ -55,8 +56,6 @@ def time_ms(value: object) -> int | None:
 
 
 def _parse_time(value: str) -> float | None:
-    from datetime import datetime
-
     # Before Python 3.11, `fromisoformat` knows no "Z" and takes only three or six decimals.
     rest = value[19:64]
     zone = rest.lstrip(".0123456789")
