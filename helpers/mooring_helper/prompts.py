@@ -1,6 +1,7 @@
 """Prompts parked for a thread. A prompt's state is the end of its file name, so each step is one atomic rename.
 
-parked -> sending -> sent -> done, or to failed, doubt or cancelled. Nothing goes back to parked: none is sent twice.
+parked -> sending -> sent -> done, or to failed, doubt or cancelled. None is sent twice: one goes back to parked only
+if its harness ended before Enter was typed.
 """
 
 from __future__ import annotations

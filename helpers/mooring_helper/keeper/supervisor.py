@@ -114,10 +114,11 @@ class Supervisor:
         self._loop.run_until(lambda: self._status is not None or self._stop_reason)
         self._loop.cancel(self._started)
         self._journal.update(phase="ending")
-        self._typist.abandon()
+        self._typist.pause()
         # A survivor keeps the keeper, and so the leases, for as long as it lasts.
         while terminate(self._doomed, GRACE_S, self._loop.run_for):
             pass
+        self._typist.abandon()
         self.reap()
         self._terminal.drain_output()
         detached = ", ".join(f"{p.name} (pid {p.pid})" for p in self._detached()[:10])

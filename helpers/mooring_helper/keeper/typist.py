@@ -50,8 +50,12 @@ class Typist:
                 self._delivery = self._deliver(queue, prompt)
                 self._step()
 
-    def abandon(self) -> None:
+    def pause(self) -> None:
+        """The harness is ending, so nothing more is typed."""
         self._loop.cancel(self._step)
+
+    def abandon(self) -> None:
+        """The harness is gone, and its input box with it."""
         if self._delivery:
             self._delivery.close()
             self._delivery = None
@@ -80,7 +84,7 @@ class Typist:
         yield from _wait(interrupted, SETTLE_S)
         if interrupted() or not self._is_free() or self._terminal.has_unread_input():
             return
-        discards = self._control.discards
+        discards, last_key_s, has_entered = self._control.discards, self._control.last_key_s, False
         self._journal.update(prompt=parked.id)
         prompt, outcome = queue.advance(parked, "sending"), "doubt"
         if prompt is None:
@@ -92,6 +96,7 @@ class Typist:
                 # Enter in a dialog that has opened meanwhile would answer it.
                 if interrupted() or self._journal.run.activity == "waiting":
                     return
+                has_entered = keys == b"\r"
                 self._control.type(keys)
                 yield from _wait(lambda: interrupted() or not self._terminal.has_unread_input())
                 yield from _wait(interrupted, 0 if keys == b"\r" else SETTLE_S)
@@ -107,6 +112,11 @@ class Typist:
             self._threads.look()
             yield from _wait(lambda: self._journal.run.activity == "idle" or self._journal.run.thread != thread)
             outcome = "done"
+        except GeneratorExit:
+            # With no Enter from us or from anyone else, the prompt never left the input box.
+            if not has_entered and not interrupted() and self._control.last_key_s == last_key_s:
+                outcome = "parked"
+            raise
         finally:
             queue.advance(prompt, outcome)
             self._journal.update(prompt="")
