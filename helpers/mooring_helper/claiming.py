@@ -11,17 +11,13 @@ from .occupancy import SAVED, Occupancy, Status, outsiders
 from .sites import Site
 
 BUSY_WAIT_S = 10.0
-WITHOUT_KEYBOARD = {"headless": "a headless turn holds it", "gate": "a gated command holds it"}
 
 
 class Held(Refusal):
     """The thread is not free. The message completes the sentence "It cannot be done: …"."""
 
     def __init__(self, thread: str, status: Status) -> None:
-        controller = status.run.controller.get("client") if status.run else None
-        running = f"it is running{f', controlled by {controller}' if controller else ''}"
-        running = WITHOUT_KEYBOARD.get(status.run.mode if status.run else "", running)
-        super().__init__("unknown_state" if status.state == "unknown" else "held", status.reason or running)
+        super().__init__("unknown_state" if status.state == "unknown" else "held", status.obstacle)
         self.thread = thread
         self.status = status
 

@@ -15,12 +15,21 @@ from .sites import Site
 from .stores.base import Doubt, Sighting, Writer
 from .summaries import summarise
 
+WITHOUT_KEYBOARD = {"headless": "a headless turn holds it", "gate": "a gated command holds it"}
+
 
 class Status(NamedTuple):
     state: str
     reason: str | None = None
     run: Run | None = None
     writers: tuple[Writer, ...] = ()  # Those outside `run`.
+
+    @property
+    def obstacle(self) -> str:
+        """What keeps others from a thread that is not free, in the words of a refusal."""
+        controller = self.run.controller.get("client") if self.run else None
+        running = f"it is running{f', controlled by {controller}' if controller else ''}"
+        return self.reason or WITHOUT_KEYBOARD.get(self.run.mode if self.run else "", running)
 
     def describe(self, store: str, thread: str | None) -> Json:
         run = self.run
@@ -31,6 +40,7 @@ class Status(NamedTuple):
             "id": thread,
             "state": self.state,
             "reason": self.reason,
+            "obstacle": None if self.state == "saved" else self.obstacle,
             "activity": next(filter(None, activities), None),
             "job": next((writer.job for writer in self.writers if writer.job), None),
             "directory": run.directory if run else next((w.process.cwd for w in self.writers if w.process), None),

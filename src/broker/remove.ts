@@ -22,7 +22,7 @@ export interface RemoveOptions {
 /** Changes nothing. */
 export async function planRemoval(broker: Broker, located: Located): Promise<Removal> {
   const { host, site, thread } = located;
-  if (located.live.state === "moving") throw refusal(new MooringError("held", located.live.reason ?? ""), located);
+  if (located.live.state === "moving") throw refusal(heldBy(located.live), located);
   if (!located.summary) {
     const hint = `End its run instead: mooring stop ${typeThread(thread)}`;
     throw new MooringError("held", `${nameThread(thread)} is open, and has no saved conversation to delete yet.`, hint);
@@ -54,11 +54,8 @@ export function findObstacle(removal: Removal, others: Removal[], options: Remov
 }
 
 /** Why a thread that has a writer cannot be taken from it. */
-export function heldBy({ reason, run }: replies.Live): MooringError {
-  if (reason) return new MooringError("held", reason);
-  if (run?.mode === "headless") return new MooringError("held", "a headless turn holds it");
-  if (run?.mode === "gate") return new MooringError("held", "a gated command holds it");
-  return new MooringError("held", `it is running${run?.controller ? `, controlled by ${run.controller.client}` : ""}`);
+export function heldBy({ obstacle }: replies.Live): MooringError {
+  return new MooringError("held", obstacle ?? "it is not free");
 }
 
 /** Forks come before the threads that they read, and a subagent is left to the thread that takes it along. */

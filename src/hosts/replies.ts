@@ -44,6 +44,8 @@ const live = z.object({
   id: word.nullable(),
   state: z.enum(THREAD_STATES).catch("unknown"),
   reason: maybeText,
+  /** Unless it is saved: why it would be refused. */
+  obstacle: maybeText,
   activity: z.enum(ACTIVITIES).nullable().catch(null),
   job: word.nullable().catch(null),
   directory: maybeText,
