@@ -1,6 +1,7 @@
 import xterm, { type IMarker, type Terminal } from "@xterm/headless";
 import stringWidth from "string-width";
 import type { Replay, WindowSize } from "../core/attachment.js";
+import { shorten } from "./shorten.js";
 
 /** Sizes come from a host, and a screen's memory grows with them. */
 const MAX_CELLS_ACROSS = 1000;
@@ -15,11 +16,34 @@ export class Emulator {
   /** The newest line of scrollback that the real terminal has. A marker follows it, and reads -1 once it is gone. */
   private newestShown: IMarker | "all" | undefined;
 
-  constructor() {
+  /**
+   * An emulator that has played the replay. `seen` is the last output that the real terminal showed, if any: it has
+   * the scrollback up to there.
+   */
+  static async after(replay: Replay, seen?: Buffer): Promise<Emulator> {
+    const rows = Math.min(replay.segments.at(-1)?.rows ?? 0, MAX_CELLS_ACROSS);
+    // Playing is slow, so the end alone is tried first. It is enough if it pushes out of the scrollback every row
+    // that earlier output could have written on.
+    const ending = shorten(replay, SCROLLBACK_LINES + 3 * rows);
+    if (ending) {
+      const trial = new Emulator(SCROLLBACK_LINES + rows);
+      await trial.play(ending, seen);
+      if (trial.terminal.buffer.normal.baseY === SCROLLBACK_LINES + rows) {
+        trial.terminal.options.scrollback = SCROLLBACK_LINES;
+        return trial;
+      }
+      trial.terminal.dispose();
+    }
+    const emulator = new Emulator();
+    await emulator.play(replay, seen);
+    return emulator;
+  }
+
+  constructor(scrollback = SCROLLBACK_LINES) {
     // An unused alternate screen does not shrink with the window, so the window starts small.
     this.terminal = new xterm.Terminal({
       rows: 1,
-      scrollback: SCROLLBACK_LINES,
+      scrollback,
       allowProposedApi: true,
       logLevel: "off",
     });
@@ -38,8 +62,7 @@ export class Emulator {
     return new Promise((resolve) => this.terminal.write(data, resolve));
   }
 
-  /** `seen` is the last output that the real terminal showed, if any: it has the scrollback up to there. */
-  async play({ segments }: Replay, seen?: Buffer): Promise<void> {
+  private async play({ segments }: Replay, seen?: Buffer): Promise<void> {
     const start = seen?.length ? Buffer.concat(segments.map(({ bytes }) => bytes)).indexOf(seen) : -1;
     let untilSeen = start < 0 ? -1 : start + (seen?.length ?? 0);
     for (const { bytes, ...size } of segments) {

@@ -15,8 +15,7 @@ export class Mirror implements View {
   constructor(private readonly size: () => WindowSize = windowSize) {}
 
   async replay(replay: Replay, seen?: Buffer): Promise<string> {
-    const emulator = new Emulator();
-    await emulator.play(replay, seen);
+    const emulator = await Emulator.after(replay, seen);
     this.emulator.terminal.dispose();
     this.emulator = emulator;
     return `\x1b]2;mooring watch (q leaves)\x07\x1b[?25l\x1b[?7l${this.windowResized()}`;

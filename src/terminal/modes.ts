@@ -1,3 +1,5 @@
+import type { Segment, WindowSize } from "../core/attachment.js";
+
 /** The sequences that put one setting into force, and take it out again. */
 interface Setting {
   set: string;
@@ -28,6 +30,17 @@ export class Modes {
   private readonly settings = new Map<string, Setting>();
   /** Kitty keyboard flags. Each screen has its own stack, whose first entry was never pushed. */
   private keyStacks = { main: [0], alternate: [0] };
+
+  /** The modes after some output, in a window that then takes `size`. */
+  static after(segments: Segment[], size: WindowSize): Modes {
+    const modes = new Modes();
+    for (const [at, { rows, cols, bytes }] of segments.entries()) {
+      const next = segments[at + 1] ?? size;
+      modes.feed(bytes);
+      if (next.rows !== rows || next.cols !== cols) modes.resized();
+    }
+    return modes;
+  }
 
   feed(bytes: Uint8Array): void {
     const text = this.unfinished + Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1");

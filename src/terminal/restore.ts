@@ -10,15 +10,9 @@ import { paintLines, penOf, placeCursor } from "./paint.js";
  * `seen` is the last output that this terminal showed, if any. Scrollback from before it is there already.
  */
 export async function restoreScreen(replay: Replay, size: WindowSize, seen?: Buffer): Promise<Buffer> {
-  const emulator = new Emulator();
-  await emulator.play(replay, seen);
+  const emulator = await Emulator.after(replay, seen);
   emulator.resize(size);
-  const modes = new Modes();
-  for (const [at, { rows, cols, bytes }] of replay.segments.entries()) {
-    const next = replay.segments[at + 1] ?? size;
-    modes.feed(bytes);
-    if (next.rows !== rows || next.cols !== cols) modes.resized();
-  }
+  const modes = Modes.after(replay.segments, size);
 
   const { terminal } = emulator;
   const { cols } = terminal;

@@ -4,8 +4,7 @@ import { Emulator } from "./emulator.js";
 
 /** What a run's screen shows, as plain text without trailing blanks. */
 export async function screenText(replay: Replay): Promise<string> {
-  const emulator = new Emulator();
-  await emulator.play(replay);
+  const emulator = await Emulator.after(replay);
   const { rows, cols, buffer } = emulator.terminal;
   const lines = Array.from({ length: rows }, (_, row) =>
     buffer.active

@@ -8,6 +8,7 @@ import { Modes } from "../../src/terminal/modes.js";
 import { penOf } from "../../src/terminal/paint.js";
 import { restoreScreen } from "../../src/terminal/restore.js";
 import { screenText } from "../../src/terminal/screen-text.js";
+import { shorten } from "../../src/terminal/shorten.js";
 
 const SIZE = { rows: 5, cols: 12 };
 
@@ -120,6 +121,38 @@ describe("restoring a screen", () => {
       expect(stateOf(await shown(SIZE, restored)).lines).toEqual(numbered(count - SIZE.rows + 1, count + 10));
     },
   );
+});
+
+describe("a long replay", () => {
+  const lines = (count: number, word: string) => Array.from({ length: count }, (_, at) => `${word}${at}\r\n`).join("");
+  const earlier = lines(6000, "old");
+
+  test("gives the same state from its end alone as when all of it is played", async () => {
+    let shortened = 0;
+    const property = fc.asyncProperty(output, output, output, async (first, second, third) => {
+      // Most random output changes screen somewhere, which rules the short way out.
+      const end = (second + lines(1013, "new") + third).replace(/\x1b\[\?1049./g, "");
+      const written = `${earlier}${first}\x1b[0m${lines(20, "near")}${end}`;
+      shortened += Number(shorten(replayOf(written), 1015) !== undefined);
+      expect(stateOf(await Emulator.after(replayOf(written)))).toEqual(stateOf(await shown(SIZE, written)));
+    });
+    await fc.assert(property, { seed: 4, numRuns: 30 });
+    expect(shortened).toBeGreaterThan(10);
+  });
+
+  test.each([
+    ["only redraws a line", "again\r\n\x1b[A".repeat(1100)],
+    ["has a pen that was saved and restored", `\x1b[1m\x1b7\x1b[0m\x1b8${lines(1100, "new")}`],
+    ["is on the alternate screen", `\x1b[?1049h${lines(1100, "new")}`],
+  ])("is played whole if its end %s", async (_, end) => {
+    const written = earlier + end;
+    expect(stateOf(await Emulator.after(replayOf(written)))).toEqual(stateOf(await shown(SIZE, written)));
+  });
+
+  test("adds just the lines that were missed after a reconnect", async () => {
+    const restored = await restoreScreen(replayOf(`${earlier}a\r\nb`), SIZE, Buffer.from(earlier.slice(-40)));
+    expect(stateOf(await shown(SIZE, restored)).lines).toEqual(["old5996", "old5997", "old5998", "old5999", "a", "b"]);
+  });
 });
 
 describe("a watcher's mirror", () => {
