@@ -95,7 +95,9 @@ export function unanswered(text: string, answers: Answer<unknown>[], foundOn?: s
 async function search(broker: Broker, name: ThreadName, waitForAll: boolean): Promise<Answer<Found>[]> {
   const hosts = name.host ? [name.host] : await broker.hosts();
   const asked = askHosts(broker, hosts, async (host) => {
-    const [link, replies] = await Promise.all([broker.link(host), import("../hosts/move-replies.js")]);
+    const link = await broker.link(host);
+    // The schemas load while Python starts on the host.
+    const replies = await import("../hosts/move-replies.js");
     try {
       return { host, ...(await link.call("threads.find", { id: name.id, store: name.store }, replies.found)) };
     } catch (error) {

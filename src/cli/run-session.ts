@@ -1,4 +1,3 @@
-import { attach } from "../broker/attach.js";
 import type { Screen } from "../broker/launch.js";
 import { harnessFailed, takenOver } from "../broker/refusals.js";
 import type { Running } from "../broker/resume.js";
@@ -24,8 +23,11 @@ export async function enterRun(
       out.note(`${nameThread(document.thread)} is running.\n  attach:  mooring resume ${typeThread(document.thread)}`);
     return;
   }
-  const [{ thread, run, epoch }, { runInTerminal, windowSize }] = await Promise.all([
-    getRun(),
+  const getting = getRun();
+  await Promise.race([broker.loggedIn, getting]);
+  const [{ thread, run, epoch }, { attach }, { runInTerminal, windowSize }] = await Promise.all([
+    getting,
+    import("../broker/attach.js"),
     import("../terminal/session.js"),
   ]);
   const ending = await runInTerminal(await attach(broker, thread, run, windowSize(), epoch));

@@ -1,6 +1,5 @@
 import type { Command } from "commander";
 import { resolveThread } from "../../broker/resolve.js";
-import { resumeThread } from "../../broker/resume.js";
 import { MooringError } from "../../core/errors.js";
 import { canPick } from "../../terminal/tty.js";
 import { action, type Context } from "../context.js";
@@ -37,11 +36,12 @@ async function resume(context: Context, name: string | undefined, flags: Flags):
   }
   const options = { ...readLaunchOptions(context, flags), directory: flags.dir, assumeStopped: flags.assumeStopped };
   const enter = (chosen: string): Promise<void> =>
-    enterRun(context, options, async () =>
-      flags.harness
-        ? (await import("../../broker/resume-by-id.js")).resumeById(broker, flags.harness, chosen, options)
-        : resumeThread(broker, await resolveThread(broker, chosen), options),
-    );
+    enterRun(context, options, async () => {
+      if (flags.harness)
+        return (await import("../../broker/resume-by-id.js")).resumeById(broker, flags.harness, chosen, options);
+      const located = await resolveThread(broker, chosen);
+      return (await import("../../broker/resume.js")).resumeThread(broker, located, options);
+    });
   if (name === undefined) return (await import("../pick.js")).pick(context, enter);
   await enter(name);
 }
