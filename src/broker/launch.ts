@@ -4,7 +4,7 @@ import { hasCode, MooringError } from "../core/errors.js";
 import { asHomePath } from "../core/home-path.js";
 import { newKey } from "../core/names.js";
 import type { Harness, Invocation } from "../harnesses/harness.js";
-import { findHarness } from "../harnesses/index.js";
+import { findHarness, HARNESS_NAMES } from "../harnesses/index.js";
 import * as replies from "../hosts/replies.js";
 import type { Broker } from "./broker.js";
 import { harnessFailed } from "./refusals.js";
@@ -112,6 +112,12 @@ export async function chooseHarness(
   options: LaunchOptions = {},
 ): Promise<{ harness: Harness; args: string[] }> {
   const settings = Object.entries((await broker.settings()).harnesses);
+  // Passing over a misspelt table would launch without the arguments that it holds.
+  const stray = settings.find(([one, { program }]) => !program && !HARNESS_NAMES.includes(one))?.[0];
+  if (stray) {
+    const hint = "Correct the name, or give it a program and open.";
+    throw new MooringError("bad_config", `config.toml: harnesses.${stray}: no such harness`, hint);
+  }
   const declared = settings.flatMap(([one, { program, open }]) =>
     program && open ? [[one, { program, args: open }]] : [],
   );

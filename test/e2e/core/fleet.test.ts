@@ -107,4 +107,12 @@ describeLab("listing a fleet", (lab) => {
     expect(await vm.processes(`${thread.id} --model opus`)).toHaveLength(1);
     expect(await desktop.must("mooring host ls")).toBe("vm1\nlocal");
   });
+
+  test("arguments for a misspelt harness refuse a launch, and are not dropped", async () => {
+    await fleet.desktop.write(".config/mooring/config.toml", '[harnesses.cluade]\nargs = ["--model", "opus"]\n');
+    expect(await refusal(fleet.desktop, ["new", "claude", "--host", "vm1", "--detach"])).toMatchObject({
+      status: 2,
+      message: expect.stringContaining("harnesses.cluade"),
+    });
+  });
 });
