@@ -39,11 +39,11 @@ export class Broker {
   mayUseTerminal = true;
   /** How often `replaceCatalog` has done so. */
   catalogsReplaced = 0;
+  private onLogin = (): void => {};
   /** Resolves just after the first login. Code loaded before then holds the login up; later, the host is busy anyway. */
   readonly loggedIn = new Promise<void>((resolve) => {
     this.onLogin = resolve;
   });
-  declare private onLogin: () => void;
   private readonly links = new Map<string, { link: Promise<Link>; login: AbortController }>();
   private knownClient?: Client;
   private knownSettings?: Promise<Settings>;

@@ -9,6 +9,7 @@ flood    then the time that the stand-in's 100 MB of output takes, and how much 
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import pty
@@ -21,6 +22,7 @@ import termios
 import time
 
 KEYS = 200
+DETACH = b"\x1c"
 FLOOD_BYTES = 100_000_000
 PATIENCE_S = 120
 # Mooring redraws the stand-in's prompt. dtach keeps no screen, and sends a Ctrl-L, which the stand-in echoes.
@@ -60,6 +62,11 @@ class Terminal:
             os.read(self.fd, 1 << 20)
 
     def close(self) -> None:
+        """Detaches as a user would, with the key that both have. A killed Mooring would save no code cache."""
+        with contextlib.suppress(OSError):
+            os.write(self.fd, DETACH)
+            while select.select([self.fd], [], [], 2)[0] and os.read(self.fd, 1 << 20):
+                pass
         os.kill(self.pid, signal.SIGKILL)
         os.waitpid(self.pid, 0)
 
