@@ -8,11 +8,11 @@ from __future__ import annotations
 import os
 import sqlite3
 from contextlib import closing, suppress
-from itertools import islice
 from typing import Dict, Iterable, Iterator, Optional, Tuple, TypeVar
 
 from . import machine
 from .documents import Json, encode
+from .forks import share_out
 from .places import PACKAGE_FOLDER
 from .sites import Site
 from .state import network_filesystem, state_path
@@ -62,11 +62,11 @@ def _refresh(path: str, cursor: str | None, scans: list[tuple[Site, Scan]]) -> I
     with closing(sqlite3.connect(path, timeout=2, isolation_level=None)) as db:
         db.executescript(SCHEMA)
         changed: list[Change] = []
-        for batch in _batches(_find_changes(db, scans)):
+        for batch in _find_changes(db, scans):
             changed += batch
             yield _line(row for _, _, _, row in batch)
         others, ending = _record(db, cursor, changed)
-    yield from map(_line, _batches(iter(others)))
+    yield from map(_line, _batches(others))
     yield encode(ending) + b"\n"
 
 
@@ -89,7 +89,7 @@ def _record(db: sqlite3.Connection, cursor: str | None, changed: list[Change]) -
     return others, {"cursor": f"{era}.{latest + bool(changed)}", "complete": complete}
 
 
-def _find_changes(db: sqlite3.Connection, scans: list[tuple[Site, Scan]]) -> Iterator[Change]:
+def _find_changes(db: sqlite3.Connection, scans: list[tuple[Site, Scan]]) -> Iterator[list[Change]]:
     known: dict[str, dict[str, str]] = {}
     for store, thread, stamp in db.execute("SELECT store, id, stamp FROM threads WHERE stamp IS NOT NULL"):
         known.setdefault(store, {})[thread] = stamp
@@ -98,16 +98,28 @@ def _find_changes(db: sqlite3.Connection, scans: list[tuple[Site, Scan]]) -> Ite
             known.pop(site.key, None)
             continue
         stamps = known.get(site.key, {})
-        for thread, sighting in sightings.items():
-            stamp = sighting.stamp if sighting.stamp.isascii() else ascii(sighting.stamp)
-            if stamps.pop(thread, None) != stamp:
-                yield site.key, thread, stamp, encode(describe(site, thread, sighting))
+        yield from _read(site, [pair for pair in sightings.items() if stamps.pop(pair[0], None) != _stamp(pair[1])])
     for store, stamps in known.items():
-        yield from ((store, thread, None, encode({"store": store, "id": thread, "gone": True})) for thread in stamps)
+        for threads in _batches(list(stamps)):
+            yield [(store, thread, None, encode({"store": store, "id": thread, "gone": True})) for thread in threads]
 
 
-def _batches(items: Iterator[T]) -> Iterator[list[T]]:
-    return iter(lambda: list(islice(items, ROWS_PER_LINE)), [])
+def _read(site: Site, changed: list[tuple[str, Sighting]]) -> Iterator[list[Change]]:
+    def read(batch: list[tuple[str, Sighting]]) -> bytes:
+        return b"\n".join(encode(describe(site, thread, sighting)) for thread, sighting in batch)
+
+    batches = _batches(changed)
+    # The results come first, so that `zip` runs them to their end.
+    for rows, batch in zip(share_out(read, batches) if site.store.reads_in_forks else map(read, batches), batches):
+        yield [(site.key, thread, _stamp(sighting), row) for (thread, sighting), row in zip(batch, rows.split(b"\n"))]
+
+
+def _stamp(sighting: Sighting) -> str:
+    return sighting.stamp if sighting.stamp.isascii() else ascii(sighting.stamp)
+
+
+def _batches(items: list[T]) -> list[list[T]]:
+    return [items[start : start + ROWS_PER_LINE] for start in range(0, len(items), ROWS_PER_LINE)]
 
 
 def _line(rows: Iterable[bytes]) -> bytes:

@@ -10,16 +10,17 @@ const MAX_LISTING_BYTES = 256 << 20;
 export async function refreshHost(broker: Broker, host: string, mayRetry = true): Promise<string[]> {
   const link = await broker.link(host);
   // Loading holds up a login, but costs nothing now, while Python starts on the host.
-  const [catalog, replies, { readJsonLines }] = await Promise.all([
-    broker.catalog(),
-    import("../hosts/replies.js"),
-    import("../hosts/json-lines.js"),
-  ]);
+  const catalog = await broker.catalog();
   try {
     const cursor = catalog.host(host)?.cursor ?? null;
-    const { reply, stream } = await link.open("threads.changes", { cursor }, replies.inventory, {
-      timeoutMs: LIST_LIMIT_MS,
-    });
+    // A new host is about to ask for the helper, and that upload must not wait for the schemas to load.
+    const loading = Promise.resolve(cursor ?? link.ready).then(() => import("../hosts/replies.js"));
+    const inventory = loading.then((replies) => replies.inventory);
+    const [{ reply, stream }, replies, { readJsonLines }] = await Promise.all([
+      link.open("threads.changes", { cursor }, inventory, { timeoutMs: LIST_LIMIT_MS }),
+      loading,
+      import("../hosts/json-lines.js"),
+    ]);
     // The host reads the transcripts only now, and one on a hung mount would never end.
     const late = (): unknown => stream.destroy(new MooringError("unreachable", `${host} did not list in time.`));
     const timer = setTimeout(late, LIST_LIMIT_MS);

@@ -113,6 +113,7 @@ class Store:
     variables: ClassVar[tuple[str, ...]]  # The environment variables that choose the store.
     refuses_second_writer: ClassVar[bool] = False
     shows_threads: ClassVar[bool] = True  # Its evidence tells which threads a process has open.
+    reads_in_forks: ClassVar[bool] = False  # Its `summarise` meets the terms of `forks.share_out`.
 
     def __init__(self, tree: Tree, home: str, env: Mapping[str, str]) -> None:
         self.tree = tree

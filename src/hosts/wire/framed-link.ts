@@ -23,6 +23,7 @@ interface Answer {
 export class FramedLink implements Link {
   /** Resolves when the login shell has run the start command. */
   readonly started: Promise<void>;
+  readonly ready: Promise<void>;
   readonly closed: Promise<void>;
   readonly #handshake: Handshake;
   readonly #frames = new FrameReader();
@@ -44,6 +45,7 @@ export class FramedLink implements Link {
       this.#onEnd = resolve;
     });
     this.closed = ended.then(() => {});
+    this.ready = Promise.race([this.#handshake.helperStarted, this.closed]);
     this.started = Promise.race([this.#handshake.shellStarted, ended.then((failure) => Promise.reject(failure))]);
     channel.output.on("data", (chunk: Buffer) => this.#receive(chunk));
     void channel.ended.then((ending) => this.#end(this.#handshake.explain(ending)));
@@ -58,14 +60,14 @@ export class FramedLink implements Link {
   async open<T>(
     method: string,
     params: object,
-    reply: ZodType<T>,
+    reply: ZodType<T> | Promise<ZodType<T>>,
     options?: CallOptions,
   ): Promise<{ reply: T; stream: Duplex }> {
     const { payload, stream } = await this.#request(method, params, options);
     const what = `The answer of ${this.host} to ${method}`;
     if (!stream) throw new MooringError("failed", `${what} has no stream.`);
     try {
-      return { reply: parseReply(payload, reply, what), stream };
+      return { reply: parseReply(payload, await reply, what), stream };
     } catch (error) {
       stream.destroy();
       throw error;

@@ -11,6 +11,7 @@ let upload: Buffer | undefined;
 /** Takes a channel from the login shell to a running helper. */
 export class Handshake {
   readonly shellStarted: Promise<void>;
+  readonly helperStarted: Promise<void>;
   /** Whether the start command runs. Nothing is sent before: an rc file or a forced command might read it. */
   begun = false;
   /** Whether the helper runs. */
@@ -18,6 +19,7 @@ export class Handshake {
   readonly #greetings = new GreetingReader();
   readonly #noise = new Tail();
   #onShell = (): void => {};
+  #onHelper = (): void => {};
   #uploaded = false;
 
   constructor(
@@ -27,6 +29,9 @@ export class Handshake {
   ) {
     this.shellStarted = new Promise((resolve) => {
       this.#onShell = resolve;
+    });
+    this.helperStarted = new Promise((resolve) => {
+      this.#onHelper = resolve;
     });
   }
 
@@ -40,6 +45,7 @@ export class Handshake {
       else if (greeting.word === "missing" && !this.#uploaded) this.#sendHelper();
       else if (greeting.word === "ready") {
         this.done = true;
+        this.#onHelper();
         return this.#greetings.rest;
       }
     }
@@ -71,7 +77,7 @@ export class Handshake {
   #sendHelper(): void {
     const { hash, sources } = helperPackage();
     this.trace(`${this.host}: uploading helper ${hash}`);
-    upload ??= encodeFrame(Kind.upload, 0, deflateSync(JSON.stringify(sources), { level: 3 }));
+    upload ??= encodeFrame(Kind.upload, 0, deflateSync(JSON.stringify(sources), { level: 1 }));
     this.channel.input.write(upload);
     this.#uploaded = true;
   }

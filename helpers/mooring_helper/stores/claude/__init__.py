@@ -15,6 +15,7 @@ from . import layout, summary, writers
 class ClaudeStore(Store):
     harness = "claude"
     variables = ("CLAUDE_CONFIG_DIR",)
+    reads_in_forks = True
 
     def locate(self) -> str:
         return os.path.normpath(self.env.get("CLAUDE_CONFIG_DIR") or os.path.join(self.home, ".claude"))
