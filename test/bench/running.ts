@@ -52,15 +52,18 @@ export async function echo(stage: Stage): Promise<Finding[]> {
 
 export async function output(stage: Stage): Promise<Finding[]> {
   const commands = (await startAgents(stage, 4_000_000))("vm");
-  const arrived = commands.map((): number[] => []);
-  const [ours, baseline] = await race(
-    5,
-    commands.map((argv, at) => () => timeTerminal(stage.laptop, "flood", argv, (bytes) => arrived[at]?.push(bytes))),
-  );
-  // A keeper skips a client that falls behind, so the time alone would flatter it.
-  const shown = arrived.map((counts) => `${(median(counts) / 1e6).toFixed(0)} MB shown`);
-  const finding = annotate(compare("100 MB of output", ours, baseline, 1.5), shown);
-  return [{ ...finding, met: finding.met && median(arrived[0] ?? []) >= 100e6 }];
+  const measure = async (work: string, mode: "flood" | "paced", leastBytes: number): Promise<Finding> => {
+    const arrived = commands.map((): number[] => []);
+    const [ours, baseline] = await race(
+      5,
+      commands.map((argv, at) => () => timeTerminal(stage.laptop, mode, argv, (bytes) => arrived[at]?.push(bytes))),
+    );
+    const shown = arrived.map((counts) => `${(median(counts) / 1e6).toFixed(0)} MB shown`);
+    const finding = annotate(compare(work, ours, baseline, 1.5), shown);
+    return { ...finding, met: finding.met && arrived.flat().every((bytes) => bytes >= leastBytes) };
+  };
+  // A keeper skips a client that falls behind, which flatters the first figure. In the second every byte must arrive.
+  return [await measure("100 MB of output", "flood", 0), await measure("the same, 1 MB at a time", "paced", 100e6)];
 }
 
 export async function sandbox(stage: Stage): Promise<Finding[]> {

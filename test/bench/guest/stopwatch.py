@@ -3,8 +3,9 @@
 exit     until it has exited
 screen   on a terminal, until the stand-in's screen is there
 echo     then the median time from a key to its echo, with a pause after each
-  burst    the same with no pause, so that no core goes to sleep
+burst    the same with no pause, so that no core goes to sleep
 flood    then the time that the stand-in's 100 MB of output takes, and how much of it arrives
+paced    the same in pieces of 1 MB, each asked for when the one before has arrived
 """
 
 from __future__ import annotations
@@ -24,6 +25,7 @@ import time
 KEYS = 200
 DETACH = b"\x1c"
 FLOOD_BYTES = 100_000_000
+PIECES = {"flood": 1, "paced": 100}
 PATIENCE_S = 120
 # Mooring redraws the stand-in's prompt. dtach keeps no screen, and sends a Ctrl-L, which the stand-in echoes.
 SCREEN = (b"\n>", b"\x0c")
@@ -96,10 +98,11 @@ def measure(mode: str, argv: list[str]) -> dict[str, object]:
         if mode == "screen":
             return {"ms": since(started)}
         terminal.settle()
-        if mode != "flood":
+        if mode not in PIECES:
             return {"ms": type_keys(terminal, 0.005 if mode == "echo" else 0)}
-        ms, count = terminal.time_answer(b"/flood %d\r" % FLOOD_BYTES, b"FLOODED")
-        return {"ms": ms, "bytes": count}
+        request = b"/flood %d\r" % (FLOOD_BYTES // PIECES[mode])
+        pieces = [terminal.time_answer(request, b"FLOODED") for _ in range(PIECES[mode])]
+        return {"ms": sum(ms for ms, _ in pieces), "bytes": sum(count for _, count in pieces)}
     finally:
         terminal.close()
 
