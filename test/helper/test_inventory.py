@@ -1,0 +1,92 @@
+import json
+import os
+import unittest
+from unittest import mock
+
+from mooring_helper import forks, inventory
+from mooring_helper.places import Place
+from mooring_helper.sites import make_site
+from store_case import WHEN, StoreCase
+
+COUNT = 1000
+
+
+def thread_id(number):
+    return f"{number:08}-1111-4111-8111-111111111111"
+
+
+class InventoryTest(StoreCase):
+    harness = "claude"
+
+    def setUp(self):
+        super().setUp()
+        self.enter(mock.patch.object(inventory, "state_path", lambda *parts: os.path.join(self.home, *parts)))
+        self.enter(mock.patch("os.sched_getaffinity", lambda _: {0, 1}))
+        self.site = make_site(Place(), "claude", {"CLAUDE_CONFIG_DIR": self.store.path})
+        self.paths = [self.save(number, f"prompt {number}") for number in range(COUNT)]
+
+    def enter(self, patch):
+        patch.start()
+        self.addCleanup(patch.stop)
+
+    def save(self, number, prompt):
+        record = {"type": "user", "message": {"content": prompt}, "uuid": "u", "timestamp": WHEN, "cwd": "/w"}
+        return self.append(f".claude/projects/-w/{thread_id(number)}.jsonl", record)
+
+    def lines(self, cursor):
+        return inventory.changes_since(cursor, [(self.site, self.site.store.scan([]))])
+
+    def ask(self, cursor=None):
+        *batches, ending = map(json.loads, self.lines(cursor))
+        return sorted((row["id"], row.get("title")) for batch in batches for row in batch), ending
+
+    def test_each_thread_comes_once_whether_it_is_read_now_or_was_cached(self):
+        everything = [(thread_id(number), f"prompt {number}") for number in range(COUNT)]
+        first, ending = self.ask()
+        self.assertEqual((first, ending["complete"]), (everything, True))
+        self.save(0, "a second prompt")
+        self.assertEqual(self.ask()[0], everything)
+
+    def test_a_client_gets_the_changes_that_another_has_already_found(self):
+        cursor = self.ask()[1]["cursor"]
+        os.unlink(self.paths[1])
+        self.ask(cursor)
+        self.save(COUNT, "new")
+        rows, ending = self.ask(cursor)
+        self.assertEqual((rows, ending["complete"]), ([(thread_id(1), None), (thread_id(COUNT), "new")], False))
+        self.assertEqual(self.ask(ending["cursor"]), ([], {**ending, "complete": False}))
+
+    def test_a_listing_that_is_left_half_read_holds_up_no_other_and_leaves_no_process(self):
+        stalled = self.lines(None)
+        next(stalled)
+        rows, ending = self.ask()
+        self.assertEqual(len(rows), COUNT)
+        self.assertEqual(self.ask(ending["cursor"]), ([], {**ending, "complete": False}))
+        stalled.close()
+        self.assertRaises(ChildProcessError, os.waitpid, -1, os.WNOHANG)
+
+
+@mock.patch("os.sched_getaffinity", lambda _: {0, 1, 2})
+class ForksTest(unittest.TestCase):
+    def test_results_come_in_order_from_several_processes(self):
+        results = [one.split() for one in forks.share_out(lambda job: b"%d %d" % (job, os.getpid()), range(20))]
+        self.assertEqual([int(job) for job, _ in results], list(range(20)))
+        self.assertEqual(len({pid for _, pid in results}), 3)
+
+    def test_the_jobs_of_a_fork_that_dies_or_cannot_start_are_still_done(self):
+        parent = os.getpid()
+
+        def work(job):
+            if job > 5 and os.getpid() != parent:
+                os._exit(1)
+            return bytes([job])
+
+        self.assertEqual(b"".join(forks.share_out(work, range(20))), bytes(range(20)))
+        with mock.patch("os.fork", side_effect=BlockingIOError):
+            self.assertEqual(b"".join(forks.share_out(work, range(20))), bytes(range(20)))
+
+    def test_a_fork_keeps_no_file_of_the_helper_open(self):
+        with open(__file__) as file:
+            link = f"/proc/self/fd/{file.fileno()}"
+            held = list(forks.share_out(lambda _: bytes([os.path.exists(link)]), range(4)))
+        self.assertEqual(held, [b"\1", b"\0", b"\1", b"\0"])
