@@ -25,7 +25,7 @@ def message(document: Json) -> bytes:
     return frame(MESSAGE, encode(document))
 
 
-def replay(segments: list[tuple[int, int, bytes]], partial: bool) -> bytes:
+def replay(segments: list[tuple[int, int, bytearray]], partial: bool) -> bytes:
     """Joined once, header and all: each further copy would add the buffer's size to the keeper's peak memory."""
     parts = [part for rows, cols, data in segments for part in (SEGMENT.pack(rows, cols, len(data)), data)]
     return b"".join([HEADER.pack(REPLAY, 1 + sum(map(len, parts))), bytes([partial]), *parts])

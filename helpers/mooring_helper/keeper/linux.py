@@ -7,6 +7,7 @@ import os
 import signal
 
 PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
+M_MMAP_THRESHOLD = -3
 # IN_MODIFY, IN_CLOSE_WRITE, IN_MOVED_TO, IN_CREATE and IN_DELETE
 CHANGES = 0x2 | 0x8 | 0x80 | 0x100 | 0x200
 # IN_MOVED_TO and IN_CREATE, with IN_ONESHOT: the folder may be a home, whose later changes must not wake the keeper.
@@ -17,6 +18,12 @@ _libc = ctypes.CDLL(None)
 
 def adopt_orphans() -> None:
     _libc.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def return_large_blocks() -> None:
+    """After freeing one replay, glibc would put later ones on its heap, and keep the holes that they leave there."""
+    if hasattr(_libc, "mallopt"):
+        _libc.mallopt(M_MMAP_THRESHOLD, 256 << 10)
 
 
 def end_with_parent() -> None:

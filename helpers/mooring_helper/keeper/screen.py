@@ -86,11 +86,14 @@ class Screen:
         self._start_segment(rows, cols)
         self._trim()
 
-    def replay(self) -> tuple[list[tuple[int, int, bytes]], bool]:
-        """Rows, columns and bytes of each stretch of output, and whether older output was dropped."""
-        parts = [bytes(segment.data) for segment in self._segments]
-        parts[0] = self._segments[0].preamble + parts[0]
-        parts[-1] += self._unfinished
+    def replay(self) -> tuple[list[tuple[int, int, bytearray]], bool]:
+        """Rows, columns and bytes of each stretch of output, and whether older output was dropped.
+
+        Only the first and the last are copies. The others no longer change.
+        """
+        parts = [segment.data for segment in self._segments]
+        parts[0] = bytearray(self._segments[0].preamble) + parts[0]
+        parts[-1] = parts[-1] + self._unfinished
         return [(segment.rows, segment.cols, part) for segment, part in zip(self._segments, parts)], self._partial
 
     def last_output(self) -> str:

@@ -62,6 +62,7 @@ def main(folder: str, under_dtach: bool) -> None:
         return
     os.chdir("/")
     linux.adopt_orphans()
+    linux.return_large_blocks()
     threads = Threads(loop, place, store, journal, lease)
     supervisor = Supervisor(loop, place, launch, journal, terminal, desk, threads)
     _route_signals(loop, supervisor)
