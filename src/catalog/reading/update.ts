@@ -28,7 +28,12 @@ export function findStale(db: Database.Database, host: string, withText: boolean
      WHERE host = ? AND (indexed.stamp IS NOT threads.stamp OR withText IS NOT ?) ORDER BY +threads.rowId`,
   );
   const isEnrolled = ({ title, oldTitle, hadText }: Behind): boolean => hadText === wantsText && title === oldTitle;
-  const stale = query.all(host, wantsText);
+  // The first that is not enrolled ends the look, so that a large store's rows are not held twice.
+  const stale: Behind[] = [];
+  for (const thread of query.iterate(host, wantsText)) {
+    stale.push(thread);
+    if (!isEnrolled(thread)) break;
+  }
   if (stale.every(isEnrolled)) return stale;
 
   const drop = db.prepare("DELETE FROM indexed WHERE thread = ?");
