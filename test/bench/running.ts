@@ -43,7 +43,7 @@ export async function reattach(stage: Stage): Promise<Finding[]> {
 
 export async function echo(stage: Stage): Promise<Finding[]> {
   const measure = async (work: string, mode: "echo" | "burst"): Promise<Finding> => {
-    const [ours = Number.NaN, baseline = Number.NaN] = await raceTerminals(stage, 3, mode);
+    const [ours = Number.NaN, baseline = Number.NaN] = await raceTerminals(stage, 9, mode);
     const more = ours - baseline;
     return { ...compare(work, ours, baseline), result: `+${showMs(more)}`, target: "+1 ms", met: more <= 1 };
   };
