@@ -62,6 +62,19 @@ describeLab("the board's storage", (lab) => {
     process.signal("SIGTERM");
   });
 
+  test("a password comes from ~/.pgpass with no warning, and a missing one fails at once", async () => {
+    await postgres.machine.must(`sed -i '1i host all guarded samenet scram-sha-256' pg/pg_hba.conf
+      psql -h /tmp postgres -c "create role guarded superuser login password 'dummy'" \\
+        -c "alter system set authentication_timeout = 600"`);
+    await postgres.restart();
+    const args = ["board", "claims", "--json", "--database", `postgres://guarded@db/postgres?${await newSchema()}`];
+    const refused = await server.run(["timeout", "60", "mooring", ...args]);
+    expect([refused.status, refused.stdout]).toEqual([5, expect.stringContaining("wants a password")]);
+
+    await server.write(".pgpass", "db:5432:postgres:guarded:dummy\n", { mode: 0o600 });
+    expect(await server.mooring(args)).toMatchObject({ status: 0, stderr: "" });
+  });
+
   test("a database that cannot be reached is named without its password", async () => {
     const { status, stderr } = await server.mooring([
       "board",

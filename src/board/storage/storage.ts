@@ -1,9 +1,10 @@
 import { closeSync, mkdirSync, openSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
-import { type Dialect, Kysely, PostgresDialect, SqliteDialect, sql } from "kysely";
+import { type Dialect, Kysely, SqliteDialect, sql } from "kysely";
 import { MooringError, toMooringError } from "../../core/errors.js";
 import { type Engine, migrate } from "./migrations.js";
+import { openPostgres } from "./postgres.js";
 import type { Db, Tables } from "./tables.js";
 
 const WAIT_MS = 10_000;
@@ -32,7 +33,7 @@ export class Storage {
     }
     let storage: Storage | undefined;
     try {
-      const dialect = await (engine === "postgres" ? openPostgres(location) : openSqlite(location));
+      const dialect = await (engine === "postgres" ? openPostgres(location, 3 * WAIT_MS) : openSqlite(location));
       storage = new Storage(new Kysely<Tables>({ dialect }), engine);
       await storage.write("", (db) => migrate(db, engine));
       return storage;
@@ -135,21 +136,4 @@ async function openSqlite(file: string): Promise<Dialect> {
   }
   database.pragma("synchronous = FULL");
   return new SqliteDialect({ database });
-}
-
-async function openPostgres(connectionString: string): Promise<Dialect> {
-  const { default: pg } = await import("pg");
-  const types = new pg.TypeOverrides();
-  types.setTypeParser(pg.types.builtins.INT8, Number);
-  const pool = new pg.Pool({
-    connectionString,
-    types,
-    connectionTimeoutMillis: 3 * WAIT_MS,
-    // A server that hangs in a transaction must not hold a repository's lock against the others.
-    idle_in_transaction_session_timeout: 3 * WAIT_MS,
-  });
-  // A lost connection fails its query and is replaced. With no listener it would also end the process.
-  pool.on("error", () => {});
-  pool.on("connect", (client) => client.on("error", () => {}));
-  return new PostgresDialect({ pool });
 }

@@ -1,0 +1,6 @@
+declare module "pgpass" {
+  export default function pgpass(
+    connection: { host: string; port: number; database?: string; user?: string },
+    found: (password: string | undefined) => void,
+  ): void;
+}
