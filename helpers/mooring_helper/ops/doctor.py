@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -105,7 +106,7 @@ def _harness(name: str, program: str, env: dict[str, str]) -> Json | None:
         lines = output.read(4096).decode(errors="replace").strip().splitlines() or ["no output"]
     if status:
         return _check(name, "fault", f"{path} exits with {status}: {lines[0][:200]}", remedy)
-    version = next((line for line in lines if any(map(str.isdigit, line))), lines[0])
+    version = next((line for line in lines if re.search(r"\d\.\d", line)), lines[0])
     return _check(name, "ok", f"{version[:100]} at {path}")
 
 

@@ -33,6 +33,9 @@ describeLab("mooring doctor", (lab) => {
       asRoot: true,
       mode: 0o755,
     });
+    // As Copilot does on its first run.
+    const chatty = "#!/bin/sh\necho Unpacking took 7991ms >&2; echo Copilot 1.0.102\n";
+    await sick.write("/usr/local/bin/copilot", chatty, { asRoot: true, mode: 0o755 });
     const { status, stdout } = await doctor("sick", "--json");
     const checks = Object.fromEntries(
       JSON.parse(stdout).hosts[0].checks.map((check: { name: string }) => [check.name, check]),
@@ -44,6 +47,7 @@ describeLab("mooring doctor", (lab) => {
       logind: { status: "fault", remedy: "loginctl enable-linger" },
       engine: { status: "note", remedy: remedy("Install Docker") },
       codex: { status: "fault", detail: "/usr/local/bin/codex exits with 127: no node" },
+      copilot: { status: "ok", detail: "Copilot 1.0.102 at /usr/local/bin/copilot" },
       threads: { status: "warning", remedy: remedy("cleanupPeriodDays") },
     });
     expect(status).toBe(1);
