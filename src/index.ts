@@ -7,6 +7,7 @@ import { restoreThread } from "./broker/trash.js";
 import { makeBroker } from "./cli/make-broker.js";
 import { toMooringError } from "./core/errors.js";
 import type { Listing, Thread } from "./core/thread.js";
+import { checkHarnessName } from "./harnesses/index.js";
 
 export { type ErrorCode, MooringError } from "./core/errors.js";
 export type { Listing, Thread } from "./core/thread.js";
@@ -56,7 +57,10 @@ export interface Mooring {
 export function createMooring({ onNotice, sshConfig, transport, connectTimeoutMs }: MooringOptions = {}): Mooring {
   const broker = makeBroker({ sshConfig, transport, connectTimeoutMs, notify: onNotice });
   return {
-    list: guarded((options) => listThreads(broker, options)),
+    list: guarded(async (options = {}) => {
+      if (options.harness !== undefined) checkHarnessName(options.harness, (await broker.settings()).harnesses);
+      return listThreads(broker, options);
+    }),
     resume: guarded(async (name, options = {}) => {
       const { status, thread } = await resumeThread(broker, await resolveThread(broker, name), options);
       return { status, thread };

@@ -30,9 +30,8 @@ export function addListOptions(command: Command): Command {
 export async function readListOptions({ broker }: Context, hosts: string[], flags: ListFlags): Promise<ListOptions> {
   const { dir, since, ...rest } = flags;
   if (flags.harness !== undefined) {
-    const { harnessNames, noSuchHarness } = await import("../harnesses/index.js");
-    const { harnesses } = await broker.settings();
-    if (!harnessNames(harnesses).includes(flags.harness)) throw noSuchHarness(flags.harness, harnesses);
+    const { checkHarnessName } = await import("../harnesses/index.js");
+    checkHarnessName(flags.harness, (await broker.settings()).harnesses);
   }
   return { ...rest, hosts, sinceMs: since, directories: dir === undefined ? undefined : readings(dir) };
 }

@@ -34,7 +34,11 @@ export function harnessNames(configured: object): string[] {
   return [...new Set([...HARNESS_NAMES, ...Object.keys(configured)])];
 }
 
-export function noSuchHarness(name: string, configured: object): MooringError {
+export function checkHarnessName(name: string, configured: object): void {
+  if (!harnessNames(configured).includes(name)) throw noSuchHarness(name, configured);
+}
+
+function noSuchHarness(name: string, configured: object): MooringError {
   return new MooringError(
     "bad_usage",
     `There is no harness "${name}". The known ones are ${harnessNames(configured).join(", ")}.`,

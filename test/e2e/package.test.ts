@@ -83,6 +83,13 @@ describeLab("the package, as npm packs it", (lab) => {
     expect(output).toBe("newest MARK_library: GOT[Summarise this conversation.] SEEN[MARK_library]\nstarted");
   });
 
+  test("the library refuses to list a misspelt harness, as ls does", async () => {
+    const script = `const mooring = (await import("mooring")).createMooring();
+      await mooring.list({ harness: "cluade" }).catch(({ code }) => console.log(code));
+      mooring.close();`;
+    expect(await laptop.must(["node", "--input-type=module", "-e", script], { cwd: "app" })).toBe("bad_usage");
+  });
+
   test("a run that the library starts gets its token for the board", async () => {
     const id = await vm.seed("claude", "web", "first");
     await vm.must("git init -q web; git -C web remote add origin https://example.com/acme/web.git");
