@@ -1,6 +1,7 @@
 import type { Thread } from "../core/thread.js";
 import type { Catalog, KnownHost, Row } from "./catalog.js";
-import { toThread } from "./to-thread.js";
+import { iterateRows } from "./rows.js";
+import { type Shown, toThread } from "./to-thread.js";
 
 export interface ThreadFilter {
   harness?: string;
@@ -21,23 +22,8 @@ export interface Selected {
   thread: Thread;
 }
 
-// Rows are read as arrays, which takes half as long as the driver's objects.
-const COLUMNS = [
-  "rowId",
-  "store",
-  "id",
-  "title",
-  "directory",
-  "branch",
-  "createdMs",
-  "updatedMs",
-  "kind",
-  "archived",
-  "empty",
-  "parent",
-] as const;
-type ValuesOf<Names> = { [At in keyof Names]: Row[Names[At] & keyof Row] };
-type Columns = ValuesOf<typeof COLUMNS>;
+const COLUMNS = "rowId, store, id, title, directory, branch, createdMs, updatedMs, kind, archived, empty, parent";
+type Picked = Shown & Pick<Row, "rowId" | "store">;
 
 /** A host's threads that pass the filter, newest first; with `rowIds`, only among those. */
 export function selectThreads(catalog: Catalog, host: KnownHost, filter: ThreadFilter, rowIds?: number[]): Selected[] {
@@ -63,43 +49,26 @@ export function selectThreads(catalog: Catalog, host: KnownHost, filter: ThreadF
       "EXISTS (SELECT 1 FROM json_each(@directories) WHERE substr(directory || '/', 1, length(value) + 1) = value || '/')",
   ];
   const sql = `SELECT ${COLUMNS} FROM threads WHERE ${conditions.filter(Boolean).join(" AND ")} ORDER BY updatedMs DESC LIMIT @limit`;
-  const rows = catalog.db
-    .prepare<[object], Columns>(sql)
-    .raw()
-    .iterate({
-      host: host.name,
-      cutoffMs,
-      harness: filter.harness ?? null,
-      limit: filter.limit ?? -1,
-      live: JSON.stringify(liveRows.flatMap(({ rowId }) => rowId ?? [])),
-      shown: JSON.stringify(liveRows.flatMap(({ one, rowId }) => (one.run?.thread === one.id && rowId) || [])),
-      blind: JSON.stringify(host.stores.flatMap(({ key, blind }) => (blind ? key : []))),
-      rowIds: JSON.stringify(rowIds ?? []),
-      directories: JSON.stringify(directories ?? []),
-    });
+  const rows = iterateRows<Picked>(catalog.db.prepare(sql), {
+    host: host.name,
+    cutoffMs,
+    harness: filter.harness ?? null,
+    limit: filter.limit ?? -1,
+    live: JSON.stringify(liveRows.flatMap(({ rowId }) => rowId ?? [])),
+    shown: JSON.stringify(liveRows.flatMap(({ one, rowId }) => (one.run?.thread === one.id && rowId) || [])),
+    blind: JSON.stringify(host.stores.flatMap(({ key, blind }) => (blind ? key : []))),
+    rowIds: JSON.stringify(rowIds ?? []),
+    directories: JSON.stringify(directories ?? []),
+  });
 
   const selected: Selected[] = [];
-  for (const [
-    rowId,
-    store,
-    id,
-    title,
-    directory,
-    branch,
-    createdMs,
-    updatedMs,
-    kind,
-    archived,
-    empty,
-    parent,
-  ] of rows) {
-    const site = sites.get(store);
+  for (const row of rows) {
+    const site = sites.get(row.store);
     if (!site) continue;
-    const status = live.get(`${store} ${id}`);
-    const shown = { id, title, directory, branch, createdMs, updatedMs, kind, archived, empty, parent };
-    const thread = toThread(host.name, site, shown, status);
+    const status = live.get(`${row.store} ${row.id}`);
+    const thread = toThread(host.name, site, row, status);
     if (site.blind && !status) Object.assign(thread, { state: "unknown", reason: site.blind });
-    selected.push({ rowId, thread });
+    selected.push({ rowId: row.rowId, thread });
   }
   for (const { one, rowId } of rowIds ? [] : liveRows) {
     const site = sites.get(one.store);
