@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 from contextlib import ExitStack, suppress
 from typing import BinaryIO, Callable, Iterator, NoReturn, Sequence, TypeVar
@@ -49,6 +50,7 @@ def _fork(work: Callable[[T], bytes], jobs: Sequence[T], cleanup: ExitStack) -> 
 
 def _serve(work: Callable[[T], bytes], jobs: Sequence[T], writing: int) -> NoReturn:
     try:
+        gc.disable()  # An inherited object that is collected could close a descriptor that is now another file's.
         # It must keep neither the link nor another request's lease alive.
         os.dup2(writing, 1)
         os.closerange(3, max(map(int, os.listdir("/proc/self/fd"))) + 1)
