@@ -141,10 +141,13 @@ class Locks(CodexCase):
         for name in (ONE, ".coordination"):
             self.put(f"thread-writer-locks/{name}.lock", b"")
         inotify = open_inotify()
-        assert inotify is not None and watch_folder(inotify, locks.folder(self.store))
+        assert inotify is not None
         self.addCleanup(os.close, inotify)
+        watch_folder(inotify, locks.folder(self.store))
         self.writers()
         self.assertRaises(BlockingIOError, os.read, inotify, 4096)
+        self.put(f"thread-writer-locks/{TWO}.lock", b"")
+        self.assertIn(TWO.encode(), os.read(inotify, 4096))
 
     def test_the_holder_is_found_and_only_its_top_level_thread_is_current(self) -> None:
         working = self.add(ONE, header(ONE), {**event("task_started"), "timestamp": NOW})
