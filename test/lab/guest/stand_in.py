@@ -25,6 +25,7 @@ STORE = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
 JOURNAL = os.environ.get("STAND_IN_JOURNAL") or os.path.expanduser("~/stand-in.journal")
 VALUE_FLAGS = {"--session-id", "--resume", "-r", "--model", "--settings", "--permission-mode", "--output-format", "-n"}
 LIST_FLAGS = {"--tools", "--allowedTools", "--disallowedTools", "--mcp-config", "--add-dir"}
+ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
 PASTE_START, PASTE_END = b"\x1b[200~", b"\x1b[201~"
 LINE_TOKEN = re.compile(rb"[\r\n\x7f\x15\x03]|\x1b\[[0-?]*[ -/]*[@-~]|\x1b[^[]|[^\r\n\x7f\x15\x03\x1b]+")
 
@@ -236,6 +237,8 @@ class StandIn:
 
     def do_exit(self, status: str) -> NoReturn:
         code = int(status or 0)
+        # A hang-up often follows a TERM, and must not be journalled as a second exit.
+        signal.pthread_sigmask(signal.SIG_BLOCK, ENDING_SIGNALS)
         self.note("exit", status=code)
         with contextlib.suppress(OSError):
             os.unlink(self.registry)
@@ -301,7 +304,7 @@ def main() -> NoReturn:
     if chosen and find_transcript(chosen):
         sys.exit(f"Session ID {chosen} is already in use")
     agent = StandIn(resumed or chosen or new_id(), headless="-p" in flags or "--print" in flags)
-    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+    for number in ENDING_SIGNALS:
         signal.signal(number, lambda received, _: agent.do_exit(str(128 + received)))
     launch = os.environ.get("MOORING_RUN")
     agent.note("start", argv=sys.argv[1:], cwd=os.getcwd(), launch=launch, rival=agent.meets_rival())
