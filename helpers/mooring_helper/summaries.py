@@ -22,28 +22,33 @@ def summarise(site: Site, thread: str, sighting: Sighting) -> Summary:
 
 def describe(site: Site, thread: str, sighting: Sighting) -> Json:
     summary = summarise(site, thread, sighting)
+    return {**_row(site, thread, sighting, summary), "file": summary.file[:MAX_PATH] if summary.file else None}
+
+
+def describe_listed(site: Site, thread: str, sighting: Sighting) -> Json:
+    """A listing leaves the file out. It is the longest field, and only a launch needs it."""
+    return _row(site, thread, sighting, summarise(site, thread, sighting))
+
+
+def _row(site: Site, thread: str, sighting: Sighting, summary: Summary) -> Json:
+    title, directory, branch, created_ms, updated_ms, _, kind, archived, empty, parent, swept_ms, damage = summary
     return {
         "store": site.key,
         "id": thread,
         "stamp": sighting.stamp,
-        "title": _clip(summary.title, MAX_TITLE),
-        "directory": _clip(summary.directory, MAX_PATH),
-        "branch": _clip(summary.branch, MAX_TITLE),
-        "createdMs": _time(summary.created_ms),
-        "updatedMs": _time(summary.updated_ms),
-        "file": _clip(summary.file, MAX_PATH),
-        "kind": summary.kind,
-        "archived": summary.archived,
-        "empty": summary.empty,
-        "parent": _clip(summary.parent, 200),
-        "sweptMs": summary.swept_ms and _time(summary.swept_ms),
-        "damage": _clip(summary.damage, MAX_TITLE),
+        "title": title[:MAX_TITLE] if title else None,
+        "directory": directory[:MAX_PATH] if directory else None,
+        "branch": branch[:MAX_TITLE] if branch else None,
+        "createdMs": _time(created_ms),
+        "updatedMs": _time(updated_ms),
+        "kind": kind,
+        "archived": archived,
+        "empty": empty,
+        "parent": parent[:200] if parent else None,
+        "sweptMs": swept_ms and _time(swept_ms),
+        "damage": damage[:MAX_TITLE] if damage else None,
     }
 
 
-def _clip(text: str | None, limit: int) -> str | None:
-    return text[:limit] if text else None
-
-
 def _time(ms: int) -> int:
-    return max(0, min(int(ms), MAX_TIME_MS))
+    return int(ms) if 0 <= ms <= MAX_TIME_MS else 0 if ms < 0 else MAX_TIME_MS

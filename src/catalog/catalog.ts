@@ -1,5 +1,5 @@
 import type Database from "better-sqlite3";
-import type { Change, Inventory, Progress, Summary } from "../hosts/replies.js";
+import type { Change, Inventory, Listed, Progress } from "../hosts/replies.js";
 
 /** A host's last answer, without its threads. */
 export interface KnownHost extends Omit<Inventory, "warnings"> {
@@ -9,7 +9,7 @@ export interface KnownHost extends Omit<Inventory, "warnings"> {
 }
 
 /** A thread's row. Its `rowId` lasts as long as the thread does. */
-export interface Row extends Omit<Summary, "archived" | "empty"> {
+export interface Row extends Omit<Listed, "archived" | "empty"> {
   rowId: number;
   host: string;
   harness: string;
@@ -25,7 +25,6 @@ const FIELDS = [
   "branch",
   "createdMs",
   "updatedMs",
-  "file",
   "kind",
   "archived",
   "empty",
@@ -108,7 +107,7 @@ export class Catalog {
         remove.run(host, one.store, one.id);
         continue;
       }
-      const where = [one.title, one.directory, one.branch, one.createdMs, one.updatedMs, one.file];
+      const where = [one.title, one.directory, one.branch, one.createdMs, one.updatedMs];
       const what = [one.kind, Number(one.archived), Number(one.empty), one.parent, one.sweptMs, one.damage];
       upsert.run(host, one.store, one.id, harness, one.stamp, where, what);
     }

@@ -10,7 +10,7 @@ const SCHEMA = `
   CREATE TABLE IF NOT EXISTS threads (
     rowId INTEGER PRIMARY KEY AUTOINCREMENT, host TEXT NOT NULL, store TEXT NOT NULL, id TEXT NOT NULL, harness TEXT NOT NULL,
     stamp TEXT NOT NULL, title TEXT, directory TEXT, branch TEXT, createdMs INTEGER NOT NULL, updatedMs INTEGER NOT NULL,
-    file TEXT, kind TEXT NOT NULL, archived INTEGER NOT NULL, empty INTEGER NOT NULL, parent TEXT, sweptMs INTEGER, damage TEXT,
+    kind TEXT NOT NULL, archived INTEGER NOT NULL, empty INTEGER NOT NULL, parent TEXT, sweptMs INTEGER, damage TEXT,
     UNIQUE (host, store, id)
   );
   CREATE INDEX IF NOT EXISTS threadsByTime ON threads (updatedMs);

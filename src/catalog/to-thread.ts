@@ -3,7 +3,7 @@ import type { Thread } from "../core/thread.js";
 import type { Live, Site, Summary } from "../hosts/replies.js";
 import type { Row } from "./catalog.js";
 
-export type Shown = Omit<Summary | Row, "store" | "stamp" | "file" | "sweptMs" | "damage">;
+export type Shown = Omit<Summary | Row, "store" | "stamp" | "sweptMs" | "damage">;
 
 /** A thread's name everywhere. `id` may be that of a run. */
 export function makeRef(host: string, id: string, store: string): string {

@@ -72,7 +72,10 @@ export const inventory = z.object({
 });
 export type Inventory = z.infer<typeof inventory>;
 
-const change = z.union([summary, z.object({ store: word, id: word, gone: z.literal(true) })]);
+const listed = summary.omit({ file: true });
+export type Listed = z.infer<typeof listed>;
+
+const change = z.union([listed, z.object({ store: word, id: word, gone: z.literal(true) })]);
 export type Change = z.infer<typeof change>;
 
 /** With `complete`, the changes before it were all the host's threads. */
