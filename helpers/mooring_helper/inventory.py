@@ -17,7 +17,7 @@ from .places import PACKAGE_FOLDER
 from .sites import Site
 from .state import network_filesystem, state_path
 from .stores.base import Sighting
-from .summaries import describe
+from .summaries import describe_listed
 
 SCHEMA = """
     PRAGMA synchronous = OFF;
@@ -106,11 +106,10 @@ def _find_changes(db: sqlite3.Connection, scans: list[tuple[Site, Scan]]) -> Ite
 
 def _read(site: Site, changed: list[tuple[str, Sighting]]) -> Iterator[list[Change]]:
     def read(batch: list[tuple[str, Sighting]]) -> bytes:
-        return b"\n".join(encode(describe(site, thread, sighting)) for thread, sighting in batch)
+        return b"\n".join(encode(describe_listed(site, thread, sighting)) for thread, sighting in batch)
 
     batches = _batches(changed)
-    # The results come first, so that `zip` runs them to their end.
-    for rows, batch in zip(share_out(read, batches) if site.store.reads_in_forks else map(read, batches), batches):
+    for batch, rows in share_out(read, batches) if site.store.reads_in_forks else zip(batches, map(read, batches)):
         yield [(site.key, thread, _stamp(sighting), row) for (thread, sighting), row in zip(batch, rows.split(b"\n"))]
 
 

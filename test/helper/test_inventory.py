@@ -1,4 +1,5 @@
 import json
+import mmap
 import os
 import unittest
 from unittest import mock
@@ -68,25 +69,37 @@ class InventoryTest(StoreCase):
 
 @mock.patch("os.sched_getaffinity", lambda _: {0, 1, 2})
 class ForksTest(unittest.TestCase):
-    def test_results_come_in_order_from_several_processes(self):
-        results = [one.split() for one in forks.share_out(lambda job: b"%d %d" % (job, os.getpid()), range(20))]
-        self.assertEqual([int(job) for job, _ in results], list(range(20)))
-        self.assertEqual(len({pid for _, pid in results}), 3)
-
-    def test_the_jobs_of_a_fork_that_dies_or_cannot_start_are_still_done(self):
-        parent = os.getpid()
+    def share(self, in_fork, count=20):
+        """This process holds on to its first job until a fork has begun one."""
+        parent, begun = os.getpid(), mmap.mmap(-1, 1)
+        self.addCleanup(begun.close)
 
         def work(job):
-            if job > 5 and os.getpid() != parent:
-                os._exit(1)
-            return bytes([job])
+            if os.getpid() != parent:
+                begun[0] = 1
+                return in_fork(job)
+            while not begun[0]:
+                os.sched_yield()
+            return b"here"
 
-        self.assertEqual(b"".join(forks.share_out(work, range(20))), bytes(range(20)))
+        results = sorted(forks.share_out(work, range(count)))
+        self.assertEqual([job for job, _ in results], list(range(count)))
+        return {job: result for job, result in results if result != b"here"}
+
+    def test_each_job_is_done_once_and_gets_its_own_result(self):
+        for count, size in ((20, 2 << 20), (3000, 1)):
+            forked = self.share(lambda job, size=size: b"%d" % job + b"." * size, count)
+            self.assertTrue(forked)
+            self.assertTrue(all(result == b"%d" % job + b"." * size for job, result in forked.items()))
+
+    def test_the_job_of_a_fork_that_dies_is_done_here(self):
+        self.assertEqual(self.share(lambda _: os._exit(1)), {})
+
+    def test_the_jobs_are_done_where_no_fork_can_start(self):
         with mock.patch("os.fork", side_effect=BlockingIOError):
-            self.assertEqual(b"".join(forks.share_out(work, range(20))), bytes(range(20)))
+            self.assertEqual(list(forks.share_out(bytes, range(20))), [(job, bytes(job)) for job in range(20)])
 
     def test_a_fork_keeps_no_file_of_the_helper_open(self):
         with open(__file__) as file:
             link = f"/proc/self/fd/{file.fileno()}"
-            held = list(forks.share_out(lambda _: bytes([os.path.exists(link)]), range(4)))
-        self.assertEqual(held, [b"\1", b"\0", b"\1", b"\0"])
+            self.assertEqual(set(self.share(lambda _: bytes([os.path.exists(link)])).values()), {b"\0"})
