@@ -12,8 +12,8 @@ export async function ls(stage: Stage): Promise<Finding[]> {
   await host.write("list.mjs", script);
   const list = () => timeCommand(stage.laptop, ["mooring", "ls", "large", "--json"], hasThreads(LARGE_THREADS));
   const baseline = () => timeCommand(stage.laptop, ["ssh", "large", "node", "list.mjs"], hasThreads(LARGE_THREADS));
-  const [first, firstBaseline] = await race(5, [() => stage.forget(host).then(list), baseline]);
-  const [again, againBaseline] = await race(5, [list, baseline]);
+  const [first, firstBaseline] = await race(11, [() => stage.forget(host).then(list), baseline]);
+  const [again, againBaseline] = await race(11, [list, baseline]);
   return [
     compare("ls --json, first contact", first, firstBaseline, 0.3),
     compare("ls --json, again", again, againBaseline, 0.15),
