@@ -58,10 +58,14 @@ class Terminal:
         return since(started), count
 
     def settle(self) -> None:
-        """Lets the start-up end, and empties the stand-in's line."""
+        """Lets the start-up end, with the change of size that an attach forces, and empties the stand-in's line."""
+        self.drain()
         self.time_answer(b"\x15/size\r", b"SIZE 40x120")
-        while select.select([self.fd], [], [], 0.3)[0]:
-            os.read(self.fd, 1 << 20)
+        self.drain()
+
+    def drain(self) -> None:
+        while select.select([self.fd], [], [], 0.3)[0] and os.read(self.fd, 1 << 20):
+            pass
 
     def close(self) -> None:
         """Detaches as a user would, with the key that both have. A killed Mooring would save no code cache."""
