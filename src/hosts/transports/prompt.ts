@@ -53,6 +53,8 @@ async function ask(question: string, { echo, signal, before }: Asking): Promise<
       lines.close();
       // Raw mode kept Ctrl-C from the process group, which holds each waiting ssh too.
       process.kill(0, "SIGINT");
+      // A handler would otherwise run later, when the end of ssh may already have failed the command.
+      process.emit("SIGINT", "SIGINT");
     });
     lines.once("close", () => {
       if (!echo || typed === undefined) process.stderr.write("\n");
