@@ -6,7 +6,7 @@ import { build, transform } from "esbuild";
 
 /** Parts of libraries that take long to load and that Mooring does without, each with what stands in for it. */
 const LEFT_OUT = [
-  // Only ChaCha20 needs this WebAssembly, and src/hosts/transports/plain-case.ts never offers that cipher.
+  // Only ChaCha20 needs this WebAssembly, and src/hosts/transports/ssh2/plain-case.ts never offers that cipher.
   [/ssh2.lib.protocol.crypto.poly1305\.js$/, "module.exports = () => ({ _malloc() {}, cwrap() {} });"],
   // dockerode needs gRPC only for BuildKit sessions.
   [/dockerode.lib.session\.js$/, ""],
@@ -48,7 +48,7 @@ const shared = {
 // ssh2 reads __dirname as it loads, for a Windows agent that Mooring does not use.
 const chunked = { ...shared, splitting: true, format: "esm", define: { __dirname: '"/"' } };
 
-/** The command is CommonJS, which src/cli/launcher.ts can load with V8's code cache. esbuild splits only ES modules. */
+/** The command is CommonJS, which src/cli/startup/launcher.ts can load with V8's code cache. esbuild splits only ES modules. */
 async function buildCommand() {
   const { outputFiles, metafile } = await build({
     ...chunked,
@@ -70,7 +70,7 @@ async function buildCommand() {
   }
   await build({
     ...shared,
-    entryPoints: ["src/cli/launcher.ts"],
+    entryPoints: ["src/cli/startup/launcher.ts"],
     outfile: "dist/mooring.cjs",
     format: "cjs",
     define: { BUILD_HASH: JSON.stringify(hash.digest("hex").slice(0, 20)) },

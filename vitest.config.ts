@@ -12,7 +12,7 @@ export default defineConfig({
         test: {
           name: "lab",
           include: ["test/e2e/**/*.test.ts"],
-          globalSetup: "test/lab/setup.ts",
+          globalSetup: "test/support/lab/setup.ts",
           testTimeout: 180_000,
           hookTimeout: 300_000,
         },

@@ -1,10 +1,10 @@
-import { listThreads } from "./broker/list.js";
-import { findObstacle, planRemoval, removeThread } from "./broker/remove.js";
-import { resolveThread } from "./broker/resolve.js";
-import { resumeThread } from "./broker/resume.js";
-import { awaitReply, sendPrompt } from "./broker/send.js";
-import { restoreThread } from "./broker/trash.js";
-import { makeBroker } from "./cli/make-broker.js";
+import { makeBroker } from "./api/make-broker.js";
+import { resumeThread } from "./broker/runs/resume.js";
+import { awaitReply, sendPrompt } from "./broker/sharing/send.js";
+import { listThreads } from "./broker/threads/list.js";
+import { resolveThread } from "./broker/threads/resolve.js";
+import { findObstacle, planRemoval, removeThread } from "./broker/trash/remove.js";
+import { restoreThread } from "./broker/trash/trash.js";
 import { toMooringError } from "./core/errors.js";
 import type { Listing, Thread } from "./core/thread.js";
 import { checkHarnessName } from "./harnesses/index.js";

@@ -1,6 +1,6 @@
 import type { Broker } from "../broker/broker.js";
-import { type NewOptions, newThread } from "../broker/new.js";
-import type { Running } from "../broker/resume.js";
+import { type NewOptions, newThread } from "../broker/runs/new.js";
+import type { Running } from "../broker/runs/resume.js";
 import { MooringError } from "../core/errors.js";
 import { shellWord } from "../core/text.js";
 import { withBoard } from "./connect.js";

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
+import { makeBroker } from "../api/make-broker.js";
 import type { Broker } from "../broker/broker.js";
 import type { TransportChoice } from "../hosts/link.js";
-import { makeBroker } from "./make-broker.js";
-import { Output } from "./output.js";
+import { Output } from "./print/output.js";
 
 interface GlobalOptions {
   json?: boolean;

@@ -5,9 +5,9 @@ import { Command, CommanderError, Option } from "commander";
 import { parseDurationMs } from "../core/duration.js";
 import { exitStatuses, MooringError, toMooringError } from "../core/errors.js";
 import { packageRoot } from "../core/package-root.js";
-import { COMMAND_GROUPS, COMMAND_NAMES } from "./command-names.js";
-import { errorDocument, noteError } from "./outcome.js";
-import { Output } from "./output.js";
+import { errorDocument, noteError } from "./print/outcome.js";
+import { Output } from "./print/output.js";
+import { COMMAND_GROUPS, COMMAND_NAMES } from "./startup/command-names.js";
 
 const VALUE_OPTIONS = ["--ssh-config", "--transport", "--connect-timeout"];
 /** With no command these go to `ls`, so the word after one is no command either. */

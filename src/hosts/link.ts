@@ -37,9 +37,9 @@ export interface Link {
     reply: ZodType<T> | Promise<ZodType<T>>,
     options?: CallOptions,
   ): Promise<{ reply: T; stream: Duplex }>;
-  /** Settles when the helper runs, or the link has ended. Calls need not wait for it. */
+  /** Resolves when the helper runs, or the link has ended. Calls need not wait for it. */
   readonly ready: Promise<void>;
-  /** Settles when the link has ended, for whatever reason. */
+  /** Resolves when the link has ended, for whatever reason. */
   readonly closed: Promise<void>;
   close(): void;
 }

@@ -20,7 +20,7 @@ const moveId = z.string().regex(/^t[0-9a-f]{16}$/);
 export const entry = replies.trashEntry.extend({
   move: z.object({ id: moveId, peer, committed: z.boolean(), abandoned: z.boolean().default(false) }).nullable(),
 });
-export type Entry = z.infer<typeof entry>;
+export type MoveEntry = z.infer<typeof entry>;
 
 export const entries = replies.trashEntries.extend({ entries: z.array(entry) });
 export const found = replies.found.extend({ former: z.array(entry) });

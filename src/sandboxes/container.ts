@@ -5,37 +5,37 @@ import type { HeldSandbox, Occupants } from "./held.js";
 import { ensureImage } from "./images.js";
 import { describeChanges, launchEnvironment, makePlan } from "./plan.js";
 import type { Spec } from "./record.js";
-import { chooseImage, type Wish } from "./spec.js";
+import { chooseImage, type WantedSpec } from "./spec.js";
 
 export type Outcome = "created" | "recreated" | "replaced" | "started" | "running";
 
-/** Leaves a running container that matches the wish, unless replacing it would end something. */
-export async function converge(sandbox: HeldSandbox, wish: Wish): Promise<Outcome> {
-  const { engine, voice, address } = sandbox;
+/** Leaves a running container that matches the wanted, unless replacing it would end something. */
+export async function converge(sandbox: HeldSandbox, wanted: WantedSpec): Promise<Outcome> {
+  const { engine, notices, address } = sandbox;
   const container = await findUsable(sandbox);
-  const image = await ensureImage(sandbox, chooseImage(wish.spec));
-  const plan = makePlan(sandbox.site, wish.spec, image);
+  const image = await ensureImage(sandbox, chooseImage(wanted.spec));
+  const plan = makePlan(sandbox.facts, wanted.spec, image);
   const changes = container ? describeChanges(container, plan).join(", ") : "";
   const busy = changes && describeOccupants(await sandbox.occupants());
   if (busy) {
     const message = `${address} needs a new container (${changes}), but it has ${busy}.`;
-    if (wish.insists) throw new MooringError("held", message, `mooring sandbox stop ${address}`);
-    voice.notify(`warning: ${message} It stays as it is for now.`);
+    if (wanted.insists) throw new MooringError("held", message, `mooring sandbox stop ${address}`);
+    notices.notify(`warning: ${message} It stays as it is for now.`);
     return "running";
   }
   const isNew = !sandbox.record.spec;
   if (changes) {
-    voice.notify(`Replacing the container of ${address}: ${changes}.`);
+    notices.notify(`Replacing the container of ${address}: ${changes}.`);
     await engine.remove(sandbox.container);
   }
   if (changes || !container) await engine.create(sandbox.container, plan);
   const wasRunning = !changes && container?.status === "running";
   if (!wasRunning) await engine.start(sandbox.container);
-  // Saved last, so that a wish which the engine rejects does not stay to break every later launch.
+  // Saved last, so that a wanted which the engine rejects does not stay to break every later launch.
   await sandbox.save({
-    spec: wish.spec,
-    pinned: wish.pinned,
-    environment: launchEnvironment(sandbox.site, plan, image),
+    spec: wanted.spec,
+    pinned: wanted.pinned,
+    environment: launchEnvironment(sandbox.facts, plan, image),
   });
   if (container) return changes ? "replaced" : wasRunning ? "running" : "started";
   return isNew ? "created" : "recreated";

@@ -4,10 +4,10 @@ import { hasCode, MooringError } from "../core/errors.js";
 import type { Link, LinkOptions } from "../hosts/link.js";
 import { DockerEngine } from "./docker-engine.js";
 import type { Engine } from "./engine.js";
-import type { Site } from "./plan.js";
+import type { HostFacts } from "./plan.js";
 import { recordSchema, type SandboxRecord } from "./record.js";
 
-export type Voice = Pick<LinkOptions, "notify" | "trace">;
+export type Notices = Pick<LinkOptions, "notify" | "trace">;
 
 export interface HoldOptions {
   /** Make the sandbox's folder if there is none. */
@@ -39,7 +39,7 @@ export class HeldSandbox {
   /** `HOST:NAME`, as commands take it. */
   readonly address: string;
   readonly container: string;
-  readonly site: Site;
+  readonly facts: HostFacts;
   readonly engine: Engine;
   readonly fitImages: string[];
   record: SandboxRecord;
@@ -47,15 +47,15 @@ export class HeldSandbox {
   constructor(
     readonly link: Link,
     readonly name: string,
-    readonly voice: Voice,
-    { record, container, fitImages, ...site }: z.infer<typeof holdReply>,
+    readonly notices: Notices,
+    { record, container, fitImages, ...facts }: z.infer<typeof holdReply>,
   ) {
     this.host = link.host;
     this.address = `${link.host}:${name}`;
     this.record = record;
     this.container = container;
     this.fitImages = fitImages;
-    this.site = { ...site, name, selinux: record.engine?.selinux ?? false, userns: record.engine?.userns ?? false };
+    this.facts = { ...facts, name, selinux: record.engine?.selinux ?? false, userns: record.engine?.userns ?? false };
     this.engine = new DockerEngine(link.host, async () => (await this.open("engine", {}, z.unknown())).stream);
   }
 
@@ -84,7 +84,7 @@ export async function holdSandbox<T>(
   link: Link,
   name: string,
   options: HoldOptions,
-  voice: Voice,
+  notices: Notices,
   work: (sandbox: HeldSandbox) => Promise<T>,
 ): Promise<T> {
   for (let attempt = 0; ; attempt++) {
@@ -99,8 +99,8 @@ export async function holdSandbox<T>(
     if (held) {
       // A lost link fails the work's next request too, with a better message.
       held.stream.on("error", () => {});
-      return work(new HeldSandbox(link, name, voice, held.reply)).finally(() => held.stream.destroy());
+      return work(new HeldSandbox(link, name, notices, held.reply)).finally(() => held.stream.destroy());
     }
-    if (attempt === 0) voice.notify(`Waiting for another command that is using ${link.host}:${name}.`);
+    if (attempt === 0) notices.notify(`Waiting for another command that is using ${link.host}:${name}.`);
   }
 }

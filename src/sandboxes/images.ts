@@ -37,7 +37,7 @@ async function ensureBuilt(sandbox: HeldSandbox, build: Build, base: string): Pr
   const present = await sandbox.engine.findImage(build.tag);
   if (present) return present;
   await ensurePulled(sandbox, base);
-  sandbox.voice.notify(`Building ${build.tag} from ${base} on ${sandbox.host}, once.`);
+  sandbox.notices.notify(`Building ${build.tag} from ${base} on ${sandbox.host}, once.`);
   await sandbox.engine.build(build, progressOf(sandbox));
   return mustFind(sandbox, build.tag);
 }
@@ -46,7 +46,7 @@ async function ensurePulled(sandbox: HeldSandbox, name: string): Promise<Image> 
   const present = await sandbox.engine.findImage(name);
   if (present) return present;
   try {
-    sandbox.voice.notify(`Pulling ${name} on ${sandbox.host}.`);
+    sandbox.notices.notify(`Pulling ${name} on ${sandbox.host}.`);
     await sandbox.engine.pull(name, progressOf(sandbox));
   } catch (error) {
     if (!(error instanceof MooringError) || error.code !== "failed") throw error;
@@ -63,6 +63,7 @@ async function mustFind({ engine, host }: HeldSandbox, name: string): Promise<Im
 }
 
 /** The user sees each step and each layer; `--verbose` shows the rest. */
-function progressOf({ voice }: HeldSandbox): (line: string) => void {
-  return (line) => (/^step \d|pull complete$/i.test(line) ? voice.notify(`  ${line.slice(0, 76)}`) : voice.trace(line));
+function progressOf({ notices }: HeldSandbox): (line: string) => void {
+  return (line) =>
+    /^step \d|pull complete$/i.test(line) ? notices.notify(`  ${line.slice(0, 76)}`) : notices.trace(line);
 }

@@ -12,7 +12,7 @@ const PROCESS_LIMIT = 4096;
 const USUAL_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
 /** A sandbox as its host describes it. */
-export interface Site {
+export interface HostFacts {
   name: string;
   folder: string;
   /** Who the host's user is inside a container. */
@@ -43,8 +43,8 @@ export interface Plan {
   env: Record<string, string>;
 }
 
-export function makePlan(site: Site, spec: Spec, image: Image): Plan {
-  const { name, folder, selinux, userns } = site;
+export function makePlan(facts: HostFacts, spec: Spec, image: Image): Plan {
+  const { name, folder, selinux, userns } = facts;
   const { cpus = 0, memoryBytes = 0, network = "default", idleMs = 0 } = spec;
   const own = imageVariables(image);
   const env = {
@@ -54,15 +54,15 @@ export function makePlan(site: Site, spec: Spec, image: Image): Plan {
     PATH: `${own.PATH ?? USUAL_PATH}:${INSIDE.home}/.local/bin`,
     MOORING_SANDBOX: name,
     // Claude Code refuses to run unattended as root, which a rootless engine makes of the user, without this.
-    ...(site.uid === 0 && { IS_SANDBOX: "1" }),
+    ...(facts.uid === 0 && { IS_SANDBOX: "1" }),
   };
-  const user = `${site.uid}:${site.gid}`;
+  const user = `${facts.uid}:${facts.gid}`;
   return { layout: 1, name, folder, image: image.id, user, cpus, memoryBytes, network, idleMs, selinux, userns, env };
 }
 
 /** What a harness starts with in a container of this plan. */
-export function launchEnvironment(site: Site, plan: Plan, image: Image): Record<string, string> {
-  const kept = Object.entries(imageVariables(image)).filter(([name]) => !site.storeVariables.includes(name));
+export function launchEnvironment(facts: HostFacts, plan: Plan, image: Image): Record<string, string> {
+  const kept = Object.entries(imageVariables(image)).filter(([name]) => !facts.storeVariables.includes(name));
   return { ...Object.fromEntries(kept), ...plan.env };
 }
 

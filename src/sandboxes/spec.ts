@@ -9,7 +9,7 @@ const DEFAULT_HARNESSES = ["claude", "codex"];
 const MIN_MEMORY_BYTES = 32 * 2 ** 20;
 
 /** What a command wants a sandbox to be. */
-export interface Wish {
+export interface WantedSpec {
   spec: Spec;
   pinned: string[];
   /** The command itself asks for a change, so it fails if that cannot be made now. */
@@ -17,7 +17,7 @@ export interface Wish {
 }
 
 /** Flags win, also those of earlier commands; then this client's settings; then what the sandbox was. */
-export function makeWish(record: SandboxRecord, settings: Spec, flags: Spec, harness?: string): Wish {
+export function chooseSpec(record: SandboxRecord, settings: Spec, flags: Spec, harness?: string): WantedSpec {
   const before = record.spec ?? {};
   const pinned = [...new Set([...record.pinned, ...Object.keys(flags)])];
   const unpinned = Object.entries(settings).filter(([key]) => !pinned.includes(key));

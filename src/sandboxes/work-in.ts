@@ -39,7 +39,9 @@ export async function findSource(from: string, host: string, client: string): Pr
 export async function stageWork(sandbox: HeldSandbox, source: Source): Promise<boolean> {
   const { origin } = sandbox.record;
   if (origin?.source === source.label) {
-    sandbox.voice.notify(`${sandbox.address} has its clone of ${source.label} already; later changes are not copied.`);
+    sandbox.notices.notify(
+      `${sandbox.address} has its clone of ${source.label} already; later changes are not copied.`,
+    );
     return false;
   }
   if (origin || (await sandbox.call("has_work", {}, z.boolean()))) {
@@ -66,7 +68,7 @@ export async function unpackWork(sandbox: HeldSandbox, source: Source): Promise<
   const description = await describe(sandbox, "import.sh", [`${INSIDE.tools}/incoming`]);
   const origin = { source: source.label, tree: description.tree };
   await sandbox.save({ origin, delivered: addDelivered([], description) });
-  sandbox.voice.notify(`Cloned ${source.label} into ${sandbox.address}.`);
+  sandbox.notices.notify(`Cloned ${source.label} into ${sandbox.address}.`);
   for (const path of description.nested)
-    sandbox.voice.notify(`warning: ${path} is a repository of its own; it stays behind.`);
+    sandbox.notices.notify(`warning: ${path} is a repository of its own; it stays behind.`);
 }

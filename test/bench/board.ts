@@ -1,8 +1,8 @@
 // 200 sessions of one repository report to `mooring serve` at once. Run: node build.mjs && npx tsx test/bench/board.ts
 import { cpus, loadavg } from "node:os";
-import { makeToken, report, serve } from "../board/served.js";
-import { startLab } from "../lab/lab.js";
-import { startPostgres } from "../lab/postgres.js";
+import { makeToken, report, serve } from "../support/board/served.js";
+import { startLab } from "../support/lab/lab.js";
+import { startPostgres } from "../support/lab/postgres.js";
 
 const LOADS = [
   { name: "every 5 s", calls: 4, everyMs: 5000 },

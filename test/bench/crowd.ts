@@ -1,5 +1,5 @@
-import type { Lab } from "../lab/lab.js";
-import type { Machine } from "../lab/machine.js";
+import type { Lab } from "../support/lab/lab.js";
+import type { Machine } from "../support/lab/machine.js";
 
 const HUNG_PORT = 2222;
 

@@ -1,5 +1,5 @@
-import { eventually } from "../lab/eventually.js";
-import type { Host } from "../lab/host.js";
+import { eventually } from "../support/lab/eventually.js";
+import type { Host } from "../support/lab/host.js";
 import {
   annotate,
   type Contender,

@@ -1,4 +1,4 @@
-import { installed } from "../lab/packages.js";
+import { installed } from "../support/lab/packages.js";
 import { compare, type Finding, hasLines, hasThreads, race, timeCommand } from "./measure.js";
 import { FLEET_HOSTS, FLEET_THREADS, LARGE_THREADS, type Stage } from "./stage.js";
 

@@ -1,8 +1,8 @@
-// npm run bench [-- ROW…]: measures whole commands in the lab, each beside its baseline. docs/benchmarks.md explains.
+// npm run bench [-- ROW…]: measures whole commands beside their baselines. See docs/internals/benchmarks.md.
 import { cpus, loadavg } from "node:os";
-import { startLab } from "../lab/lab.js";
-import { findObstacle } from "../lab/obstacle.js";
-import { setup } from "../lab/setup.js";
+import { startLab } from "../support/lab/lab.js";
+import { findObstacle } from "../support/lab/obstacle.js";
+import { setup } from "../support/lab/setup.js";
 import { delay } from "./delay.js";
 import { cached, fleet, limit, ls, search } from "./listing.js";
 import type { Finding } from "./measure.js";

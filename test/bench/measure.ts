@@ -1,5 +1,5 @@
-import type { Machine } from "../lab/machine.js";
-import { GUEST_CHECKOUT } from "../lab/paths.js";
+import type { Machine } from "../support/lab/machine.js";
+import { GUEST_CHECKOUT } from "../support/lab/paths.js";
 
 export const GUEST = `${GUEST_CHECKOUT}/test/bench/guest`;
 

@@ -1,10 +1,10 @@
-import { LabEngine } from "../lab/engine.js";
-import { eventually } from "../lab/eventually.js";
-import { GUEST_CHECKOUT } from "../lab/paths.js";
+import { LabEngine } from "../support/lab/engine.js";
+import { eventually } from "../support/lab/eventually.js";
+import { GUEST_CHECKOUT } from "../support/lab/paths.js";
 import { annotate, compare, type Finding, median, race, showMs, timeCommand, timeTerminal } from "./measure.js";
 import type { Stage } from "./stage.js";
 
-const STAND_IN = `${GUEST_CHECKOUT}/test/lab/guest/stand-in/claude`;
+const STAND_IN = `${GUEST_CHECKOUT}/test/support/lab/guest/stand-in/claude`;
 
 /** The commands that attach to a stand-in under Mooring, and to another under plain dtach. */
 export type Attach = (host: string) => [ours: string[], baseline: string[]];

@@ -1,7 +1,7 @@
-import { standIn } from "../lab/harnesses/stand-in.js";
-import type { Host } from "../lab/host.js";
-import type { Lab } from "../lab/lab.js";
-import type { Machine } from "../lab/machine.js";
+import { standIn } from "../support/lab/harnesses/stand-in.js";
+import type { Host } from "../support/lab/host.js";
+import type { Lab } from "../support/lab/lab.js";
+import type { Machine } from "../support/lab/machine.js";
 import { GUEST } from "./measure.js";
 
 export const LARGE_THREADS = 5000;

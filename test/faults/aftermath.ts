@@ -1,4 +1,4 @@
-import { eventually } from "../lab/eventually.js";
+import { eventually } from "../support/lab/eventually.js";
 import type { Operation } from "./plan.js";
 import type { Session } from "./session.js";
 

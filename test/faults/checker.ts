@@ -1,5 +1,5 @@
 // Judges a campaign by what the stand-in wrote and what the clients were told. It uses none of Mooring's code.
-import type { JournalEntry } from "../lab/harnesses/stand-in.js";
+import type { JournalEntry } from "../support/lab/harnesses/stand-in.js";
 
 export interface Evidence {
   threads: string[];

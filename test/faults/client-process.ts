@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline";
-import type { Machine } from "../lab/machine.js";
-import type { LabProcess } from "../lab/process.js";
+import type { Machine } from "../support/lab/machine.js";
+import type { LabProcess } from "../support/lab/process.js";
 import type { News, Outcome, Request } from "./client/messages.js";
 import { CLIENT_SCRIPT } from "./package-copy.js";
 

@@ -1,9 +1,9 @@
-import { LabEngine } from "../lab/engine.js";
-import { standIn } from "../lab/harnesses/stand-in.js";
-import type { Host } from "../lab/host.js";
-import type { Lab } from "../lab/lab.js";
-import type { Machine } from "../lab/machine.js";
-import { installed } from "../lab/packages.js";
+import { LabEngine } from "../support/lab/engine.js";
+import { standIn } from "../support/lab/harnesses/stand-in.js";
+import type { Host } from "../support/lab/host.js";
+import type { Lab } from "../support/lab/lab.js";
+import type { Machine } from "../support/lab/machine.js";
+import { installed } from "../support/lab/packages.js";
 import { ClientProcess } from "./client-process.js";
 import { copyPackage, type Safeguard } from "./package-copy.js";
 import { CLIENTS, type ClientName, HOSTS, type HostName, SANDBOX } from "./plan.js";

@@ -1,10 +1,10 @@
-// `npm run faults`: see docs/fault-campaign.md.
+// `npm run faults`: see docs/internals/fault-campaign.md.
 import { randomInt } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { InvalidArgumentError, Option, program } from "commander";
-import { startLab } from "../lab/lab.js";
-import { findObstacle } from "../lab/obstacle.js";
-import { setup } from "../lab/setup.js";
+import { startLab } from "../support/lab/lab.js";
+import { findObstacle } from "../support/lab/obstacle.js";
+import { setup } from "../support/lab/setup.js";
 import { runCampaign } from "./campaign.js";
 import { startFleet, usePackage } from "./fleet.js";
 import { SAFEGUARD_NAMES, type Safeguard } from "./package-copy.js";

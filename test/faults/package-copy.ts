@@ -1,15 +1,15 @@
 import { cpSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
-import type { Machine } from "../lab/machine.js";
-import { CHECKOUT, GUEST_CHECKOUT } from "../lab/paths.js";
+import type { Machine } from "../support/lab/machine.js";
+import { CHECKOUT, GUEST_CHECKOUT } from "../support/lab/paths.js";
 
 const FOLDER = "/var/lib/mooring-copy";
 export const CLIENT_SCRIPT = `${FOLDER}/dist/client.js`;
 
 /** For each safeguard, the Python methods that make it up, and the statement that then replaces their work. */
 const SAFEGUARDS = {
-  lock: { file: "leases.py", methods: { take: "return None", reclaim: "return True" } },
+  lock: { file: "leases/lease.py", methods: { take: "return None", reclaim: "return True" } },
   fence: { file: "keeper/terminal.py", methods: { discard_input: "if limit_s < 60: return True" } },
   "commit-check": { file: "move/leaving.py", methods: { _is_unchanged: "return True" } },
 };

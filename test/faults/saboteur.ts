@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Machine } from "../lab/machine.js";
-import type { LabProcess } from "../lab/process.js";
+import type { Machine } from "../support/lab/machine.js";
+import type { LabProcess } from "../support/lab/process.js";
 import { CLOCK, type Fleet } from "./fleet.js";
 import { inside } from "./package-copy.js";
 import { type Fault, pick } from "./plan.js";

@@ -1,7 +1,7 @@
-import { LabEngine } from "../lab/engine.js";
-import { standIn } from "../lab/harnesses/stand-in.js";
-import type { Lab } from "../lab/lab.js";
-import { GUEST_CHECKOUT } from "../lab/paths.js";
+import { LabEngine } from "../support/lab/engine.js";
+import { standIn } from "../support/lab/harnesses/stand-in.js";
+import type { Lab } from "../support/lab/lab.js";
+import { GUEST_CHECKOUT } from "../support/lab/paths.js";
 
 export const SNAPSHOT = ["python3", `${GUEST_CHECKOUT}/test/formats/snapshot.py`];
 

@@ -1,8 +1,8 @@
 // Usage: tsx test/formats/record.ts VERSION
 // Uses every feature that stores something, and saves what the machines then hold.
 import { mkdirSync, writeFileSync } from "node:fs";
-import { startLab } from "../lab/lab.js";
-import { setup } from "../lab/setup.js";
+import { startLab } from "../support/lab/lab.js";
+import { setup } from "../support/lab/setup.js";
 import { SNAPSHOT, startMachines } from "./machines.js";
 
 const SETTINGS = `version = 1

@@ -10,13 +10,13 @@ from contextlib import closing, suppress
 from typing import Any, Callable
 
 from crash_driver import Fault, in_helper
-from mooring_helper.documents import Json, encode, parse_object
-from mooring_helper.occupancy import Occupancy
+from mooring_helper.base.documents import Json, encode, parse_object
+from mooring_helper.base.tree import Tree
 from mooring_helper.ops import move, trash
-from mooring_helper.places import Place
-from mooring_helper.sites import make_site, remember
+from mooring_helper.places.place import Place
+from mooring_helper.places.sites import make_site, remember
 from mooring_helper.stores import store_class
-from mooring_helper.tree import Tree
+from mooring_helper.threads.occupancy import Occupancy
 from mooring_helper.wire.streams import Stream
 from store_fixtures import as_lines, assistant, event, header, user, uuid
 

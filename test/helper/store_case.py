@@ -8,12 +8,12 @@ import shutil
 import tempfile
 import unittest
 
-from mooring_helper.errors import Refusal
-from mooring_helper.processes import Process, ProcessTable
+from mooring_helper.base.errors import Refusal
+from mooring_helper.base.tree import Tree
 from mooring_helper.stores import store_class
 from mooring_helper.stores.base import Parcel
 from mooring_helper.stores.transcript import Entry, Restart, Spend
-from mooring_helper.tree import Tree
+from mooring_helper.system.processes import Process, ProcessTable
 
 A = "aaaaaaaa-1111-4111-8111-111111111111"
 B = "bbbbbbbb-2222-4222-8222-222222222222"
@@ -81,7 +81,7 @@ class StoreCase(unittest.TestCase):
     def move_to(self, home, directory, thread=A):
         """Carries a thread's files to the store of another home, which becomes the one under test."""
         there = self.open(home)
-        parcel = there.adapt(self.parcel(thread), thread, directory, self.store.luggage(thread).notes)
+        parcel = there.adapt(self.parcel(thread), thread, directory, self.store.move_needs(thread).notes)
         for index, path in enumerate(parcel.paths):
             os.makedirs(os.path.dirname(path), exist_ok=True)
             os.rename(f"{parcel.folder}/files/{index}", path)

@@ -10,11 +10,11 @@ import tempfile
 import unittest
 from typing import Any
 
-from mooring_helper.documents import Json
+from mooring_helper.base.documents import Json
+from mooring_helper.base.tree import Tree
 from mooring_helper.stores import store_class
 from mooring_helper.stores.base import Store, Summary
 from mooring_helper.stores.transcript import Entry, Item
-from mooring_helper.tree import Tree
 
 TIME = "2026-01-02T03:04:05.678Z"
 TIME_MS = 1767323045678

@@ -6,8 +6,8 @@ import os
 import signal
 from contextlib import suppress
 
-from ..errors import Refusal
-from . import linux
+from ..base.errors import Refusal
+from ..system.linux import calls
 
 # High enough that Node hands it on to the programs that it starts.
 WITNESS_FD = 200
@@ -26,7 +26,7 @@ def spawn(argv: list[str], env: dict[str, str], directory: str, tty: int, stdio:
             signal.set_wakeup_fd(-1)
             for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
                 signal.signal(number, signal.SIG_DFL)
-            linux.end_with_parent()
+            calls.end_with_parent()
             if os.getppid() == keeper:
                 for target, fd in enumerate(stdio):
                     os.dup2(fd, target)

@@ -6,7 +6,7 @@ import socket
 from collections import deque
 from typing import Callable
 
-from ..documents import Json, parse_object
+from ..base.documents import Json, parse_object
 from . import frames
 from .loop import Loop
 

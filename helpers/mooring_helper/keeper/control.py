@@ -5,8 +5,8 @@ from __future__ import annotations
 import time
 from typing import Callable
 
-from ..documents import Json
-from ..state import now_ms
+from ..base.documents import Json
+from ..base.state import now_ms
 from .connection import Connection
 from .journal import Journal
 from .loop import Loop

@@ -8,7 +8,7 @@ from __future__ import annotations
 import socket
 import struct
 
-from ..documents import Json, encode, parse_object
+from ..base.documents import Json, encode, parse_object
 
 VERSION = 1
 MESSAGE, BYTES, REPLAY = 0, 1, 2

@@ -6,10 +6,10 @@ import os
 from contextlib import suppress
 from typing import Any
 
-from ..documents import encode
-from ..places import Place
-from ..runs import Run, run_folder, write_run
-from ..state import now_ms
+from ..base.documents import encode
+from ..base.state import now_ms
+from ..leases.records import Run, run_folder, write_run
+from ..places.place import Place
 
 
 class Journal:

@@ -11,20 +11,21 @@ import termios
 import time
 from contextlib import suppress
 
-from .. import sockets
-from ..documents import Json
-from ..errors import Refusal
-from ..leases import Lease
-from ..locks import try_lock
-from ..places import Place
-from ..processes import read_process
-from ..runs import Run, read_run, write_run
+from ..base.documents import Json
+from ..base.errors import Refusal
+from ..leases.lease import Lease
+from ..leases.records import Run, read_run, write_run
+from ..places.place import Place
 from ..stores.storeless import open_store
-from . import frames, linux
+from ..system import sockets
+from ..system.linux import calls
+from ..system.locks import try_lock
+from ..system.processes import own_namespace, read_process
+from . import frames
 from .connection import Connection
-from .desk import Desk
 from .journal import Journal
 from .loop import Loop
+from .requests import Requests
 from .supervisor import Supervisor
 from .terminal import DtachTerminal, Terminal
 from .threads import Threads
@@ -55,21 +56,21 @@ def main(folder: str, under_dtach: bool) -> None:
         assert witness is not None
         terminal = _join_dtach(loop, place, folder, slave) if under_dtach else _open_pty(loop)
         journal = Journal(place, run)
-        desk = Desk(loop, sockets.listen(place.tree, f"{folder}/keeper.sock"), terminal, journal, launch)
+        requests = Requests(loop, sockets.listen(place.tree, f"{folder}/keeper.sock"), terminal, journal, launch)
         store = open_store(run.harness, place.tree, launch["home"], launch["storeEnv"])
     except (OSError, Refusal) as error:
         launcher.sendall(frames.message({"event": "failed", **_describe(error)}))
         return
     os.chdir("/")
-    linux.adopt_orphans()
-    linux.return_large_blocks()
+    calls.adopt_orphans()
+    calls.return_large_blocks()
     threads = Threads(loop, place, store, journal, lease)
-    supervisor = Supervisor(loop, place, launch, journal, terminal, desk, threads)
+    supervisor = Supervisor(loop, place, launch, journal, terminal, requests, threads)
     _route_signals(loop, supervisor)
     supervisor.on_ended = lambda: os.close(run_lock)
     waiting = supervisor.supervise(Connection(loop, launcher), stdio, witness)
     if "MOORING_BOARD_TOKEN" in launch["env"]:
-        from ..board_token import give_back
+        from .board_token import give_back
 
         give_back(launch["env"], run.id)
     loop.run_until(lambda: not any(connection.backlog for connection in waiting), FAREWELL_S)
@@ -95,7 +96,7 @@ def _register(place: Place, folder: str, launch: Json) -> tuple[int, Run, Lease 
         time.sleep(0.005)  # Another command holds the lock for a moment, to see whose it is.
     me = read_process(os.getpid())
     assert me
-    run = run._replace(keeper_pid=me.pid, keeper_ticks=me.start_ticks, namespace=os.stat("/proc/self/ns/pid").st_ino)
+    run = run._replace(keeper_pid=me.pid, keeper_ticks=me.start_ticks, namespace=own_namespace())
     write_run(place, run, sync=True)
     return run_lock, run, lease
 

@@ -8,19 +8,19 @@ import time
 from contextlib import suppress
 from typing import Callable
 
-from ..documents import Json
-from ..errors import Refusal
-from ..places import Place
-from ..processes import Process, read_process, read_table
-from ..prompts import Prompt, PromptQueue
-from ..runs import MAX_LEFT
-from ..state import now_ms
-from ..terminate import GRACE_S, send, terminate, without_other_runs
+from ..base.documents import Json
+from ..base.errors import Refusal
+from ..base.state import now_ms
+from ..leases.prompts import Prompt, PromptQueue
+from ..leases.records import MAX_LEFT
+from ..places.place import Place
+from ..system.processes import Process, read_process, read_table
+from ..system.terminate import GRACE_S, send, terminate, without_other_runs
 from . import child, frames
 from .connection import Connection
-from .desk import Desk
 from .journal import Journal
 from .loop import Loop
+from .requests import Requests
 from .terminal import Terminal
 from .threads import Threads
 from .typist import Typist
@@ -31,7 +31,14 @@ IDLE = "it was idle for too long"
 
 class Supervisor:
     def __init__(
-        self, loop: Loop, place: Place, launch: Json, journal: Journal, terminal: Terminal, desk: Desk, threads: Threads
+        self,
+        loop: Loop,
+        place: Place,
+        launch: Json,
+        journal: Journal,
+        terminal: Terminal,
+        requests: Requests,
+        threads: Threads,
     ) -> None:
         self.on_ended: Callable[[], None] = lambda: None
         self._loop = loop
@@ -39,9 +46,9 @@ class Supervisor:
         self._launch = launch
         self._journal = journal
         self._terminal = terminal
-        self._desk = desk
+        self._requests = requests
         self._threads = threads
-        self._typist = Typist(loop, place, journal, threads, desk.control, terminal, desk.screen)
+        self._typist = Typist(loop, place, journal, threads, requests.control, terminal, requests.screen)
         self._launcher: Connection | None = None
         self._pid = 0
         self._status: int | None = None
@@ -52,12 +59,12 @@ class Supervisor:
         self._active_s = time.monotonic()
         terminal.on_output = self._output
         terminal.on_lost = lambda: self.stop("its dtach was killed", fault=True)
-        desk.on_stop = self._asked_to_stop
-        desk.on_prompt = self._prompt_parked
-        desk.control.on_change = self._control_changed
+        requests.on_stop = self._asked_to_stop
+        requests.on_prompt = self._prompt_parked
+        requests.control.on_change = self._control_changed
         threads.on_look = self._looked
         threads.on_conflict = self._conflict
-        threads.title = lambda: desk.screen.title
+        threads.title = lambda: requests.screen.title
 
     def supervise(self, launcher: Connection, stdio: list[int], witness: int) -> list[Connection]:
         """Returns once the run has ended, with those who still have to be told."""
@@ -77,7 +84,7 @@ class Supervisor:
         left = [[process.pid, process.start_ticks] for process in self._detached()]
         self._journal.update(phase="ended", exit=outcome, left=left[:MAX_LEFT], controller={}, activity="")
         self._threads.release_all()
-        self._desk.close()
+        self._requests.close()
         self.on_ended()
         return self._tell(outcome)
 
@@ -127,7 +134,7 @@ class Supervisor:
             self._journal.event("leftover", None, f"still running: {detached}")
         fault = self._is_fault if self._stop_reason else self._status != 0
         outcome = {"status": self._status, "reason": self._stop_reason, "fault": fault}
-        return {**outcome, "lastOutput": self._desk.screen.last_output() if fault else ""}
+        return {**outcome, "lastOutput": self._requests.screen.last_output() if fault else ""}
 
     def _queue(self) -> PromptQueue:
         return PromptQueue(self._place, self._journal.run.store, self._journal.run.thread)
@@ -169,7 +176,7 @@ class Supervisor:
         last = {"event": "exited", **outcome}
         self._launch["tethered"] = False
         self._launcher.finish(last)
-        return [self._launcher, *self._desk.viewers.dismiss_all(last)]
+        return [self._launcher, *self._requests.viewers.dismiss_all(last)]
 
     def _announce(self, event: str) -> None:
         assert self._launcher
@@ -192,7 +199,7 @@ class Supervisor:
         return without_other_runs(table.descendants(os.getpid()), table, os.getpid())
 
     def _output(self, data: bytes) -> None:
-        self._desk.show(data)
+        self._requests.show(data)
         self._threads.saw_output()
 
     def _looked(self) -> None:
@@ -221,9 +228,9 @@ class Supervisor:
 
     def _control_changed(self) -> None:
         link_ended = self._launcher is not None and not self._launcher.is_open
-        if self._launch["tethered"] and link_ended and not self._desk.control.is_held:
+        if self._launch["tethered"] and link_ended and not self._requests.control.is_held:
             self.stop("its link ended")
-        self._active_s = max(self._active_s, self._desk.control.last_key_s or 0)
+        self._active_s = max(self._active_s, self._requests.control.last_key_s or 0)
         self._typist.consider()
 
     def _check_idle(self) -> None:
@@ -232,7 +239,7 @@ class Supervisor:
         self._threads.look()
         run = self._journal.run
         busy = run.activity in ("working", "waiting") or (run.mode == "headless" and run.phase == "running")
-        active_s = now_s if busy else max(self._active_s, changed_s, self._desk.control.last_key_s or 0)
+        active_s = now_s if busy else max(self._active_s, changed_s, self._requests.control.last_key_s or 0)
         if now_s - active_s >= limit_s:
             self.stop(IDLE)
         else:

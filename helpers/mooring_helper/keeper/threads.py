@@ -7,12 +7,12 @@ import time
 from contextlib import suppress
 from typing import Callable
 
-from ..errors import Refusal
-from ..leases import BUSY, Lease, Owner
-from ..places import Place
-from ..processes import read_table
+from ..base.errors import Refusal
+from ..leases.lease import BUSY, Lease, Owner
+from ..places.place import Place
 from ..stores.base import Store, Writer
-from . import linux
+from ..system.linux import calls
+from ..system.processes import read_table
 from .journal import Journal
 from .loop import Loop
 
@@ -32,7 +32,7 @@ class Threads:
         self._journal = journal
         self._leases = {first.thread: first} if first else {}
         self._seen: set[str] = set()
-        self._inotify = linux.open_inotify()
+        self._inotify = calls.open_inotify()
         if self._inotify is not None:
             loop.readers[self._inotify] = self._changed
 
@@ -50,7 +50,7 @@ class Threads:
         if self._inotify is not None:
             # Deepest first, so that waiting for a folder does not replace the full watch on the one above it.
             for folder in sorted(self._store.watched_folders(), reverse=True):
-                linux.watch_folder(self._inotify, folder)
+                calls.watch_folder(self._inotify, folder)
         try:
             self._follow(self._store.evidence(read_table()).writers)
         except (OSError, Refusal):

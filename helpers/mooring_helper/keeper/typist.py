@@ -6,8 +6,8 @@ import re
 import time
 from typing import Callable, Generator
 
-from ..places import Place
-from ..prompts import Prompt, PromptQueue
+from ..leases.prompts import Prompt, PromptQueue
+from ..places.place import Place
 from .control import PASTE_END, PASTE_START, Control
 from .journal import Journal
 from .loop import Loop
@@ -17,7 +17,7 @@ from .threads import Threads
 
 STEP_S = 0.05
 # A harness takes an Enter that comes right after a paste for part of it, and reports idle before it reads keys.
-SETTLE_S = 0.5
+PAUSE_S = 0.5
 ACCEPT_S = 30.0
 
 
@@ -81,7 +81,7 @@ class Typist:
         def interrupted() -> bool:
             return self._control.is_held or self._control.epoch != epoch or self._journal.run.thread != thread
 
-        yield from _wait(interrupted, SETTLE_S)
+        yield from _wait(interrupted, PAUSE_S)
         if interrupted() or not self._is_free() or self._terminal.has_unread_input():
             return
         discards, last_key_s, has_entered = self._control.discards, self._control.last_key_s, False
@@ -99,7 +99,7 @@ class Typist:
                 has_entered = keys == b"\r"
                 self._control.type(keys)
                 yield from _wait(lambda: interrupted() or not self._terminal.has_unread_input())
-                yield from _wait(interrupted, 0 if keys == b"\r" else SETTLE_S)
+                yield from _wait(interrupted, 0 if keys == b"\r" else PAUSE_S)
 
             def accepted() -> bool:
                 return self._journal.run.activity == "working" or self._threads.changed_ms() != before_ms
@@ -108,7 +108,7 @@ class Typist:
             if not accepted() or self._control.discards != discards:
                 return
             prompt, outcome = queue.advance(prompt, "sent") or prompt, "sent"
-            yield from _wait(lambda: self._journal.run.activity == "working", SETTLE_S)
+            yield from _wait(lambda: self._journal.run.activity == "working", PAUSE_S)
             self._threads.look()
             yield from _wait(lambda: self._journal.run.activity == "idle" or self._journal.run.thread != thread)
             outcome = "done"

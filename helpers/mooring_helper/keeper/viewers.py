@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..documents import Json
+from ..base.documents import Json
 from . import frames
 from .connection import Connection
 from .screen import Screen

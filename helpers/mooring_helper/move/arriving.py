@@ -7,19 +7,19 @@ import os
 import socket
 from typing import Any
 
-from ..documents import Json
-from ..errors import Refusal
-from ..leases import Owner
-from ..sites import THREAD_ID, Site
-from ..state import now_ms
+from ..base.documents import Json
+from ..base.errors import Refusal
+from ..base.state import now_ms
+from ..leases.lease import Owner
+from ..places.sites import THREAD_ID, Site
+from ..plans import parcels, rows
+from ..plans.records import TrashEntry, advance, drop_folder, find_entry, swap
+from ..plans.recovery import is_stranded, regain, settle, settling
 from ..stores.base import Parcel
-from ..trash import parcels, rows
-from ..trash.entries import Entry, advance, drop_folder, find_entry, swap
 from ..trash.holding import hold
-from ..trash.recovery import is_stranded, regain, settle, settling
-from . import cargo, work
-from .cargo import Piece, malformed
-from .channel import Channel
+from . import packing, work
+from .packing import Piece, malformed
+from .stream import MoveStream
 
 MAX_PARTS = 5000
 
@@ -48,7 +48,7 @@ def refuse_present(site: Site, threads: list[str]) -> None:
 def stage(site: Site, request: Json, sock: socket.socket) -> None:
     """Returns once a verified copy is on disk and nothing stands in its way. Until then it leaves nothing behind."""
     manifest, owner = request["manifest"], Owner("move", arrival_id(request["move"]), request["client"])
-    threads, pieces = _check(manifest, request["id"]), cargo.parse_pieces(manifest.get("pieces"))
+    threads, pieces = _check(manifest, request["id"]), packing.parse_pieces(manifest.get("pieces"))
     parts = {f"files/{n}" for n in range(len(manifest["paths"]))} | {
         f"rows/{n}" for n in range(len(manifest["databases"]))
     }
@@ -64,14 +64,14 @@ def stage(site: Site, request: Json, sock: socket.socket) -> None:
         with settling(site, entry):
             os.makedirs(entry.folder, 0o700)
             _require_room(entry.folder, pieces)
-            cargo.receive(entry.folder, pieces, Channel(sock, entry).receive)
+            packing.receive(entry.folder, pieces, MoveStream(sock, entry).receive)
             parcel = _adapt(site, entry, manifest, request["directory"])
             parcels.rehearse(site.place.tree, parcel, manifest["shared"])
             placed = {"paths": parcel.paths, "databases": parcel.databases, "shared": manifest["shared"]}
             swap(entry._replace(manifest={**entry.manifest, **placed}), "staged")
 
 
-def conclude(entry: Entry, committed: bool) -> Entry:
+def conclude(entry: TrashEntry, committed: bool) -> TrashEntry:
     """Publishes or drops the staged copy, by the source's verdict."""
     if entry.state in ("restored", "undone"):
         return entry
@@ -101,7 +101,7 @@ def _check(manifest: Any, thread: str) -> list[str]:
     return threads
 
 
-def _plan(site: Site, request: Json, owner: Owner, threads: list[str]) -> Entry:
+def _plan(site: Site, request: Json, owner: Owner, threads: list[str]) -> TrashEntry:
     manifest = {
         "v": 1,
         "site": site.describe(),
@@ -112,7 +112,7 @@ def _plan(site: Site, request: Json, owner: Owner, threads: list[str]) -> Entry:
         "move": {"id": request["move"], "peer": request["peer"], "committed": False},
         "work": request.get("work") and work.plan(request["work"], owner.id),
     }
-    return Entry(owner.id, "arriving", site.key, threads[0], now_ms(), owner.client, manifest)
+    return TrashEntry(owner.id, "arriving", site.key, threads[0], now_ms(), owner.client, manifest)
 
 
 def _require_room(folder: str, pieces: list[Piece]) -> None:
@@ -121,7 +121,7 @@ def _require_room(folder: str, pieces: list[Piece]) -> None:
         raise OSError(errno.ENOSPC, f"There is no room for the thread's {size:,} bytes", os.path.dirname(folder))
 
 
-def _adapt(site: Site, entry: Entry, manifest: Json, directory: str) -> Parcel:
+def _adapt(site: Site, entry: TrashEntry, manifest: Json, directory: str) -> Parcel:
     for number in range(len(manifest["databases"])):
         if not rows.is_plain(f"{entry.folder}/rows/{number}"):
             raise malformed("database")

@@ -6,23 +6,23 @@ import os
 from contextlib import contextmanager
 from typing import Iterator
 
-from .. import ledger
-from ..claiming import Held
-from ..documents import Json
-from ..errors import Refusal
-from ..leases import Owner
-from ..occupancy import outsiders
-from ..prompts import PromptQueue
-from ..sites import Site, remember
-from ..trash import parcels, rows
+from ..base import ledger
+from ..base.documents import Json
+from ..base.errors import Refusal
+from ..base.tree import Tree
+from ..leases.lease import Owner
+from ..leases.prompts import PromptQueue
+from ..places.sites import Site, remember
+from ..plans import parcels, rows
+from ..plans.records import TrashEntry, advance, drop_folder, find_entry, swap
+from ..plans.recovery import is_stranded, regain, settle, settling
+from ..threads.claiming import Held
+from ..threads.occupancy import outsiders
 from ..trash.deleting import find_footprint, plan_removal
-from ..trash.entries import Entry, advance, drop_folder, find_entry, swap
 from ..trash.holding import hold
-from ..trash.recovery import is_stranded, regain, settle, settling
-from ..tree import Tree
-from . import cargo
-from .cargo import Part
-from .channel import Channel
+from . import packing
+from .packing import Part
+from .stream import MoveStream
 
 COMMIT = b"c"
 
@@ -30,19 +30,19 @@ COMMIT = b"c"
 class Departure:
     """A leased thread as it was when the move began."""
 
-    def __init__(self, site: Site, entry: Entry) -> None:
+    def __init__(self, site: Site, entry: TrashEntry) -> None:
         self.site = site
         self.entry = entry
         self.left_out: list[str] = []
-        luggage, own = site.store.luggage(entry.thread), entry.manifest["paths"]
-        paths = [*own, *luggage.borrowed]
+        needs, own = site.store.move_needs(entry.thread), entry.manifest["paths"]
+        paths = [*own, *needs.borrowed]
         files = [Part(f"files/{number}", site.place.tree, path) for number, path in enumerate(paths)]
         self._outgoing = f"{entry.folder}/outgoing"
         os.makedirs(self._outgoing, 0o700)
         archives = list(self._export_rows())
         self._parts = [*files, *archives]
-        self._own = cargo.survey(files[: len(own)], self.left_out)
-        self._pieces = [*self._own, *cargo.survey([*files[len(own) :], *archives], self.left_out)]
+        self._own = packing.survey(files[: len(own)], self.left_out)
+        self._pieces = [*self._own, *packing.survey([*files[len(own) :], *archives], self.left_out)]
         self.size = sum(piece.size for piece in self._pieces)
         self.manifest = {
             "v": 1,
@@ -51,21 +51,21 @@ class Departure:
             "borrowed": list(range(len(own), len(paths))),
             "databases": entry.parcel.databases,
             "shared": entry.shared_tables,
-            "notes": luggage.notes,
+            "notes": needs.notes,
             "pieces": self._pieces,
         }
 
-    def carry(self, channel: Channel) -> None:
+    def carry(self, stream: MoveStream) -> None:
         """Sends the bytes, and commits on the client's word that the destination has staged them."""
-        cargo.send(self._parts, self._pieces, channel.send)
-        if channel.receive(1) != COMMIT:
+        packing.send(self._parts, self._pieces, stream.send)
+        if stream.receive(1) != COMMIT:
             raise Refusal("failed", "The move was broken off.")
         self._check_still_free()
         entry = self.entry
         parcels.take_out(self.site.place.tree, entry.parcel, entry.selections)
         # Compared once they are out of the store, where nothing can open them any more.
         if self.site.store.sight(entry.thread) is not None or not self._is_unchanged():
-            raise cargo.changed()
+            raise packing.changed()
         drop_folder(self._outgoing)
         move = {**entry.manifest["move"], "committed": True}
         committed = entry._replace(manifest={**entry.manifest, "move": move})
@@ -87,12 +87,12 @@ class Departure:
         refuse_parked(site, entry.thread)
         now = plan_removal(site, entry.thread, entry.manifest["threads"], entry.id, entry.client)
         if (now.manifest["paths"], now.selections) != (entry.manifest["paths"], entry.selections):
-            raise cargo.changed()
+            raise packing.changed()
 
     def _is_unchanged(self) -> bool:
         parcel, shared = self.entry.parcel, self.entry.shared_tables
         taken = [Part(f"files/{n}", Tree(), f"{parcel.folder}/files/{n}") for n in range(len(parcel.paths))]
-        return cargo.contents(cargo.survey(taken, [])) == cargo.contents(self._own) and all(
+        return packing.contents(packing.survey(taken, [])) == packing.contents(self._own) and all(
             rows.digest(f"{parcel.folder}/rows/{number}", shared) == rows.digest(self._archive(number), shared)
             for number in range(len(parcel.databases))
         )
@@ -117,7 +117,7 @@ def depart(site: Site, thread: str, owner: Owner, peer: Json, assume_stopped: bo
             yield Departure(site, entry)
 
 
-def decide(entry: Entry) -> Entry:
+def decide(entry: TrashEntry) -> TrashEntry:
     """The entry with its final verdict. A move that has not committed yet never will."""
     if entry.state != "leaving":
         return entry
@@ -132,19 +132,19 @@ def decide(entry: Entry) -> Entry:
         return settle(site, current) if current.state == "leaving" else current
 
 
-def confirm(entry: Entry) -> Entry:
+def confirm(entry: TrashEntry) -> TrashEntry:
     """The destination has done its part, so what stays here is an ordinary entry of the trash."""
     return _close(entry, entry.manifest) if entry.state == "departed" else entry
 
 
-def abandon(entry: Entry, client: str) -> None:
+def abandon(entry: TrashEntry, client: str) -> None:
     """The user says that the destination is gone for good. Should it return, it is told to drop its staged copy."""
     if entry.state == "departed":
         ledger.log_event(entry.store, entry.thread, "assume_lost", client, f"the copy that went to {entry.peer}")
         _close(entry, {**entry.manifest, "move": {**entry.manifest["move"], "abandoned": True}})
 
 
-def _close(entry: Entry, manifest: Json) -> Entry:
+def _close(entry: TrashEntry, manifest: Json) -> TrashEntry:
     if is_stranded(entry):
         return swap(entry._replace(manifest=manifest), "trashed")
     with regain(entry) as (_, current):

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import errno
 import os
 import shutil
 import socket
 import subprocess
 
-from ..documents import Json
-from ..errors import Refusal
-from ..login import read_environment
-from ..trash.entries import Entry, drop_folder, require_entry
-from ..trash.transfer import CHUNK
+from ..base.documents import Json
+from ..base.errors import Refusal
+from ..places.login import read_environment
+from ..plans.records import TrashEntry, drop_folder, require_entry
+from ..plans.transfer import CHUNK
 
 
 def plan(folder: str, arrival: str) -> Json:
@@ -28,7 +27,7 @@ def pack(directory: str, script: str, sock: socket.socket) -> None:
     _run([script, "export.sh", "pack"], directory, sock.fileno(), f"git cannot read {directory}")
 
 
-def unpack(entry: Entry, script: str, remote: str | None, sock: socket.socket) -> None:
+def unpack(entry: TrashEntry, script: str, remote: str | None, sock: socket.socket) -> None:
     """A pack that was cut short fails its own checksum."""
     draft, incoming = entry.manifest["work"]["draft"], f"{entry.folder}/work"
     with open(incoming, "xb") as file, sock.makefile("rb") as received:
@@ -40,17 +39,6 @@ def unpack(entry: Entry, script: str, remote: str | None, sock: socket.socket) -
         # Another command may have dropped the move while git was still writing.
         if require_entry(entry.id).state in ("arriving", "undone"):
             drop_folder(draft)
-
-
-def publish(work: Json) -> None:
-    try:
-        os.rename(work["draft"], work["folder"])
-    except FileNotFoundError:
-        pass  # An earlier try got this far.
-    except OSError as error:
-        if error.errno not in (errno.ENOTEMPTY, errno.EEXIST, errno.ENOTDIR):
-            raise
-        raise Refusal("occupied", f"{work['folder']} has appeared, and is never overwritten") from error
 
 
 def _run(script: list[str], directory: str, output: int, failure: str) -> None:

@@ -6,11 +6,11 @@ import select
 import socket
 import time
 
-from ..documents import Json
-from ..errors import CannotTell
-from ..occupancy import Occupancy
-from ..places import all_places
-from ..sites import discover
+from ..base.documents import Json
+from ..base.errors import CannotTell
+from ..places.place import all_places
+from ..places.sites import discover
+from ..threads.occupancy import Occupancy
 from ..wire.streams import Stream, serve
 
 __all__ = ["follow"]

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
-from ..checkouts import Checkouts
-from ..documents import Json
-from ..places import find_place
+from ..base.documents import Json
+from ..places.place import find_place
+from ..work.checkouts import Checkouts
 
 __all__ = ["locate"]
 

@@ -11,10 +11,13 @@ import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 
-from .. import login, logind, state
-from ..documents import Json
-from ..errors import Refusal
-from ..sandboxes.engine import find_engine
+from ..base import state
+from ..base.documents import Json
+from ..base.errors import Refusal
+from ..places import login
+from ..places.sandbox.engine import find_engine
+from ..system.linux import NEEDED_MODULES, logind
+from ..system.writable import read_only_reason
 
 __all__ = ["examine"]
 
@@ -38,7 +41,7 @@ def _check(name: str, status: str, detail: str, remedy: str | None = None) -> Js
 
 def _python() -> Json:
     detail = f"{sys.version.split()[0]} at {sys.executable}"
-    for module in ("sqlite3", "ctypes"):
+    for module in ("sqlite3", *NEEDED_MODULES):
         try:
             __import__(module)
         except ImportError:
@@ -48,7 +51,7 @@ def _python() -> Json:
 
 def _state_folder() -> Json:
     folder = state.state_path()
-    refusal = state.read_only_reason()
+    refusal = read_only_reason()
     if refusal:
         return _check("state", "warning", refusal.message, refusal.hint)
     try:

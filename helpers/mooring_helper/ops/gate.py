@@ -8,9 +8,9 @@ import socket
 import threading
 from contextlib import suppress
 
-from ..documents import Json
+from ..base.documents import Json
 from ..keeper import frames
-from ..launching import launch
+from ..runs.launching import launch
 from ..wire.streams import Stream, serve
 
 __all__ = ["run"]

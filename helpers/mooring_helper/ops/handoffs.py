@@ -6,13 +6,13 @@ import sqlite3
 from contextlib import contextmanager, suppress
 from typing import Iterator
 
-from .. import keepers
-from ..documents import Json
-from ..errors import Refusal
-from ..handoff import records, steps
-from ..liveness import Verdict
-from ..sites import Site, find_site
-from ..state import require_writable
+from ..base.documents import Json
+from ..base.errors import Refusal
+from ..leases.liveness import Verdict
+from ..places.sites import Site, find_site
+from ..runs import keepers
+from ..runs.handoff import records, steps
+from ..system.writable import require_writable
 from .runs import describe_end
 
 __all__ = ["abort", "check", "entries", "find", "offer", "recall", "resumed", "retire", "take", "takeover"]

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import socket
 
-from ..documents import Json
-from ..errors import Refusal
+from ..base.documents import Json
+from ..base.errors import Refusal
 from ..wire.streams import Stream
 
 __all__ = ["connect"]

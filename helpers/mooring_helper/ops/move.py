@@ -6,20 +6,21 @@ import os
 import socket
 from contextlib import ExitStack
 
-from .. import machine
-from ..checkouts import Checkouts
-from ..documents import Json
-from ..errors import Refusal
-from ..leases import Owner
+from ..base.documents import Json
+from ..base.errors import Refusal
+from ..base.state import home
+from ..leases.lease import Owner
 from ..move import arriving, leaving, work
-from ..move.channel import Channel, superseded
-from ..occupancy import Occupancy
-from ..places import find_place
-from ..sites import find_site, make_site, remember
-from ..state import home, require_writable
+from ..move.stream import MoveStream, superseded
+from ..places.place import find_place
+from ..places.sites import find_site, make_site, remember
+from ..plans.records import MOVING, find_entry, select_entries
+from ..system import machine
+from ..system.writable import require_writable
+from ..threads.occupancy import Occupancy
 from ..trash.deleting import find_footprint, refuse_dependants
-from ..trash.entries import MOVING, find_entry, select_entries
 from ..wire.streams import Stream, serve
+from ..work.checkouts import Checkouts
 
 __all__ = [
     "arrive",
@@ -47,7 +48,7 @@ def origin(params: Json) -> Json:
     require_writable()
     site = find_site(params["store"])
     refuse_dependants(find_footprint(site, params["id"]))
-    site.store.luggage(params["id"])
+    site.store.move_needs(params["id"])
     leaving.refuse_parked(site, params["id"])
     tree, directory = site.place.tree, params["directory"]
     checkout = Checkouts(tree).around(directory) if directory and os.path.isabs(directory) else None
@@ -83,7 +84,7 @@ def leave(params: Json) -> Stream:
 
     def carry(sock: socket.socket) -> None:
         with stack:
-            departure.carry(Channel(sock, departure.entry))
+            departure.carry(MoveStream(sock, departure.entry))
 
     return serve({"manifest": departure.manifest, "bytes": departure.size, "leftOut": departure.left_out[:20]}, carry)
 

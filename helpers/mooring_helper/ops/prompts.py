@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import time
 
-from .. import ledger, parking
-from ..claiming import Held
-from ..documents import Json
-from ..errors import Refusal
-from ..leases import Lease
-from ..occupancy import Occupancy
-from ..prompts import Prompt, PromptQueue
-from ..sites import Site, find_site
-from ..state import require_writable
+from ..base import ledger
+from ..base.documents import Json
+from ..base.errors import Refusal
+from ..leases.lease import Lease
+from ..leases.prompts import Prompt, PromptQueue
+from ..places.sites import Site, find_site
+from ..runs import parking
+from ..system.writable import require_writable
+from ..threads.claiming import Held
+from ..threads.occupancy import Occupancy
 
 __all__ = ["cancel", "entries", "send", "wait"]
 

@@ -5,18 +5,18 @@ from __future__ import annotations
 import os
 import socket
 
-from .. import keepers
-from ..claiming import Held
-from ..documents import Json
-from ..errors import Refusal
-from ..history import finished_run
+from ..base.documents import Json
+from ..base.errors import Refusal
 from ..keeper import frames
-from ..launching import keeper_failure, launch
-from ..liveness import Verdict, judge_run
-from ..places import Place, find_place
-from ..sites import find_site
-from ..state import require_writable
-from ..stopping import stop_run, stop_thread
+from ..leases.liveness import Verdict, judge_run
+from ..places.place import Place, find_place
+from ..places.sites import find_site
+from ..runs import keepers
+from ..runs.launching import keeper_failure, launch
+from ..runs.stopping import stop_run, stop_thread
+from ..system.writable import require_writable
+from ..threads.claiming import Held
+from ..threads.history import finished_run
 from ..wire.streams import Stream, serve
 
 __all__ = ["connect", "directory", "start", "stop"]

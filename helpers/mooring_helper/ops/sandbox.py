@@ -7,33 +7,35 @@ import select
 import socket
 from contextlib import ExitStack, closing, suppress
 
-from ..documents import Json, encode
-from ..errors import CannotTell, Refusal
-from ..sandboxes import tools
-from ..sandboxes.engine import explain, find_engine
-from ..sandboxes.folder import HOME, WORK, WRITABLE, Folder, all_folders
+from ..base.documents import Json, encode
+from ..base.errors import CannotTell, Refusal
+from ..base.state import state_path
+from ..base.tree import Tree
+from ..places.sandbox import tools
+from ..places.sandbox.engine import explain, find_engine
+from ..places.sandbox.folder import HOME, WORK, WRITABLE, Folder, all_folders
+from ..places.sandbox.place import Sandbox, find_sandbox
+from ..places.sandbox.table import container_table
 from ..sandboxes.logins import lend_login, store_variables
 from ..sandboxes.occupants import find_occupants
-from ..sandboxes.place import Sandbox, find_sandbox
-from ..sandboxes.table import container_table
-from ..state import require_writable, state_path
-from ..tree import Tree
+from ..stores import HARNESSES, store_class
+from ..system.writable import require_writable
 from ..wire.streams import Stream, serve
 
 __all__ = [
     "abandon",
     "connect",
-    "door",
     "drain",
     "engine",
     "has_work",
     "hold",
     "inventory",
     "occupants",
+    "offer_shell",
+    "prepare_home",
     "receive",
     "remember_image",
     "save",
-    "settle",
     "stage",
     "trash",
     "unstage",
@@ -160,32 +162,30 @@ def unstage(params: Json) -> None:
     discard_staged(Folder(params["name"]))
 
 
-def settle(params: Json) -> Json:
+def prepare_home(params: Json) -> Json:
     """Lends the logins of the harnesses in `borrow`, and answers the first questions of the one in `unattended`."""
-    from ..sandboxes.first_run import skip_questions
-
     tree = find_sandbox(params["name"]).tree
-    if params.get("unattended"):
-        skip_questions(params["unattended"], tree, params.get("keyEnding"))
+    if params.get("unattended") in HARNESSES:
+        store_class(params["unattended"])(tree, HOME, {}).skip_first_questions(WORK, params.get("keyEnding"))
     loans = {harness: lend_login(harness, tree, HOME) for harness in params["borrow"]}
     return {harness: {"outcome": loan.outcome, "expiresMs": loan.expires_ms} for harness, loan in loans.items()}
 
 
-def door(params: Json) -> Stream:
+def offer_shell(params: Json) -> Stream:
     """Gives the command that starts a shell with `variables`. The shell is hung up when the stream is closed."""
-    from ..sandboxes.door import Door
+    from ..sandboxes.rendezvous import Rendezvous
 
-    entrance = Door(find_sandbox(params["name"]).tree)
+    rendezvous = Rendezvous(find_sandbox(params["name"]).tree)
 
     def attend(stream: socket.socket) -> None:
-        with closing(entrance):
-            visitor = entrance.accept()
-        with visitor, suppress(OSError):
-            visitor.sendall(encode(params["variables"]) + b"\n")
+        with closing(rendezvous):
+            caller = rendezvous.accept()
+        with caller, suppress(OSError):
+            caller.sendall(encode(params["variables"]) + b"\n")
             stream.sendall(b".")
             stream.recv(1)
 
-    return serve([*tools.inside_command("shell"), entrance.path], attend)
+    return serve([*tools.inside_command("shell"), rendezvous.path], attend)
 
 
 def connect(params: Json) -> Stream:

@@ -7,16 +7,18 @@ import sqlite3
 from contextlib import suppress
 from typing import Iterator
 
-from .. import inventory, machine
-from ..documents import Json
-from ..errors import CannotTell, Refusal
-from ..occupancy import Occupancy, Status
-from ..places import all_places
-from ..runs import RUN_ID, Run, list_runs, read_run
-from ..sites import THREAD_ID, Site, discover, find_site
-from ..state import home, now_ms, read_only_reason
+from ..base.documents import Json
+from ..base.errors import CannotTell, Refusal
+from ..base.state import home, now_ms
+from ..leases.records import RUN_ID, Run, list_runs, read_run
+from ..places.place import all_places
+from ..places.sites import THREAD_ID, Site, discover, find_site
 from ..stores.base import MAX_THREADS
-from ..summaries import describe
+from ..system import machine
+from ..system.writable import read_only_reason
+from ..threads import inventory
+from ..threads.occupancy import Occupancy, Status
+from ..threads.summaries import describe
 from ..wire.streams import Stream, serve
 
 __all__ = ["changes", "find", "log"]
@@ -81,8 +83,8 @@ def find(params: Json) -> Json:
 
 
 def log(params: Json) -> Json:
-    from .. import ledger
-    from ..history import copy_events
+    from ..base import ledger
+    from ..threads.history import copy_events
 
     # What live runs have done is not in the ledger yet. Without it, or without the store, the rest is still shown.
     with suppress(OSError, Refusal):
@@ -145,7 +147,7 @@ def _match(occupancy: Occupancy, site: Site, thread: str) -> list[Json]:
 
 
 def _find_run(run_id: str) -> Run | None:
-    from ..history import finished_run
+    from ..threads.history import finished_run
 
     for place in all_places():
         with suppress(OSError):
@@ -163,7 +165,7 @@ def _match_threadless(run: Run) -> list[Json]:
 
 def _former(wanted: str, key: str | None) -> list[Json]:
     """Threads by that name that were deleted or moved away, newest first."""
-    from ..trash.entries import select_entries
+    from ..plans.records import select_entries
 
     named = "(substr(thread, 1, length(?1)) = ?1 OR substr(thread, -length(?1)) = ?1) AND store = coalesce(?2, store)"
     entries = select_entries(f"{named} AND state NOT IN ('restored', 'undone')", wanted, key)

@@ -6,13 +6,13 @@ import select
 import socket
 from typing import Iterator
 
-from ..documents import Json, encode
-from ..errors import Refusal
-from ..reading import changes as changed
-from ..reading import digest as digests
-from ..reading.entries import describe, follow
-from ..sites import find_site
+from ..base.documents import Json, encode
+from ..base.errors import Refusal
+from ..places.sites import find_site
 from ..stores.base import Sighting, Store
+from ..threads.reading import changes as changed
+from ..threads.reading import digest as digests
+from ..threads.reading.entries import describe, follow
 from ..wire.streams import Stream, json_lines, serve
 
 __all__ = ["changes", "digest", "entries"]

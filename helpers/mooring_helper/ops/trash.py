@@ -5,15 +5,16 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from .. import machine
-from ..documents import Json
-from ..occupancy import Occupancy
-from ..places import all_places
-from ..sites import find_site
-from ..state import home, now_ms, read_only_reason, require_writable
+from ..base.documents import Json
+from ..base.state import home, now_ms
+from ..places.place import all_places
+from ..places.sites import find_site
+from ..plans.records import UNSETTLED, WAITING, require_entry, select_entries
+from ..plans.recovery import Failure, regain, settle, settle_interrupted
+from ..system import machine
+from ..system.writable import read_only_reason, require_writable
+from ..threads.occupancy import Occupancy
 from ..trash import deleting, purging, restoring
-from ..trash.entries import UNSETTLED, WAITING, require_entry, select_entries
-from ..trash.recovery import Failure, regain, settle, settle_interrupted
 
 __all__ = ["delete", "entries", "preview", "purge", "restore"]
 

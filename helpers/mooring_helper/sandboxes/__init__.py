@@ -1,1 +1,1 @@
-"""Sandboxes, seen from their host. What a container can write is hostile; the rest of its folder is Mooring's."""
+"""What is done to a sandbox: bringing work and logins in, reaching its ports, stopping and removing it."""

@@ -5,20 +5,20 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from .. import keepers
-from ..documents import Json
-from ..errors import Refusal
-from ..history import retire
-from ..runs import list_runs, read_run
-from ..state import now_ms
-from ..terminate import CONFIRM_S, GRACE_S, terminate
-from ..trash.entries import UNSETTLED, Entry, advance, drop_folder, select_entries
-from ..trash.recovery import settle_interrupted
-from ..trash.transfer import Spot, walk
-from ..tree import Tree
-from .folder import WRITABLE, Folder
+from ..base.documents import Json
+from ..base.errors import Refusal
+from ..base.state import now_ms
+from ..base.tree import Tree
+from ..leases.records import list_runs, read_run
+from ..places.sandbox.folder import WRITABLE, Folder
+from ..places.sandbox.place import LOCK_WAIT_S, Sandbox
+from ..plans.records import UNSETTLED, TrashEntry, advance, drop_folder, select_entries
+from ..plans.recovery import settle_interrupted
+from ..plans.transfer import Location, walk
+from ..runs import keepers
+from ..system.terminate import CONFIRM_S, GRACE_S, terminate
+from ..threads.history import retire
 from .occupants import find_occupants
-from .place import LOCK_WAIT_S, Sandbox
 
 MAX_RUNS = 64
 MAX_MEASURED_FILES = 200_000
@@ -42,7 +42,7 @@ def drain(sandbox: Sandbox, client: Json) -> None:
     terminate(lambda: find_occupants(sandbox.look()).harnesses)
 
 
-def trash_sandbox(sandbox: Sandbox, client: str, force: bool) -> Entry:
+def trash_sandbox(sandbox: Sandbox, client: str, force: bool) -> TrashEntry:
     """One rename, after the entry is on record: a crash leaves the sandbox whole on one side. It has no container."""
     folder = sandbox.folder
     if not force:
@@ -72,13 +72,13 @@ def trash_sandbox(sandbox: Sandbox, client: str, force: bool) -> Entry:
         "remains": [],
         "bytes": _measure(sandbox),
     }
-    entry = Entry(f"t{os.urandom(8).hex()}", "trashed", "sandbox", folder.name, ms, client, manifest)
+    entry = TrashEntry(f"t{os.urandom(8).hex()}", "trashed", "sandbox", folder.name, ms, client, manifest)
     advance(entry, "trashed", "delete", client, f"to the trash as {entry.id}")
     _move(folder.path(), entry.folder)
     return entry
 
 
-def restore_sandbox(entry: Entry, client: str) -> Entry:
+def restore_sandbox(entry: TrashEntry, client: str) -> TrashEntry:
     """The caller keeps a purge away. The sandbox gets a new container at its next use."""
     folder = Folder(entry.manifest["sandbox"])
     with folder.lock(LOCK_WAIT_S):
@@ -101,6 +101,6 @@ def _measure(sandbox: Sandbox) -> int:
     with Tree().folder(sandbox.folder.path()) as root:
         for part in WRITABLE.values():
             with suppress(OSError, RecursionError):
-                for _, (_, size) in zip(range(MAX_MEASURED_FILES), walk(Spot(root, part), part)):
+                for _, (_, size) in zip(range(MAX_MEASURED_FILES), walk(Location(root, part), part)):
                     total += size
     return total

@@ -11,31 +11,15 @@ import re
 from contextlib import suppress
 from typing import Iterator, NamedTuple
 
-from ..documents import Json, encode, parse_object
-from ..durable import read_document, write_document
-from ..login import remembered_variables
-from ..state import home
+from ..base.documents import Json, encode, parse_object
+from ..base.durable import read_document, write_document
+from ..base.state import home
+from ..base.tree import Tree
+from ..places.login import remembered_variables
 from ..stores import HARNESSES, store_class
-from ..tree import Tree
 
 REFRESH_TOKEN = re.compile(r"refresh(_?token)?", re.IGNORECASE)
 EXPIRY_MS = ("expiresAt", "expiry_date", "expires")
-
-
-class LoginFile(NamedTuple):
-    variable: str  # Replaces `folder` when it is set.
-    folder: str  # Under the home.
-    name: str
-    only: str | None = None  # The one key to copy, where the others are logins to other services.
-
-
-LOGIN_FILES = {
-    "claude": LoginFile("CLAUDE_CONFIG_DIR", ".claude", ".credentials.json", "claudeAiOauth"),
-    "codex": LoginFile("CODEX_HOME", ".codex", "auth.json"),
-    "gemini": LoginFile("GEMINI_CLI_HOME", ".", ".gemini/oauth_creds.json"),
-    "opencode": LoginFile("XDG_DATA_HOME", ".local/share", "opencode/auth.json"),
-    "pi": LoginFile("PI_CODING_AGENT_DIR", ".pi/agent", "auth.json"),
-}
 
 
 class Loan(NamedTuple):
@@ -52,7 +36,7 @@ def store_variables() -> list[str]:
 
 def lend_login(harness: str, tree: Tree, other_home: str) -> Loan:
     """Writes a 0600 copy of the host's login where `harness` looks for it by default under `other_home`."""
-    file = LOGIN_FILES.get(harness)
+    file = store_class(harness).login_file if harness in HARNESSES else None
     if file is None:
         return Loan("unsupported")
     target = f"{other_home}/{file.folder}/{file.name}"
@@ -75,7 +59,7 @@ def _digest(login: Json) -> Json:
 
 
 def _without_refresh(login: Json) -> Json:
-    """The key stays, empty, since Codex rejects a file without it."""
+    """The key stays, empty, since a harness may reject a file without it."""
     return {
         key: "" if REFRESH_TOKEN.fullmatch(key) else _without_refresh(value) if isinstance(value, dict) else value
         for key, value in login.items()

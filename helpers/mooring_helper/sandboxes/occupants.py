@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..processes import Process, ProcessTable
 from ..stores import HARNESSES, store_class
+from ..system.processes import Process, ProcessTable
 
 
 class Occupants(NamedTuple):

@@ -7,10 +7,10 @@ import os
 import socket
 from contextlib import closing, suppress
 
-from ..errors import Refusal
-from .door import Door
-from .place import find_sandbox
-from .tools import inside_command
+from ..base.errors import Refusal
+from ..places.sandbox.place import find_sandbox
+from ..places.sandbox.tools import inside_command
+from .rendezvous import Rendezvous
 
 
 def connect_port(name: str, port: int) -> socket.socket:
@@ -18,12 +18,12 @@ def connect_port(name: str, port: int) -> socket.socket:
     sandbox = find_sandbox(name)
     if not sandbox.look().all:
         raise Refusal("failed", f"The sandbox {name} is not running.", "Resume a thread in it, or open its shell.")
-    with closing(Door(sandbox.tree)) as door:
-        sandbox.execute([*inside_command("dial"), door.path, str(port)], {}, "/")
-        with door.accept() as visitor:
+    with closing(Rendezvous(sandbox.tree)) as rendezvous:
+        sandbox.execute([*inside_command("dial"), rendezvous.path, str(port)], {}, "/")
+        with rendezvous.accept() as caller:
             descriptors = array.array("i")
             room = socket.CMSG_LEN(descriptors.itemsize)
-            for _, kind, data in visitor.recvmsg(1, room, socket.MSG_CMSG_CLOEXEC)[1]:
+            for _, kind, data in caller.recvmsg(1, room, socket.MSG_CMSG_CLOEXEC)[1]:
                 if kind == socket.SCM_RIGHTS:
                     descriptors.frombytes(data)
     for fd in descriptors:

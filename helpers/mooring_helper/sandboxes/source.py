@@ -10,10 +10,10 @@ import tempfile
 from contextlib import suppress
 from typing import BinaryIO
 
-from ..errors import Refusal
-from ..login import read_environment
-from ..state import home, state_path
-from .folder import Folder
+from ..base.errors import Refusal
+from ..base.state import home, state_path
+from ..places.login import read_environment
+from ..places.sandbox.folder import Folder
 
 STAGED = "incoming"
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ..processes import Process
+from ..system.processes import Process
 
 INTERPRETERS = ("node", "nodejs", "bun", "deno")
 

@@ -6,9 +6,9 @@ import os
 from contextlib import contextmanager
 from typing import ClassVar, Iterator, Mapping, NamedTuple
 
-from ..documents import Json
-from ..processes import Process, ProcessTable
-from ..tree import Tree
+from ..base.documents import Json
+from ..base.tree import Tree
+from ..system.processes import Process, ProcessTable
 from .transcript import Item
 
 MAX_THREADS = 200_000  # In one store. A scan may stop once it has found more.
@@ -83,7 +83,7 @@ class Footprint(NamedTuple):
     remains: list[str]  # A sentence for each shared file that keeps traces of it.
 
 
-class Luggage(NamedTuple):
+class MoveNeeds(NamedTuple):
     """What another store needs, beside the footprint, to resume a thread."""
 
     borrowed: list[str]  # Files that are copied but stay, such as those that a fork reads.
@@ -100,7 +100,16 @@ class Parcel(NamedTuple):
     folder: str
     paths: list[str | None]
     databases: list[str | None]
-    borrowed: list[int]  # Indexes of the paths that came from `Luggage.borrowed`.
+    borrowed: list[int]  # Indexes of the paths that came from `MoveNeeds.borrowed`.
+
+
+class LoginFile(NamedTuple):
+    """Where a harness keeps its login."""
+
+    variable: str  # Replaces `folder` when it is set.
+    folder: str  # Under the home.
+    name: str
+    only: str | None = None  # The one key to copy, where the others are logins to other services.
 
 
 class Store:
@@ -114,6 +123,8 @@ class Store:
     refuses_second_writer: ClassVar[bool] = False
     shows_threads: ClassVar[bool] = True  # Its evidence tells which threads a process has open.
     reads_in_forks: ClassVar[bool] = False  # Its `summarise` meets the terms of `forks.share_out`.
+    login_file: ClassVar[LoginFile | None] = None
+    session_variables: ClassVar[tuple[str, ...]] = ()  # It sets them for its children, and a run must not inherit them.
 
     def __init__(self, tree: Tree, home: str, env: Mapping[str, str]) -> None:
         self.tree = tree
@@ -179,6 +190,13 @@ class Store:
         """The harness's own way to end a writer that would come back after a signal."""
         return None
 
+    def restricted_variables(self) -> dict[str, str]:
+        """Variables that give a restricted run its access token and no refresh token, where the harness takes any."""
+        return {}
+
+    def skip_first_questions(self, workspace: str, key_ending: str | None) -> None:
+        """Makes a new home trust the workspace, and the API key that ends as given. Earlier answers stay."""
+
     def footprint(self, thread: str) -> Footprint:
         raise NotImplementedError
 
@@ -190,8 +208,8 @@ class Store:
     def freshen(self, thread: str) -> None:
         """Keeps the harness from sweeping away a thread that has just been restored or moved here."""
 
-    def luggage(self, thread: str) -> Luggage:
-        return Luggage([], {})
+    def move_needs(self, thread: str) -> MoveNeeds:
+        return MoveNeeds([], {})
 
     def set_up_command(self) -> list[str] | None:
         """What must run here, with no input, before `adapt`: the harness's own way to create its database."""

@@ -6,7 +6,7 @@ import os
 import re
 from typing import BinaryIO, Iterator
 
-from ..documents import Json, parse_object
+from ..base.documents import Json, parse_object
 
 WINDOW = 64 << 10
 MAX_LINE = 1 << 20  # A longer line has its long strings cut.

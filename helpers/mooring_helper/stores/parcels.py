@@ -6,8 +6,8 @@ import os
 import stat
 from typing import BinaryIO, Callable
 
-from ..documents import Json, encode, parse_object
-from ..errors import Refusal
+from ..base.documents import Json, encode, parse_object
+from ..base.errors import Refusal
 from .base import Parcel
 from .plain import ID, MAX_DOCUMENT
 

@@ -6,9 +6,9 @@ import os
 import re
 from typing import ClassVar, Iterable
 
-from ..documents import Json, parse_object
-from ..errors import Refusal
-from ..processes import Process, ProcessTable
+from ..base.documents import Json, parse_object
+from ..base.errors import Refusal
+from ..system.processes import Process, ProcessTable
 from .argv import program
 from .base import Doubt, Sighting, Store
 

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Callable, Iterator
 from zlib import crc32
 
-from ..documents import Json
+from ..base.documents import Json
 from .transcript import Cursor, Item, Restart
 
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 from typing import Iterator, Mapping
 
-from ..documents import Json
-from ..durable import read_document, write_document
-from ..errors import Refusal
-from ..processes import Process, ProcessTable
-from ..state import now_ms
-from ..tree import Tree
+from ..base.documents import Json
+from ..base.durable import read_document, write_document
+from ..base.errors import Refusal
+from ..base.state import now_ms
+from ..base.tree import Tree
+from ..system.processes import Process, ProcessTable
 from . import HARNESSES, store_class
 from .argv import program
 from .base import Evidence, Footprint, Sighting, Store, Summary, Writer

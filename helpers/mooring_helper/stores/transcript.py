@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple, Union
 
-from ..documents import Json
+from ..base.documents import Json
 
 
 class Entry(NamedTuple):

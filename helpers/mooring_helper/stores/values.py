@@ -7,7 +7,7 @@ import re
 from datetime import datetime
 from typing import Any
 
-from ..documents import Json
+from ..base.documents import Json
 
 UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 MAX_TITLE = 200

@@ -6,18 +6,18 @@ import os
 from itertools import islice
 from typing import Iterator
 
-from ..documents import Json
-from ..errors import Refusal
-from ..leases import Owner
-from ..sites import Site, remember
-from ..state import now_ms
+from ..base.documents import Json
+from ..base.errors import Refusal
+from ..base.state import now_ms
+from ..leases.lease import Owner
+from ..places.sites import Site, remember
+from ..plans import parcels, rows
+from ..plans.records import TrashEntry, advance, find_entry
+from ..plans.recovery import settling
+from ..plans.transfer import Location, walk
 from ..stores.base import Footprint
-from ..summaries import describe
-from . import parcels, rows
-from .entries import Entry, advance, find_entry
+from ..threads.summaries import describe
 from .holding import hold
-from .recovery import settling
-from .transfer import Spot, walk
 
 MAX_PREVIEW_FILES = 5000
 
@@ -36,7 +36,7 @@ def preview(site: Site, thread: str) -> Json:
     return {"files": shown, "moreFiles": sum(1 for _ in files), "rows": counts, **others}
 
 
-def delete(site: Site, thread: str, entry_id: str, client: str, assume_stopped: bool) -> Entry:
+def delete(site: Site, thread: str, entry_id: str, client: str, assume_stopped: bool) -> TrashEntry:
     """`entry_id` is the request's key: repeating it gives the same entry."""
     earlier = find_entry(entry_id)
     if earlier and earlier.state not in ("deleting", "undone"):
@@ -52,7 +52,7 @@ def delete(site: Site, thread: str, entry_id: str, client: str, assume_stopped: 
         return advance(entry, "trashed", "delete", client, f"to the trash as {entry.id}")
 
 
-def plan_removal(site: Site, thread: str, held: list[str], entry_id: str, client: str) -> Entry:
+def plan_removal(site: Site, thread: str, held: list[str], entry_id: str, client: str) -> TrashEntry:
     """Looks again, now that nothing can change."""
     sighting, footprint = site.store.sight(thread), find_footprint(site, thread)
     assert sighting
@@ -69,7 +69,7 @@ def plan_removal(site: Site, thread: str, held: list[str], entry_id: str, client
         "remains": footprint.remains,
         "bytes": sum(size for _, size in _files(site, footprint)),
     }
-    return Entry(entry_id, "deleting", site.key, thread, now_ms(), client, manifest)
+    return TrashEntry(entry_id, "deleting", site.key, thread, now_ms(), client, manifest)
 
 
 def refuse_dependants(footprint: Footprint) -> None:
@@ -86,4 +86,4 @@ def find_footprint(site: Site, thread: str) -> Footprint:
 def _files(site: Site, footprint: Footprint) -> Iterator[tuple[str, int]]:
     for path in footprint.paths:
         with site.place.tree.folder(os.path.dirname(path)) as folder:
-            yield from walk(Spot(folder, os.path.basename(path)), path)
+            yield from walk(Location(folder, os.path.basename(path)), path)

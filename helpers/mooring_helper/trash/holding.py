@@ -5,10 +5,10 @@ from __future__ import annotations
 from contextlib import ExitStack, contextmanager
 from typing import Iterator
 
-from ..claiming import Held, claim
-from ..leases import Lease, Owner
-from ..sites import Site
-from .recovery import let_go
+from ..leases.lease import Lease, Owner
+from ..places.sites import Site
+from ..plans.recovery import let_go
+from ..threads.claiming import Held, claim
 
 
 @contextmanager

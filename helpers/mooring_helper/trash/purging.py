@@ -5,15 +5,15 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from ..state import state_path
-from ..tree import Tree
-from .entries import Entry, advance, drop_folder, exclusive, find_entry, require_entry, require_trashed
-from .recovery import Failure
+from ..base.state import state_path
+from ..base.tree import Tree
+from ..plans.records import TrashEntry, advance, drop_folder, exclusive, find_entry, require_entry, require_trashed
+from ..plans.recovery import Failure
 
 PURGING = ".purging"
 
 
-def purge(entry_id: str, client: str) -> Entry:
+def purge(entry_id: str, client: str) -> TrashEntry:
     entry = require_entry(entry_id)
     if entry.state != "purged":
         require_trashed(entry_id)
@@ -33,7 +33,7 @@ def finish_interrupted() -> None:
                 _finish(entry, "")
 
 
-def _finish(entry: Entry, client: str) -> Entry:
+def _finish(entry: TrashEntry, client: str) -> TrashEntry:
     """The files go before the ledger is written, so that purging frees a full disk. The folder marks the work left."""
     doomed = entry.folder + PURGING
     with suppress(FileNotFoundError):  # Another command may be finishing it too.
@@ -41,7 +41,7 @@ def _finish(entry: Entry, client: str) -> Entry:
             drop_folder(f"{doomed}/{name}")
     if entry.state != "purged":
         if "sandbox" not in entry.manifest:
-            from ..traces import forget_text
+            from .traces import forget_text
 
             forget_text(entry.store, entry.thread)
         forgotten = {**entry.manifest["summary"], "title": None}

@@ -5,17 +5,17 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from ..errors import Refusal
-from ..leases import Owner
-from ..occupancy import Occupancy
-from ..sites import Site, find_site
-from . import parcels
-from .entries import Entry, advance, drop_folder, exclusive, require_entry, require_trashed
+from ..base.errors import Refusal
+from ..leases.lease import Owner
+from ..places.sites import Site, find_site
+from ..plans import parcels
+from ..plans.records import TrashEntry, advance, drop_folder, exclusive, require_entry, require_trashed
+from ..plans.recovery import Failure, freshen
+from ..threads.occupancy import Occupancy
 from .holding import hold
-from .recovery import Failure, freshen
 
 
-def restore(entry_id: str, client: str, copy: bool) -> Entry:
+def restore(entry_id: str, client: str, copy: bool) -> TrashEntry:
     entry = require_entry(entry_id)
     if "sandbox" in entry.manifest:
         return entry if entry.state == "restored" else _restore_sandbox(entry, client)
@@ -47,14 +47,14 @@ def restore(entry_id: str, client: str, copy: bool) -> Entry:
         return advance(entry, "restored", "restore", client, "as a copy" if entry.has_moved else None)
 
 
-def _restore_sandbox(entry: Entry, client: str) -> Entry:
+def _restore_sandbox(entry: TrashEntry, client: str) -> TrashEntry:
     from ..sandboxes.ending import restore_sandbox
 
     with exclusive(entry):
         return restore_sandbox(require_trashed(entry.id), client)
 
 
-def _return_to_trash(site: Site, entry: Entry) -> None:
+def _return_to_trash(site: Site, entry: TrashEntry) -> None:
     """Where that fails too, the entry stays `restoring`, and the next call finishes the restore."""
     if len(os.listdir(f"{entry.folder}/files")) < len(entry.manifest["paths"]):
         parcels.take_out(site.place.tree, entry.parcel._replace(databases=[]), [])

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import errno
 
-from ..documents import encode
-from ..errors import Refusal
+from ..base.documents import encode
+from ..base.errors import Refusal
 
 
 def describe(error: BaseException) -> bytes:

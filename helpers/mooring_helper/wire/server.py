@@ -10,8 +10,8 @@ import sys
 import threading
 from typing import TYPE_CHECKING
 
-from ..documents import Json, encode
-from ..errors import Refusal
+from ..base.documents import Json, encode
+from ..base.errors import Refusal
 from . import frames
 from .failures import describe
 from .streams import Stream

@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import TYPE_CHECKING, Callable, Iterable
 
-from ..documents import encode
+from ..base.documents import encode
 
 if TYPE_CHECKING:
     import socket

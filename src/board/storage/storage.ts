@@ -72,7 +72,7 @@ export class Storage {
     for (await nextTurn(); queue.length > 0; await nextTurn()) {
       const writes = queue.splice(0, WRITES_PER_COMMIT);
       try {
-        for (const settle of await this.commit(lock, writes)) settle();
+        for (const answer of await this.commit(lock, writes)) answer();
       } catch (error) {
         for (const { reject } of writes) reject(error);
       }

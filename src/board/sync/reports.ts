@@ -2,7 +2,7 @@
 import { hostname } from "node:os";
 import { posix } from "node:path";
 import type { Broker } from "../../broker/broker.js";
-import type { ThreadWork } from "../../broker/usage.js";
+import type { ThreadWork } from "../../broker/reading/usage.js";
 import { clockErrorMs } from "../../catalog/query.js";
 import { placeOf } from "../../core/names.js";
 import type { Thread } from "../../core/thread.js";

@@ -1,8 +1,8 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { Broker } from "../../broker/broker.js";
 import { askHosts } from "../../broker/fleet.js";
-import type { Refreshed } from "../../broker/list.js";
-import { readWork } from "../../broker/usage.js";
+import { readWork } from "../../broker/reading/usage.js";
+import type { Refreshed } from "../../broker/threads/list.js";
 import { hasCode, type MooringError, toMooringError } from "../../core/errors.js";
 import type { Overlap } from "../operations/records.js";
 import type { Board } from "../operations/table.js";

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Broker } from "../../broker/broker.js";
-import { readEntries } from "../../broker/transcript.js";
+import { readEntries } from "../../broker/reading/transcript.js";
 import type { Entry } from "../../core/conversation.js";
 import type { Thread } from "../../core/thread.js";
 import type { Session } from "../operations/records.js";

@@ -5,8 +5,8 @@ import { describeClaim } from "../../board/wording.js";
 import { MooringError } from "../../core/errors.js";
 import { shellWord } from "../../core/text.js";
 import { action, type Context } from "../context.js";
-import { addLaunchOptions, type LaunchFlags, readLaunchOptions } from "../launch-options.js";
-import { addSandboxOptions, readSandboxChoice, type SandboxFlags } from "../sandbox-options.js";
+import { addLaunchOptions, type LaunchFlags, readLaunchOptions } from "../options/launch.js";
+import { addSandboxOptions, readSandboxChoice, type SandboxFlags } from "../options/sandbox.js";
 import { parseClaimMinutes } from "./operations.js";
 
 interface Flags extends LaunchFlags, SandboxFlags {
@@ -49,7 +49,7 @@ async function start(context: Context, item: string, flags: Flags, command: Comm
   const sandboxChoice = readSandboxChoice(flags);
   const [{ planStart, startWork }, { enterRun }] = await Promise.all([
     import("../../board/start.js"),
-    import("../run-session.js"),
+    import("../interactive/run-session.js"),
   ]);
   const { mode, harness, host, dir: directory, repo: repository, for: minutes } = flags;
   const options = flags.print ? { args: context.passed } : readLaunchOptions(context, flags);

@@ -4,7 +4,7 @@ import { describeOverlap, section } from "../../board/wording.js";
 import { parseDurationMs } from "../../core/duration.js";
 import { counted, plainText } from "../../core/text.js";
 import { action, type Context } from "../context.js";
-import { reportHosts } from "../outcome.js";
+import { reportHosts } from "../print/outcome.js";
 
 interface Flags {
   since?: number;

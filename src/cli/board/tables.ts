@@ -1,6 +1,6 @@
 import type { BoardEvent, Claim, Item, Overlap, Session, Token } from "../../board/operations/records.js";
 import { ago, describeEvent, nameHolder, timeLeft } from "../../board/wording.js";
-import { type Column, renderTable } from "../table.js";
+import { type Column, renderTable } from "../print/table.js";
 
 /** The repository gets a column only where the rows differ in it. */
 function table<Row extends { repository: string | null }>(columns: Column<Row>[], rows: Row[]): string {

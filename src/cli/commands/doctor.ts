@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import type { Check, Examined } from "../../broker/doctor.js";
+import type { Check, Examined } from "../../broker/hosts/doctor.js";
 import { exitStatuses, PARTLY_DONE } from "../../core/errors.js";
 import { oneLine } from "../../core/text.js";
 import { withProgress } from "../../terminal/progress.js";
 import { action, type Context } from "../context.js";
-import { errorDocument } from "../outcome.js";
+import { errorDocument } from "../print/outcome.js";
 
 export function define(command: Command): void {
   command
@@ -15,7 +15,7 @@ export function define(command: Command): void {
 }
 
 async function doctor({ broker, out }: Context, names: string[]): Promise<number> {
-  const { examineHosts } = await import("../../broker/doctor.js");
+  const { examineHosts } = await import("../../broker/hosts/doctor.js");
   const examining = examineHosts(broker, names);
   const examined = await (out.verbose ? examining : withProgress("Checking hosts", () => examining));
   const hosts = examined.map(({ name, checks }) => ({ name, checks }));

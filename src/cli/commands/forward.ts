@@ -16,7 +16,7 @@ export function define(command: Command): void {
     .addHelpText("after", EXAMPLES)
     .action(
       action(async ({ broker, out }, place: string, port: number, options: { localPort?: number }) => {
-        const { forwardPort } = await import("../../broker/forward.js");
+        const { forwardPort } = await import("../../broker/hosts/forward.js");
         const remote = { ...parsePlace(place), port };
         const { localPort, close } = await forwardPort(broker, remote, options.localPort, (text) => out.warn(text));
         const stopped = new Promise((resolve) => process.once("SIGINT", resolve).once("SIGTERM", resolve));

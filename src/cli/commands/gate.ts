@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { runGated } from "../../broker/gate.js";
-import { resolveThread } from "../../broker/resolve.js";
+import { runGated } from "../../broker/sharing/gate.js";
+import { resolveThread } from "../../broker/threads/resolve.js";
 import { MooringError } from "../../core/errors.js";
 import { action, type Context } from "../context.js";
 

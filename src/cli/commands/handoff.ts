@@ -8,16 +8,16 @@ import {
   offerHandoff,
   renderManifest,
   toHandoff,
-} from "../../broker/handoff.js";
-import { resolveThread } from "../../broker/resolve.js";
-import { takeHandoff } from "../../broker/take-handoff.js";
+} from "../../broker/sharing/handoff.js";
+import { takeHandoff } from "../../broker/sharing/take-handoff.js";
+import { resolveThread } from "../../broker/threads/resolve.js";
 import { MooringError, PARTLY_DONE } from "../../core/errors.js";
 import { plainText } from "../../core/text.js";
 import { action, type Context } from "../context.js";
-import { addLaunchOptions, type LaunchFlags, readLaunchOptions } from "../launch-options.js";
-import { enterRun } from "../run-session.js";
-import { type Column, renderTable } from "../table.js";
-import { ago } from "../thread-table.js";
+import { enterRun } from "../interactive/run-session.js";
+import { addLaunchOptions, type LaunchFlags, readLaunchOptions } from "../options/launch.js";
+import { type Column, renderTable } from "../print/table.js";
+import { ago } from "../print/thread-table.js";
 
 interface TakeFlags extends LaunchFlags {
   harness?: string;

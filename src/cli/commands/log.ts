@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { readLog, type ThreadEvent } from "../../broker/log.js";
+import { readLog, type ThreadEvent } from "../../broker/reading/log.js";
 import { localTime } from "../../core/local-time.js";
 import { action, type Context } from "../context.js";
-import { type Column, renderTable } from "../table.js";
+import { type Column, renderTable } from "../print/table.js";
 
 const COLUMNS: Column<ThreadEvent>[] = [
   { heading: "TIME", cell: ({ at }) => `${localTime(Date.parse(at))}:${at.slice(17, 19)}` },

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import { readListing, refreshHosts } from "../../broker/list.js";
+import { readListing, refreshHosts } from "../../broker/threads/list.js";
 import { action, type Context } from "../context.js";
-import { addListOptions, type ListFlags, readListOptions } from "../list-options.js";
-import { reportHosts } from "../outcome.js";
-import { renderThreads, STATE_COLUMNS } from "../thread-table.js";
+import { addListOptions, type ListFlags, readListOptions } from "../options/list.js";
+import { reportHosts } from "../print/outcome.js";
+import { renderThreads, STATE_COLUMNS } from "../print/thread-table.js";
 
 export function define(command: Command): void {
   addListOptions(

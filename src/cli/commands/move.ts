@@ -1,11 +1,11 @@
 import type { Command } from "commander";
-import type { Moved } from "../../broker/move.js";
-import type { MoveProgress } from "../../broker/move-carry.js";
+import type { MoveProgress } from "../../broker/move/carry.js";
+import type { Moved } from "../../broker/move/move.js";
 import { nameThread, typeThread } from "../../core/names.js";
 import { oneLine } from "../../core/text.js";
 import { withProgress } from "../../terminal/progress.js";
 import { action, type Context } from "../context.js";
-import { describeBytes } from "../sizes.js";
+import { describeBytes } from "../print/sizes.js";
 
 interface Flags {
   dir?: string;
@@ -40,7 +40,7 @@ export function define(command: Command): void {
 }
 
 async function move({ broker, out }: Context, name: string, host: string, flags: Flags): Promise<void> {
-  const { moveThread } = await import("../../broker/move.js");
+  const { moveThread } = await import("../../broker/move/move.js");
   const { dir: directory, sandbox, withWork, stop, assumeStopped } = flags;
   // Logins and image builds use the terminal, so the line of progress begins only once they are over.
   let shown: Promise<unknown> | undefined;

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import { newThread } from "../../broker/new.js";
+import { newThread } from "../../broker/runs/new.js";
 import { action, type Context } from "../context.js";
-import { addLaunchOptions, type LaunchFlags, readLaunchOptions } from "../launch-options.js";
-import { enterRun } from "../run-session.js";
-import { addSandboxOptions, readSandboxChoice, type SandboxFlags } from "../sandbox-options.js";
+import { enterRun } from "../interactive/run-session.js";
+import { addLaunchOptions, type LaunchFlags, readLaunchOptions } from "../options/launch.js";
+import { addSandboxOptions, readSandboxChoice, type SandboxFlags } from "../options/sandbox.js";
 
 interface Flags extends LaunchFlags, SandboxFlags {
   sandbox?: string;

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { peek } from "../../broker/attach.js";
-import { resolveThread } from "../../broker/resolve.js";
+import { peek } from "../../broker/runs/attach.js";
+import { resolveThread } from "../../broker/threads/resolve.js";
 import { action, type Context } from "../context.js";
 
 export function define(command: Command): void {
@@ -14,7 +14,7 @@ export function define(command: Command): void {
 async function peekThread({ broker, out }: Context, name: string): Promise<void> {
   const [located, { screenText }] = await Promise.all([
     resolveThread(broker, name),
-    import("../../terminal/screen-text.js"),
+    import("../../terminal/screen/text.js"),
   ]);
   const replay = await peek(broker, located);
   const { rows = null, cols = null } = replay.segments.at(-1) ?? {};

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import { resolveThread } from "../../broker/resolve.js";
+import { resolveThread } from "../../broker/threads/resolve.js";
 import { MooringError } from "../../core/errors.js";
 import { canPick } from "../../terminal/tty.js";
 import { action, type Context } from "../context.js";
-import { addLaunchOptions, type LaunchFlags, readLaunchOptions } from "../launch-options.js";
-import { enterRun } from "../run-session.js";
+import { enterRun } from "../interactive/run-session.js";
+import { addLaunchOptions, type LaunchFlags, readLaunchOptions } from "../options/launch.js";
 
 interface Flags extends LaunchFlags {
   dir?: string;
@@ -38,10 +38,10 @@ async function resume(context: Context, name: string | undefined, flags: Flags):
   const enter = (chosen: string): Promise<void> =>
     enterRun(context, options, async () => {
       if (flags.harness)
-        return (await import("../../broker/resume-by-id.js")).resumeById(broker, flags.harness, chosen, options);
+        return (await import("../../broker/runs/resume-by-id.js")).resumeById(broker, flags.harness, chosen, options);
       const located = await resolveThread(broker, chosen);
-      return (await import("../../broker/resume.js")).resumeThread(broker, located, options);
+      return (await import("../../broker/runs/resume.js")).resumeThread(broker, located, options);
     });
-  if (name === undefined) return (await import("../pick.js")).pick(context, enter);
+  if (name === undefined) return (await import("../interactive/pick.js")).pick(context, enter);
   await enter(name);
 }

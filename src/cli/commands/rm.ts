@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { resolveThread } from "../../broker/threads/resolve.js";
 import {
   findObstacle,
   orderRemovals,
@@ -6,16 +7,15 @@ import {
   type Removal,
   type RemoveOptions,
   removeThread,
-} from "../../broker/remove.js";
-import { resolveThread } from "../../broker/resolve.js";
-import type { Trashed } from "../../broker/trash.js";
+} from "../../broker/trash/remove.js";
+import type { Trashed } from "../../broker/trash/trash.js";
 import { type MooringError, toMooringError } from "../../core/errors.js";
 import { nameThread, typeThread } from "../../core/names.js";
 import { counted, oneLine } from "../../core/text.js";
-import { confirm } from "../confirm.js";
 import { action, type Context } from "../context.js";
-import { reportThreads } from "../outcome.js";
-import { describeBytes } from "../sizes.js";
+import { confirm } from "../interactive/confirm.js";
+import { reportThreads } from "../print/outcome.js";
+import { describeBytes } from "../print/sizes.js";
 
 interface Flags extends RemoveOptions {
   dryRun?: boolean;

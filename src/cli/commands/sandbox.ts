@@ -1,22 +1,22 @@
 import type { Command } from "commander";
-import { prepareSandbox } from "../../broker/sandbox-launch.js";
+import { prepareSandbox } from "../../broker/sandboxes/launch.js";
 import {
   listSandboxes,
   listSandboxesOn,
   parseAddress,
   resolveSandbox,
   type Sandbox,
-} from "../../broker/sandbox-list.js";
-import { type RemovalOptions, removeSandbox, stopSandbox } from "../../broker/sandbox-stop.js";
-import { diffSandbox, pullSandbox } from "../../broker/sandbox-work.js";
+} from "../../broker/sandboxes/list.js";
+import { type RemovalOptions, removeSandbox, stopSandbox } from "../../broker/sandboxes/stop.js";
+import { diffSandbox, pullSandbox } from "../../broker/work/sandbox.js";
 import { parseDurationMs } from "../../core/duration.js";
 import { MooringError } from "../../core/errors.js";
 import { oneLine, plainText, shellWord } from "../../core/text.js";
 import { describeLimits } from "../../sandboxes/plan.js";
 import { action, type Context } from "../context.js";
-import { reportHosts } from "../outcome.js";
-import { addEnvOption, addSandboxOptions, readSandboxOptions, type SandboxFlags } from "../sandbox-options.js";
-import { type Column, renderTable } from "../table.js";
+import { addEnvOption, addSandboxOptions, readSandboxOptions, type SandboxFlags } from "../options/sandbox.js";
+import { reportHosts } from "../print/outcome.js";
+import { type Column, renderTable } from "../print/table.js";
 
 const SANDBOX = "HOST:NAME, or a name that only one host has";
 
@@ -108,7 +108,7 @@ async function shell(
   { env }: SandboxFlags,
 ): Promise<number> {
   if (out.json) throw new MooringError("bad_usage", "A shell prints no JSON.", "Leave --json out.");
-  const { runShell } = await import("../sandbox-shell.js");
+  const { runShell } = await import("../interactive/sandbox-shell.js");
   return runShell(broker, await resolveSandbox(broker, text), command, env);
 }
 

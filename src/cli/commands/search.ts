@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import { searchThreads } from "../../broker/search.js";
+import { searchThreads } from "../../broker/reading/search.js";
 import { action, type Context } from "../context.js";
-import { renderFound } from "../conversation/found.js";
-import { withIndexProgress } from "../conversation/progress.js";
-import { addListOptions, type ListFlags, readListOptions } from "../list-options.js";
-import { reportHosts } from "../outcome.js";
+import { addListOptions, type ListFlags, readListOptions } from "../options/list.js";
+import { renderFound } from "../print/found.js";
+import { reportHosts } from "../print/outcome.js";
+import { withIndexProgress } from "../print/progress.js";
 
 const SHOWN_BY_DEFAULT = 20;
 

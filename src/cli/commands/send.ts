@@ -1,12 +1,19 @@
 import { type Command, Option } from "commander";
-import { type Located, resolveThread } from "../../broker/resolve.js";
-import { awaitReply, cancelPrompt, listPrompts, MAX_PROMPT_BYTES, type Prompt, sendPrompt } from "../../broker/send.js";
+import {
+  awaitReply,
+  cancelPrompt,
+  listPrompts,
+  MAX_PROMPT_BYTES,
+  type Prompt,
+  sendPrompt,
+} from "../../broker/sharing/send.js";
+import { type Located, resolveThread } from "../../broker/threads/resolve.js";
 import { MooringError } from "../../core/errors.js";
 import { typeThread } from "../../core/names.js";
 import { plainText } from "../../core/text.js";
 import { action, type Context } from "../context.js";
-import { type Column, renderTable } from "../table.js";
-import { ago } from "../thread-table.js";
+import { type Column, renderTable } from "../print/table.js";
+import { ago } from "../print/thread-table.js";
 
 interface Flags {
   wait?: boolean;

@@ -3,11 +3,11 @@ import type { Entry, Rewind } from "../../core/conversation.js";
 import { exitStatuses, MooringError, toMooringError } from "../../core/errors.js";
 import { usesColour } from "../../terminal/tty.js";
 import { action, type Context } from "../context.js";
-import { type Format, markdownFormat, textFormat } from "../conversation/formats.js";
-import { printAll } from "../conversation/pager.js";
-import { parseCount } from "../list-options.js";
-import { errorDocument } from "../outcome.js";
-import { toJson } from "../output.js";
+import { parseCount } from "../options/list.js";
+import { type Format, markdownFormat, textFormat } from "../print/conversation.js";
+import { errorDocument } from "../print/outcome.js";
+import { toJson } from "../print/output.js";
+import { printAll } from "../print/pager.js";
 
 interface Flags {
   markdown?: boolean;
@@ -37,8 +37,8 @@ async function show({ broker, out }: Context, name: string, flags: Flags): Promi
   const { follow = false, full = false } = flags;
   if (out.json && flags.markdown) throw new MooringError("bad_usage", "Choose one of --json and --markdown.");
   const [{ resolveThread }, { readDigest, readEntries }] = await Promise.all([
-    import("../../broker/resolve.js"),
-    import("../../broker/transcript.js"),
+    import("../../broker/threads/resolve.js"),
+    import("../../broker/reading/transcript.js"),
   ]);
   const located = await resolveThread(broker, name);
   if (follow && located.thread.id === null) {

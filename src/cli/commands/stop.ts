@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { resolveThread } from "../../broker/resolve.js";
-import { stopThread } from "../../broker/stop.js";
+import { stopThread } from "../../broker/runs/stop.js";
+import { resolveThread } from "../../broker/threads/resolve.js";
 import { nameThread } from "../../core/names.js";
 import type { Thread } from "../../core/thread.js";
 import { action, type Context } from "../context.js";

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import { resolveThread } from "../../broker/resolve.js";
-import { takeOver } from "../../broker/takeover.js";
+import { takeOver } from "../../broker/runs/takeover.js";
+import { resolveThread } from "../../broker/threads/resolve.js";
 import { action, type Context } from "../context.js";
-import { addLaunchOptions, type LaunchFlags, readLaunchOptions } from "../launch-options.js";
-import { enterRun } from "../run-session.js";
+import { enterRun } from "../interactive/run-session.js";
+import { addLaunchOptions, type LaunchFlags, readLaunchOptions } from "../options/launch.js";
 
 interface Flags extends LaunchFlags {
   dir?: string;

@@ -1,14 +1,14 @@
 import type { Command } from "commander";
-import { findInTrash, listTrash, purgeTrashed, restoreThread, type Trashed } from "../../broker/trash.js";
+import { findInTrash, listTrash, purgeTrashed, restoreThread, type Trashed } from "../../broker/trash/trash.js";
 import { parseDurationMs } from "../../core/duration.js";
 import { MooringError, toMooringError } from "../../core/errors.js";
 import { nameThread, typeThread } from "../../core/names.js";
 import { counted, oneLine } from "../../core/text.js";
-import { confirm } from "../confirm.js";
 import { action, type Context } from "../context.js";
-import { reportHosts, reportThreads } from "../outcome.js";
-import { describeBytes } from "../sizes.js";
-import { ago, renderThreads } from "../thread-table.js";
+import { confirm } from "../interactive/confirm.js";
+import { reportHosts, reportThreads } from "../print/outcome.js";
+import { describeBytes } from "../print/sizes.js";
+import { ago, renderThreads } from "../print/thread-table.js";
 
 const EXAMPLES = `
 Examples:

@@ -1,11 +1,11 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { GROUPINGS, type Grouping, readUsage, type UsageReport, type UsageRow } from "../../broker/usage.js";
+import { GROUPINGS, type Grouping, readUsage, type UsageReport, type UsageRow } from "../../broker/reading/usage.js";
 import { parseDurationMs } from "../../core/duration.js";
 import { action, type Context } from "../context.js";
-import { withIndexProgress } from "../conversation/progress.js";
-import { type ListFlags, readListOptions } from "../list-options.js";
-import { reportHosts } from "../outcome.js";
-import { type Column, renderTable } from "../table.js";
+import { type ListFlags, readListOptions } from "../options/list.js";
+import { reportHosts } from "../print/outcome.js";
+import { withIndexProgress } from "../print/progress.js";
+import { type Column, renderTable } from "../print/table.js";
 
 const COUNTS = {
   REQUESTS: "requests",

@@ -1,13 +1,13 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Command } from "commander";
-import { type Located, resolveThread } from "../../broker/resolve.js";
-import { followThreads, type ThreadEvent, waitForAny } from "../../broker/wait.js";
+import { type Located, resolveThread } from "../../broker/threads/resolve.js";
+import { followThreads, type ThreadEvent, waitForAny } from "../../broker/threads/wait.js";
 import { MooringError } from "../../core/errors.js";
 import { nameThread, typeThread } from "../../core/names.js";
 import { oneLine } from "../../core/text.js";
 import { action, type Context } from "../context.js";
-import { toJson } from "../output.js";
+import { toJson } from "../print/output.js";
 
 const EXAMPLES = `
 The command after -- runs for each event, with MOORING_EVENT (waiting, idle or ended), MOORING_MESSAGE,

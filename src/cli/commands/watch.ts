@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import { watch } from "../../broker/attach.js";
-import { resolveThread } from "../../broker/resolve.js";
+import { watch } from "../../broker/runs/attach.js";
+import { resolveThread } from "../../broker/threads/resolve.js";
 import { MooringError } from "../../core/errors.js";
 import { shellWord } from "../../core/text.js";
 import { action, type Context } from "../context.js";
-import { reportEnding } from "../run-session.js";
+import { reportEnding } from "../interactive/run-session.js";
 
 export function define(command: Command): void {
   command
@@ -25,7 +25,7 @@ export async function watchThread(context: Context, name: string): Promise<void>
   }
   const [located, { runInTerminal }] = await Promise.all([
     resolveThread(broker, name),
-    import("../../terminal/session.js"),
+    import("../../terminal/session/session.js"),
   ]);
   const ending = await runInTerminal(await watch(broker, located));
   if (ending.kind !== "detached") reportEnding(context, located.thread, ending);

@@ -1,5 +1,5 @@
 import type { Broker } from "../../broker/broker.js";
-import { listThreads } from "../../broker/list.js";
+import { listThreads } from "../../broker/threads/list.js";
 import { shortId } from "../../core/names.js";
 import { harnessNames } from "../../harnesses/index.js";
 import type { Candidate } from "./complete.js";

@@ -1,9 +1,9 @@
 import { MooringError } from "../../core/errors.js";
 import type { Login } from "../login.js";
 import type { Channel } from "./channel.js";
-import { NotPlain } from "./not-plain.js";
-import { hasOwnAskpass, startOpenSsh } from "./openssh.js";
+import { hasOwnAskpass, startOpenSsh } from "./openssh/start.js";
 import { resolveSshConfig } from "./ssh-config.js";
+import { NotPlain } from "./ssh2/not-plain.js";
 
 /** Starts the command through ssh2 if this is its plain case, and through OpenSSH otherwise. */
 export async function startRemote(login: Login): Promise<Channel> {
@@ -16,8 +16,8 @@ export async function startRemote(login: Login): Promise<Channel> {
   // ssh2 is loaded while `ssh -G` runs.
   const [config, { planPlainLogin }, { startSsh2 }] = await Promise.all([
     resolveSshConfig(login),
-    import("./plain-case.js"),
-    import("./ssh2.js"),
+    import("./ssh2/plain-case.js"),
+    import("./ssh2/start.js"),
   ]);
   try {
     const plan = await planPlainLogin(config);

@@ -131,15 +131,15 @@ export class FramedLink implements Link {
   }
 
   #route({ kind, id, payload }: Frame): void {
-    const settle = this.#requests.get(id);
+    const answer = this.#requests.get(id);
     const stream = this.#streams.get(id);
     if (kind === Kind.reply) {
-      settle?.({ payload });
+      answer?.({ payload });
     } else if (kind === Kind.opened) {
-      if (settle) settle({ payload, stream: this.#addStream(id) });
+      if (answer) answer({ payload, stream: this.#addStream(id) });
       else this.#send(Kind.close, id);
     } else if (kind === Kind.failed) {
-      if (settle) settle(parseFailure(payload, this.host, this.options.trace));
+      if (answer) answer(parseFailure(payload, this.host, this.options.trace));
       else stream?.release(parseFailure(payload, this.host, this.options.trace));
     } else if (kind === Kind.close) {
       stream?.release(new MooringError("unreachable", `${this.host} closed a stream early.`));
@@ -173,7 +173,7 @@ export class FramedLink implements Link {
     this.#failure = failure;
     clearInterval(this.#ticker);
     this.channel[how]();
-    for (const settle of this.#requests.values()) settle(failure);
+    for (const answer of this.#requests.values()) answer(failure);
     for (const stream of this.#streams.values()) stream.release(failure);
     this.#onEnd(failure);
   }

@@ -2,7 +2,7 @@ import { toMooringError } from "../../core/errors.js";
 import type { Thread } from "../../core/thread.js";
 
 /** Rows that the selection only passes over are not fetched. */
-const SETTLE_MS = 80;
+const PAUSE_MS = 80;
 const LIVE_REFRESH_MS = 1500;
 
 /** Fetches the preview of the selected thread, and keeps that of a live run up to date. */
@@ -21,7 +21,7 @@ export class Previews {
     if (thread !== this.wanted) {
       this.wanted = thread;
       clearTimeout(this.timer);
-      if (thread) this.schedule(thread, SETTLE_MS);
+      if (thread) this.schedule(thread, PAUSE_MS);
     }
     return (thread && this.texts.get(thread.ref)) ?? "";
   }

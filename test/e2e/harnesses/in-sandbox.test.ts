@@ -1,8 +1,8 @@
 import { beforeAll, expect, test, vi } from "vitest";
 import type { Listing } from "../../../src/core/thread.js";
-import { LAB_IMAGE, LabEngine } from "../../lab/engine.js";
-import { describeLab, eventually, type Host, type Machine } from "../../lab/index.js";
-import { CACHE } from "../../lab/paths.js";
+import { LAB_IMAGE, LabEngine } from "../../support/lab/engine.js";
+import { describeLab, eventually, type Host, type Machine } from "../../support/lab/index.js";
+import { CACHE } from "../../support/lab/paths.js";
 import { replySaved, SLOW, TABLE } from "./table.js";
 
 /** The lab's image has Claude Code and Codex, which the tests of sandboxes run. */

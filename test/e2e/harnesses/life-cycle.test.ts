@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test, vi } from "vitest";
 import type { Listing, Thread } from "../../../src/core/thread.js";
 import { findHarness } from "../../../src/harnesses/index.js";
-import { describeLab, eventually, type Host, type Machine, type Terminal } from "../../lab/index.js";
+import { describeLab, eventually, type Host, type Machine, type Terminal } from "../../support/lab/index.js";
 import { replySaved, SLOW, TABLE } from "./table.js";
 
 const DETACH = "\x1c";

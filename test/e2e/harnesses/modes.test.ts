@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from "vitest";
 import { findHarness } from "../../../src/harnesses/index.js";
-import { ask, describeLab, type Host } from "../../lab/index.js";
+import { ask, describeLab, type Host } from "../../support/lab/index.js";
 import { TABLE } from "./table.js";
 
 describeLab("the modes of the real harnesses", (lab) => {

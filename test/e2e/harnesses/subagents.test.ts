@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from "vitest";
 import type { Listing } from "../../../src/core/thread.js";
-import { ask, describeLab, type Host, type Machine } from "../../lab/index.js";
+import { ask, describeLab, type Host, type Machine } from "../../support/lab/index.js";
 import { TABLE } from "./table.js";
 
 const DATABASE = `import sqlite3; database = sqlite3.connect(".local/share/opencode/opencode.db", isolation_level=None)`;

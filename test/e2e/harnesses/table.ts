@@ -1,12 +1,12 @@
 import { expect } from "vitest";
-import { claude } from "../../lab/harnesses/claude.js";
-import { codex } from "../../lab/harnesses/codex.js";
-import { copilot } from "../../lab/harnesses/copilot.js";
-import { gemini } from "../../lab/harnesses/gemini.js";
-import { grok } from "../../lab/harnesses/grok.js";
-import { opencode } from "../../lab/harnesses/opencode.js";
-import { pi } from "../../lab/harnesses/pi.js";
-import { eventually, type LabHarness, type Machine } from "../../lab/index.js";
+import { claude } from "../../support/lab/harnesses/claude.js";
+import { codex } from "../../support/lab/harnesses/codex.js";
+import { copilot } from "../../support/lab/harnesses/copilot.js";
+import { gemini } from "../../support/lab/harnesses/gemini.js";
+import { grok } from "../../support/lab/harnesses/grok.js";
+import { opencode } from "../../support/lab/harnesses/opencode.js";
+import { pi } from "../../support/lab/harnesses/pi.js";
+import { eventually, type LabHarness, type Machine } from "../../support/lab/index.js";
 
 export interface Row {
   name: string;

@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from "vitest";
 import type { Listing } from "../../../src/core/thread.js";
-import { describeLab, type Host, type Machine } from "../../lab/index.js";
+import { describeLab, type Host, type Machine } from "../../support/lab/index.js";
 import { TABLE } from "./table.js";
 
 const OPENCODE = ".local/share/opencode/opencode.db";

@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import type { Listing } from "../../../src/core/thread.js";
-import { describeLab, eventually, type Host, type Machine } from "../../lab/index.js";
+import { describeLab, eventually, type Host, type Machine } from "../../support/lab/index.js";
 
 /** Notes how it was started, and stays until it is stopped. */
 const STAND_IN = `#!/bin/sh

@@ -1,21 +1,21 @@
 // Each operation makes the calls to the broker that its command makes.
 import { execSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
-import { attach } from "../../../src/broker/attach.js";
 import type { Broker } from "../../../src/broker/broker.js";
-import { findHandoff, offerHandoff } from "../../../src/broker/handoff.js";
-import type { Channel } from "../../../src/broker/keeper-attachment.js";
-import { moveThread } from "../../../src/broker/move.js";
-import { findObstacle, planRemoval, removeThread } from "../../../src/broker/remove.js";
-import { type Located, Missing, resolveThread } from "../../../src/broker/resolve.js";
-import { type Running, resumeThread } from "../../../src/broker/resume.js";
-import { awaitReply, listPrompts, sendPrompt } from "../../../src/broker/send.js";
-import { stopThread } from "../../../src/broker/stop.js";
-import { takeHandoff } from "../../../src/broker/take-handoff.js";
-import { takeOver } from "../../../src/broker/takeover.js";
-import { restoreThread } from "../../../src/broker/trash.js";
+import { moveThread } from "../../../src/broker/move/move.js";
+import { attach } from "../../../src/broker/runs/attach.js";
+import { type Running, resumeThread } from "../../../src/broker/runs/resume.js";
+import { stopThread } from "../../../src/broker/runs/stop.js";
+import { takeOver } from "../../../src/broker/runs/takeover.js";
+import { findHandoff, offerHandoff } from "../../../src/broker/sharing/handoff.js";
+import { awaitReply, listPrompts, sendPrompt } from "../../../src/broker/sharing/send.js";
+import { takeHandoff } from "../../../src/broker/sharing/take-handoff.js";
+import { type Located, Missing, resolveThread } from "../../../src/broker/threads/resolve.js";
+import { findObstacle, planRemoval, removeThread } from "../../../src/broker/trash/remove.js";
+import { restoreThread } from "../../../src/broker/trash/trash.js";
 import { MooringError } from "../../../src/core/errors.js";
 import { parseThreadName } from "../../../src/core/names.js";
+import type { Channel } from "../../../src/hosts/keeper/attachment.js";
 import type { News, Request } from "./messages.js";
 
 const SIZE = { rows: 24, cols: 80 };

@@ -1,6 +1,6 @@
 """Connects to a port on the container's loopback, and hands the connection to the helper; or nothing, if it is closed.
 
-Usage: dial.py DOOR PORT
+Usage: dial.py SOCKET PORT
 """
 
 import array
@@ -9,11 +9,13 @@ import sys
 from contextlib import suppress
 
 if __name__ == "__main__":
-    with socket.socket(socket.AF_UNIX) as door:
-        door.connect(sys.argv[1])
+    with socket.socket(socket.AF_UNIX) as helper:
+        helper.connect(sys.argv[1])
         for family, address in ((socket.AF_INET, "127.0.0.1"), (socket.AF_INET6, "::1")):
             with suppress(OSError), socket.socket(family) as connection:
                 connection.settimeout(10)
                 connection.connect((address, int(sys.argv[2])))
-                door.sendmsg([b"."], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", [connection.fileno()]))])
+                helper.sendmsg(
+                    [b"."], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", [connection.fileno()]))]
+                )
                 break

@@ -2,7 +2,7 @@
 
 An engine keeps a command's variables, and lets the command live on when its client has vanished.
 
-Usage: shell.py DOOR [COMMAND...]
+Usage: shell.py SOCKET [COMMAND...]
 """
 
 from __future__ import annotations
@@ -21,9 +21,9 @@ from contextlib import suppress
 GRACE_S = 2.0
 
 
-def hang_up_after(door: socket.socket, child: subprocess.Popen[bytes]) -> None:
+def hang_up_after(helper: socket.socket, child: subprocess.Popen[bytes]) -> None:
     with suppress(OSError):
-        door.recv(1)
+        helper.recv(1)
     # An interactive shell has a process group of its own, and passes the signal on to its jobs.
     child.send_signal(signal.SIGHUP)
     os.killpg(0, signal.SIGHUP)
@@ -32,9 +32,9 @@ def hang_up_after(door: socket.socket, child: subprocess.Popen[bytes]) -> None:
 
 
 def main(path: str, command: list[str]) -> int:
-    door = socket.socket(socket.AF_UNIX)
-    door.connect(path)
-    with door.makefile("rb") as stream:
+    helper = socket.socket(socket.AF_UNIX)
+    helper.connect(path)
+    with helper.makefile("rb") as stream:
         variables = json.loads(stream.readline())
     with suppress(PermissionError):  # It leads a session already.
         os.setsid()
@@ -46,7 +46,7 @@ def main(path: str, command: list[str]) -> int:
     except OSError as error:
         print(f"{error.filename}: {error.strerror}", file=sys.stderr)
         return 127
-    threading.Thread(target=hang_up_after, args=(door, child), daemon=True).start()
+    threading.Thread(target=hang_up_after, args=(helper, child), daemon=True).start()
     status = child.wait()
     return status if status >= 0 else 128 - status
 

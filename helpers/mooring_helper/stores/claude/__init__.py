@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from typing import Iterator
 
-from ...documents import Json
-from ...processes import Process, ProcessTable
-from ..base import Evidence, Footprint, Parcel, Sighting, Store, Summary, Writer
+from ...base.documents import Json
+from ...system.processes import Process, ProcessTable
+from ..base import Evidence, Footprint, LoginFile, Parcel, Sighting, Store, Summary, Writer
 from ..transcript import Item
 from . import layout, summary, writers
 
@@ -15,6 +15,8 @@ from . import layout, summary, writers
 class ClaudeStore(Store):
     harness = "claude"
     variables = ("CLAUDE_CONFIG_DIR",)
+    login_file = LoginFile("CLAUDE_CONFIG_DIR", ".claude", ".credentials.json", "claudeAiOauth")
+    session_variables = ("CLAUDECODE", "CLAUDE_CODE_CHILD_SESSION")
     reads_in_forks = True
 
     def locate(self) -> str:
@@ -47,6 +49,16 @@ class ClaudeStore(Store):
 
     def stop_command(self, writer: Writer) -> list[str] | None:
         return ["claude", "stop", writer.job] if writer.job else None
+
+    def restricted_variables(self) -> dict[str, str]:
+        from . import home
+
+        return home.access_token_variables(self)
+
+    def skip_first_questions(self, workspace: str, key_ending: str | None) -> None:
+        from . import home
+
+        home.skip_first_questions(self, workspace, key_ending)
 
     def footprint(self, thread: str) -> Footprint:
         from . import belongings

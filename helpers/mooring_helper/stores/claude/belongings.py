@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from ...documents import encode
-from ...errors import Refusal
+from ...base.documents import encode
+from ...base.errors import Refusal
 from .. import jsonl
 from ..base import Footprint, Parcel, Store
 from ..values import UUID

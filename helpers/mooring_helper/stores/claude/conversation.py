@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import BinaryIO, Iterator
 
-from ...documents import Json, parse_object
+from ...base.documents import Json, parse_object
 from .. import jsonl, values
 from ..branch import Records
 from ..transcript import Bill, Cursor, Entry, Item, Origin, Restart, Spend

@@ -7,8 +7,8 @@ import re
 from stat import S_ISDIR, S_ISREG
 from typing import Iterator, Mapping, NamedTuple
 
-from ...documents import Json, parse_object
-from ...tree import Tree
+from ...base.documents import Json, parse_object
+from ...base.tree import Tree
 from ..base import MAX_THREADS, Sighting, Store
 from ..values import UUID, count, dig, mtime_ms, stamp
 

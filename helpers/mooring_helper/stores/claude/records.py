@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ...documents import Json, parse_object
+from ...base.documents import Json, parse_object
 from ..values import dig, objects
 
 INJECTED = re.compile(

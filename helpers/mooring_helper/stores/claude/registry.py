@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import re
 
-from ...documents import Json
-from ...processes import Process, ProcessTable, read_process
+from ...base.documents import Json
+from ...system.processes import Process, ProcessTable, find_nested, read_process
 from ..values import count, mtime_ms
 
 INITIAL_NAMESPACE = 0xEFFFFFFC  # The kernel's own PID namespace, from which every process can be seen.
@@ -28,7 +28,7 @@ def identify(entry: Json, file: os.stat_result, table: ProcessTable, in_sandbox:
         return "stale", None  # Nothing but a sandbox's own container writes to its folder.
     if not domain:
         return "unseen", None
-    inner = _find_nested(pid, ticks) if namespace != table.namespace else None
+    inner = find_nested(pid, ticks) if namespace != table.namespace else None
     if inner:
         return "live", table.by_pid.get(inner.pid)
     same_machine = domain[1] == _machine_id()
@@ -49,15 +49,6 @@ def _is_same(process: Process, ticks: int | None, entry: Json) -> bool:
     if ticks is not None:
         return process.start_ticks == ticks
     return process.started_ms <= count(entry.get("startedAt")) + CLOCK_SLACK_MS  # Older versions record no ticks.
-
-
-def _find_nested(pid: int, ticks: int | None) -> Process | None:
-    """A process of any user that has this pid in a namespace below ours."""
-    for name in os.listdir("/proc"):
-        process = read_process(int(name)) if name.isdigit() else None
-        if process and process.start_ticks == ticks and re.search(rb"NSpid:.*\s%d\n" % pid, process.read("status")):
-            return process
-    return None
 
 
 def _machine_id() -> str:

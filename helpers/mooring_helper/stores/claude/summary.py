@@ -10,8 +10,8 @@ import os
 import re
 from typing import Iterator
 
-from ...documents import Json, parse_object
-from ...tree import Tree
+from ...base.documents import Json, parse_object
+from ...base.tree import Tree
 from .. import values
 from ..base import Sighting, Summary
 from ..jsonl import first_with, last_with

@@ -6,8 +6,8 @@ import os
 import re
 import time
 
-from ...documents import Json
-from ...processes import Process, ProcessTable
+from ...base.documents import Json
+from ...system.processes import Process, ProcessTable
 from .. import argv
 from ..base import Doubt, Evidence, Store, Writer
 from ..values import UUID, dig, name

@@ -6,9 +6,10 @@ import os
 from contextlib import contextmanager
 from typing import Iterator
 
-from ...documents import Json
-from ...processes import Process, ProcessTable
-from ..base import Evidence, Footprint, Luggage, Parcel, Sighting, Store, Summary, Writer
+from ...base.documents import Json
+from ...base.durable import MAX_DOCUMENT
+from ...system.processes import Process, ProcessTable
+from ..base import Evidence, Footprint, LoginFile, MoveNeeds, Parcel, Sighting, Store, Summary, Writer
 from ..transcript import Item
 from . import databases, listing, locks, writers
 
@@ -16,6 +17,7 @@ from . import databases, listing, locks, writers
 class CodexStore(Store):
     harness = "codex"
     variables = ("CODEX_HOME", "CODEX_SQLITE_HOME")
+    login_file = LoginFile("CODEX_HOME", ".codex", "auth.json")
     refuses_second_writer = True
 
     def locate(self) -> str:
@@ -52,6 +54,12 @@ class CodexStore(Store):
         managed = writer.process and "--managed-daemon" in writer.process.argv
         return ["codex", "app-server", "daemon", "stop"] if managed else None
 
+    def skip_first_questions(self, workspace: str, key_ending: str | None) -> None:
+        flags = os.O_RDWR | os.O_CREAT | os.O_APPEND
+        with open(self.tree.open_fd(f"{self.path}/config.toml", flags), "r+b") as config:
+            if f'"{workspace}"'.encode() not in config.read(MAX_DOCUMENT):
+                config.write(f'\n[projects."{workspace}"]\ntrust_level = "trusted"\n'.encode())
+
     def footprint(self, thread: str) -> Footprint:
         from . import belongings
 
@@ -62,10 +70,10 @@ class CodexStore(Store):
         with locks.holding(self, threads):
             yield
 
-    def luggage(self, thread: str) -> Luggage:
+    def move_needs(self, thread: str) -> MoveNeeds:
         from . import moving
 
-        return moving.luggage(self, thread)
+        return moving.move_needs(self, thread)
 
     def set_up_command(self) -> list[str] | None:
         return None if self.tree.stat(databases.state_path(self)) else ["codex", "app-server"]

@@ -5,8 +5,8 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import NamedTuple
 
-from ...documents import Json
-from ...errors import Refusal
+from ...base.documents import Json
+from ...base.errors import Refusal
 from .. import jsonl
 from ..base import Footprint, Store
 from . import databases, rollouts

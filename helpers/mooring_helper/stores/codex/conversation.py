@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Generator, Iterator
 
-from ...documents import Json, parse_object
-from ...tree import Tree
+from ...base.documents import Json, parse_object
+from ...base.tree import Tree
 from .. import jsonl, values
 from ..base import Store
 from ..transcript import Cursor, Entry, Item, Origin, Restart

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import TYPE_CHECKING, Iterator, NamedTuple
 
-from ...errors import Refusal
+from ...base.errors import Refusal
 from ..base import Rows, Store
 
 if TYPE_CHECKING:

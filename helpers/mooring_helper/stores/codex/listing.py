@@ -8,8 +8,8 @@ from io import BytesIO
 from typing import Mapping, NamedTuple
 from zlib import crc32
 
-from ...documents import Json, parse_object
-from ...errors import Refusal
+from ...base.documents import Json, parse_object
+from ...base.errors import Refusal
 from .. import jsonl, values
 from ..base import Sighting, Store, Summary
 from . import databases, rollouts

@@ -8,7 +8,7 @@ import time
 from contextlib import ExitStack, contextmanager, suppress
 from typing import ContextManager, Iterator
 
-from ...errors import CannotTell, Refusal
+from ...base.errors import CannotTell, Refusal
 from ..base import Store
 from ..values import UUID
 

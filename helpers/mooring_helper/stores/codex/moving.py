@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from contextlib import closing
 
-from ...documents import Json
-from ...errors import Refusal
-from ..base import Luggage, Parcel, Store
+from ...base.documents import Json
+from ...base.errors import Refusal
+from ..base import MoveNeeds, Parcel, Store
 from ..values import count, dig
 from . import belongings, databases, rollouts
 
@@ -16,7 +16,7 @@ TRAVELLING = (databases.STATE, "goals_1.sqlite", "queue_1.sqlite")
 LOCAL_COLUMNS = ("project_id", "thread_section_id", "section_position", "section_entered_at_ms")
 
 
-def luggage(store: Store, thread: str) -> Luggage:
+def move_needs(store: Store, thread: str) -> MoveNeeds:
     kin = belongings.family(store, thread)
     by_id = {rollout.id: rollout for rollout in kin.everything}
     needs: dict[str, int] = {}
@@ -24,7 +24,7 @@ def luggage(store: Store, thread: str) -> Luggage:
         for base, size in rollouts.ancestry(store.tree, rollout, by_id) if rollout.path in kin.bases else ():
             if base.thread not in kin.threads:
                 needs[base.id] = max(size, needs.get(base.id, 0))
-    return Luggage([by_id[base].path for base in needs], {"needs": needs})
+    return MoveNeeds([by_id[base].path for base in needs], {"needs": needs})
 
 
 def adapt(store: Store, parcel: Parcel, directory: str, notes: Json) -> Parcel:

@@ -7,7 +7,7 @@ import os
 import re
 from typing import Iterator
 
-from ...documents import Json
+from ...base.documents import Json
 from .. import values
 from ..transcript import Entry, Spend
 from ..values import count, dig, name

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from stat import S_ISDIR, S_ISREG
 from typing import BinaryIO, Iterator, Mapping, NamedTuple, cast
 
-from ...documents import Json, parse_object
-from ...errors import Refusal
-from ...tree import Tree
+from ...base.documents import Json, parse_object
+from ...base.errors import Refusal
+from ...base.tree import Tree
 from .. import jsonl
 from ..base import Store
 from ..values import UUID, count, dig, name

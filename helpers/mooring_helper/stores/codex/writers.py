@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-from contextlib import suppress
 
-from ...documents import Json
-from ...processes import Process, ProcessTable
+from ...base.documents import Json
+from ...system.processes import Process, ProcessTable
 from .. import argv, jsonl
 from ..base import Evidence, Store, Writer
 from ..values import UUID, dig, time_ms
@@ -43,10 +42,8 @@ def _holder(thread: str, lock: os.stat_result, processes: list[Process]) -> Proc
     for process in processes:
         for fd, path in process.open_files.items():
             # One that is being turned away has the file open too.
-            if path.endswith(f"/{thread}.lock") and b"WRITE" in process.read(f"fdinfo/{fd}"):
-                with suppress(OSError):
-                    if os.path.samestat(os.stat(f"/proc/{process.proc_pid}/fd/{fd}"), lock):
-                        return process
+            if path.endswith(f"/{thread}.lock") and process.holds_lock(fd, lock):
+                return process
     return None
 
 

@@ -7,8 +7,8 @@ import os
 import re
 from typing import Iterator
 
-from ...documents import Json
-from ...processes import Process, ProcessTable
+from ...base.documents import Json
+from ...system.processes import Process, ProcessTable
 from .. import jsonl
 from ..argv import option, program
 from ..base import Doubt, Evidence, Footprint, Parcel, Sighting, Summary, Writer

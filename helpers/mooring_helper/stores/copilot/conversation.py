@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import BinaryIO, Iterator
 
-from ...documents import Json
+from ...base.documents import Json
 from .. import jsonl
 from ..entries import said, tool_call, tool_result
 from ..transcript import Cursor, Item, Origin, Restart, Spend

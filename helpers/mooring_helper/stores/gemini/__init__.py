@@ -8,10 +8,10 @@ import stat
 import time
 from typing import Iterable, Iterator, NamedTuple
 
-from ...documents import Json, encode
-from ...processes import Process, ProcessTable
+from ...base.documents import Json, encode
+from ...system.processes import Process, ProcessTable
 from ..argv import option, program
-from ..base import Evidence, Footprint, Luggage, Parcel, Sighting, Summary, Writer
+from ..base import Evidence, Footprint, LoginFile, MoveNeeds, Parcel, Sighting, Summary, Writer
 from ..plain import ID, PlainStore
 from ..transcript import Item
 from ..values import UUID, dig, mtime_ms, stamp, time_ms
@@ -35,6 +35,7 @@ class GeminiStore(PlainStore):
     harness = "gemini"
     label = "Gemini CLI"
     variables = ("GEMINI_CLI_HOME",)
+    login_file = LoginFile("GEMINI_CLI_HOME", ".", ".gemini/oauth_creds.json")
     shows_threads = False
 
     def locate(self) -> str:
@@ -166,8 +167,8 @@ class GeminiStore(PlainStore):
                     if old:
                         os.pwrite(file.fileno(), now.encode(), old.start(1))
 
-    def luggage(self, thread: str) -> Luggage:
-        return Luggage([], {"store": self.path})
+    def move_needs(self, thread: str) -> MoveNeeds:
+        return MoveNeeds([], {"store": self.path})
 
     def adapt(self, parcel: Parcel, thread: str, directory: str, notes: Json) -> Parcel:
         from ..parcels import misfit, own_name, part

@@ -6,8 +6,8 @@ import os
 from itertools import takewhile
 from typing import BinaryIO, Iterator
 
-from ...documents import Json, parse_object
-from ...errors import Refusal
+from ...base.documents import Json, parse_object
+from ...base.errors import Refusal
 from .. import jsonl
 from ..entries import said, tool_call, tool_result
 from ..replay import replay

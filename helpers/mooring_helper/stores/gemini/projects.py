@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from ...documents import Json
+from ...base.documents import Json
 from ..plain import ID, PlainStore
 from ..values import name
 

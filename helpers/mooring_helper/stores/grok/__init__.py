@@ -7,9 +7,9 @@ import re
 import stat
 from typing import Iterator
 
-from ...documents import Json
-from ...errors import Refusal
-from ...processes import Process, ProcessTable
+from ...base.documents import Json
+from ...base.errors import Refusal
+from ...system.processes import Process, ProcessTable
 from ..argv import has_flag, option, program
 from ..base import Evidence, Footprint, Parcel, Sighting, Summary, Writer
 from ..plain import ID, PlainStore

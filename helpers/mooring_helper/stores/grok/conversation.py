@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import BinaryIO, Iterator
 
-from ...documents import Json, parse_object
+from ...base.documents import Json, parse_object
 from .. import jsonl
 from ..entries import dollars, said, tool_call, tool_result
 from ..transcript import Cursor, Entry, Item, Origin, Restart, Spend

@@ -7,11 +7,11 @@ import re
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, ClassVar, Iterator
 
-from ...documents import Json
-from ...errors import Refusal
-from ...processes import Process, ProcessTable
+from ...base.documents import Json
+from ...base.errors import Refusal
+from ...system.processes import Process, ProcessTable
 from ..argv import has_flag, option, program
-from ..base import Evidence, Footprint, Parcel, Sighting, Summary, Writer
+from ..base import Evidence, Footprint, LoginFile, Parcel, Sighting, Summary, Writer
 from ..plain import ID, PlainStore
 from ..transcript import Item
 from ..values import name, time_ms, title
@@ -28,6 +28,7 @@ class OpenCodeStore(PlainStore):
     harness = "opencode"
     label = "OpenCode"
     variables = ("OPENCODE_DB", "XDG_DATA_HOME")
+    login_file: ClassVar[LoginFile | None] = LoginFile("XDG_DATA_HOME", ".local/share", "opencode/auth.json")
     shows_threads = False
     table: ClassVar[str] = "session"
     messages: ClassVar[str] = "message"

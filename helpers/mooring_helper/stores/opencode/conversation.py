@@ -6,7 +6,7 @@ import io
 import sqlite3
 from typing import Iterator
 
-from ...documents import Json, parse_object
+from ...base.documents import Json, parse_object
 from .. import jsonl
 from ..entries import dollars, said, tool_call, tool_result
 from ..transcript import Entry, Item, Origin, Spend

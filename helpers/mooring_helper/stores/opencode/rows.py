@@ -7,7 +7,7 @@ import re
 import sqlite3
 from contextlib import closing
 
-from ...errors import Refusal
+from ...base.errors import Refusal
 from ..base import Rows
 from ..plain import ID
 

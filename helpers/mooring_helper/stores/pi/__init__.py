@@ -7,11 +7,11 @@ import re
 import stat
 from typing import Iterator
 
-from ...documents import Json, parse_object
-from ...processes import Process, ProcessTable
+from ...base.documents import Json, parse_object
+from ...system.processes import Process, ProcessTable
 from .. import jsonl
 from ..argv import program
-from ..base import Evidence, Footprint, Parcel, Sighting, Summary
+from ..base import Evidence, Footprint, LoginFile, Parcel, Sighting, Summary
 from ..plain import ID, PlainStore
 from ..transcript import Item
 from ..values import dig, mtime_ms, name, stamp, text, time_ms, title
@@ -25,6 +25,7 @@ class PiStore(PlainStore):
     harness = "pi"
     label = "pi"
     variables = ("PI_CODING_AGENT_DIR", SESSION_DIR)
+    login_file = LoginFile("PI_CODING_AGENT_DIR", ".pi/agent", "auth.json")
     shows_threads = False
 
     def locate(self) -> str:

@@ -6,7 +6,7 @@ import os
 import re
 from typing import BinaryIO, Iterator
 
-from ...documents import Json, parse_object
+from ...base.documents import Json, parse_object
 from .. import jsonl
 from ..branch import Records
 from ..entries import dollars, said, tool_call, tool_result

@@ -1,0 +1,158 @@
+"""The lease on a thread: a lock file that is never unlinked, and the one rule by which helper and keeper take it."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import NamedTuple
+
+from ..base.documents import Json, encode, parse_object
+from ..places.place import Place
+from ..system import machine
+from ..system.locks import is_locked, try_lock
+from .liveness import Verdict, is_earlier_boot, judge_run
+
+# Every owner is written at one size in one call, so a crash cannot leave the end of the previous one.
+OWNER_BYTES = 2048
+BUSY = Verdict("starting", "another command is taking it")
+
+
+class Owner(NamedTuple):
+    kind: str  # "run", or the plan's action: "delete", "restore" or "move". Empty if the file is damaged.
+    id: str
+    client: str
+    store: str = ""
+    thread: str = ""
+    boot: str = ""
+    machine: str = ""
+
+
+class Lease:
+    def __init__(self, place: Place, store: str, thread: str) -> None:
+        self.place = place
+        self.store = store
+        self.thread = thread
+        self.name = lease_name(store, thread)
+        self.path = f"{place.run_folder}/leases/{self.name}"
+        self._fd: int | None = None
+
+    def owner(self) -> Owner | None:
+        return read_owner(self.place, self.path)
+
+    def standing(self) -> Verdict:
+        """What keeps others out at this moment, or "gone". Only `take` makes that last."""
+        verdict = judge_owner(self.place, self.owner())
+        return BUSY if verdict.state == "gone" and is_locked(self.place.tree, self.path) else verdict
+
+    def take(self, owner: Owner, assume_stopped: bool = False) -> Verdict | None:
+        """Takes the lease if its lock is free and its owner is absent, ourselves or gone. Else says who has it."""
+        if not self._lock():
+            verdict = self.standing()
+            return BUSY if verdict.state == "gone" else verdict
+        try:
+            earlier = self.owner()
+            if earlier is None or earlier.id != owner.id:
+                verdict = judge_owner(self.place, earlier)
+                if verdict.state != "gone" and not (assume_stopped and verdict.state == "unknown"):
+                    self.unlock()
+                    return verdict
+            self._write(owner)
+        except BaseException:
+            self.unlock()
+            raise
+        return None
+
+    def reclaim(self, owner_id: str) -> bool | None:
+        """Locks a lease that already names this owner. False if it names another or none; None if the lock is held."""
+        if not self._lock():
+            return None
+        owner = self.owner()
+        if owner and owner.id == owner_id:
+            return True
+        self.unlock()
+        return False
+
+    def release(self) -> None:
+        """Frees the thread. The file's time then tells when its last lease ended."""
+        if self._fd is not None:
+            try:
+                os.ftruncate(self._fd, 0)
+            finally:
+                self.unlock()
+
+    def unlock(self) -> None:
+        """Lets go of the lock alone: the owner still keeps others out until it is judged gone."""
+        if self._fd is not None:
+            os.close(self._fd)
+            self._fd = None
+
+    def _lock(self) -> bool:
+        if self._fd is None:
+            self._fd = try_lock(self.place.tree, self.path)
+        return self._fd is not None
+
+    def _write(self, owner: Owner) -> None:
+        assert self._fd is not None
+        here = owner._replace(
+            store=self.store, thread=self.thread, boot=machine.boot_id(), machine=machine.machine_id()
+        )
+        os.pwrite(self._fd, encode({"v": 1, **here._asdict()}).ljust(OWNER_BYTES), 0)
+        os.fsync(self._fd)
+        with self.place.tree.folder(os.path.dirname(self.path)) as folder:
+            os.fsync(folder)
+
+
+def lease_name(store: str, thread: str) -> str:
+    name = f"{store}-{thread}"
+    if re.fullmatch(r"[\w-][\w.-]{0,150}", name, re.ASCII):
+        return name
+    import hashlib
+
+    return "@" + hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()
+
+
+def read_owner(place: Place, path: str) -> Owner | None:
+    document: Json | None = None
+    for _ in range(2):  # A reader without the lock can meet a write half done.
+        try:
+            raw = place.tree.read(path, 4 * OWNER_BYTES)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError:
+            break
+        if not raw:
+            return None
+        document = parse_object(raw)
+        if document:
+            break
+    return Owner(*(str((document or {}).get(name, ""))[:400] for name in Owner._fields))
+
+
+def judge_owner(place: Place, owner: Owner | None) -> Verdict:
+    if owner is None:
+        return Verdict("gone")
+    if owner.kind == "run":
+        return Verdict("gone") if is_earlier_boot(owner.boot, owner.machine) else judge_run(place, owner.id)
+    # A plan is gone only once it is settled, and settling clears its leases.
+    if owner.kind == "move":
+        return Verdict(
+            "moving", f"{owner.client} is moving it; if that was interrupted, repeat the move from any machine"
+        )
+    if owner.kind in ("delete", "restore"):
+        return Verdict("ending", f"a {owner.kind} by {owner.client} is under way")
+    return Verdict("unknown", "its lease is damaged, or was written by a newer Mooring")
+
+
+class Leases(NamedTuple):
+    owners: dict[str, Owner]  # By lease name.
+    ended_ms: dict[str, int]  # When the free ones were last released.
+
+
+def read_leases(place: Place) -> Leases:
+    folder = f"{place.run_folder}/leases"
+    files = place.tree.scan(folder)
+    owners = {name: read_owner(place, f"{folder}/{name}") for name, found in files.items() if found.st_size}
+    return Leases(
+        {name: owner for name, owner in owners.items() if owner},
+        {name: found.st_mtime_ns // 1_000_000 for name, found in files.items()},
+    )

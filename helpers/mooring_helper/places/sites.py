@@ -1,0 +1,111 @@
+"""Finding stores. A site is one store in its place, with the key that names it in refs, leases and the ledger."""
+
+from __future__ import annotations
+
+import os
+import re
+from contextlib import suppress
+from typing import Mapping, NamedTuple
+
+from ..base.digests import sha256_hex
+from ..base.documents import Json
+from ..base.durable import read_document, write_document
+from ..base.errors import CannotTell, Refusal
+from ..base.state import STORE_KEY, state_path
+from ..base.tree import Tree
+from ..stores import HARNESSES, store_class
+from ..stores.base import Store
+from ..stores.storeless import open_store
+from ..system.processes import ProcessTable
+from ..system.writable import read_only_reason
+from .place import Place, all_places, find_place
+
+THREAD_ID = re.compile(r"\w[\w.+=-]{0,199}\Z", re.ASCII)
+MAX_PATH, MAX_SANDBOX_STORES = 4096, 100
+
+
+class Site(NamedTuple):
+    key: str
+    harness: str
+    place: Place
+    store: Store
+
+    def describe(self) -> Json:
+        return {"key": self.key, "harness": self.harness, "sandbox": self.place.sandbox, "path": self.store.path}
+
+
+def make_site(place: Place, harness: str, env: Mapping[str, str]) -> Site:
+    store = open_store(harness, place.tree, place.home, env)
+    # By the real path, so that two spellings of one store share their leases.
+    name = "\0".join([harness, place.sandbox or "", place.tree.real_path(store.path)])
+    return Site(sha256_hex(os.fsencode(name))[:10], harness, place, store)
+
+
+def discover(place: Place, table: ProcessTable | None) -> list[Site]:
+    """The default stores, those that the user's environment or a running harness names, and all that were ever seen."""
+    classes = {harness: store_class(harness) for harness in HARNESSES}
+    variables = {name for store in classes.values() for name in store.variables}
+    remembered = {key: saved for key, saved in _remembered().items() if saved.get("sandbox") == place.sandbox}
+    candidates = [(harness, env) for env in [*place.store_environments(variables), {}] for harness in classes]
+    candidates += [(saved["harness"], saved["env"]) for saved in remembered.values()]
+    processes = table.all if table else []
+    running = [(h, p) for p in processes for h, store in classes.items() if p.name == h or store.is_harness(p)]
+    candidates += [(harness, _absolute(p.env, p.cwd)) for harness, p in running]
+    sites: dict[str, Site] = {}
+    tried = set()
+    for harness, env in candidates:
+        chosen = (harness, *(env.get(name) for name in (classes[harness].variables if harness in classes else ())))
+        if chosen not in tried:
+            tried.add(chosen)
+            with suppress(OSError, Refusal):
+                site = make_site(place, harness, env)
+                if len(site.store.path) <= MAX_PATH and (place.sandbox is None or len(sites) < MAX_SANDBOX_STORES):
+                    sites.setdefault(site.key, site)
+    for site in sites.values():
+        with suppress(OSError):
+            is_news = remembered.get(site.key, {}).get("env") != site.store.env
+            if is_news and place.tree.stat(site.store.path) and not read_only_reason():
+                remember(site)
+    return list(sites.values())
+
+
+def discover_all() -> list[Site]:
+    return [site for place in all_places() for site in discover(place, try_look(place))]
+
+
+def try_look(place: Place) -> ProcessTable | None:
+    with suppress(CannotTell):
+        return place.look()
+    return None
+
+
+def remember(site: Site) -> None:
+    """A store that only one process named must still be found once that process has ended."""
+    document = {"v": 1, "harness": site.harness, "sandbox": site.place.sandbox, "env": site.store.env}
+    path = state_path("stores", f"{site.key}.json")
+    if read_document(Tree(), path) != document:
+        write_document(Tree(), path, document)
+
+
+def find_site(key: str) -> Site:
+    saved = _read_remembered(key) if STORE_KEY.match(key) else None
+    known = [make_site(find_place(saved.get("sandbox")), saved["harness"], saved["env"])] if saved else []
+    for site in known if known and known[0].key == key else discover_all():
+        if site.key == key:
+            return site
+    raise Refusal("not_found", "The store that held this thread is no longer there.")
+
+
+def _remembered() -> dict[str, Json]:
+    keys = [name[:-5] for name in Tree().scan(state_path("stores")) if name.endswith(".json")]
+    return {key: saved for key, saved in zip(keys, map(_read_remembered, keys)) if saved}
+
+
+def _read_remembered(key: str) -> Json | None:
+    saved = read_document(Tree(), state_path("stores", f"{key}.json"))
+    return saved if saved and "harness" in saved and "env" in saved else None
+
+
+def _absolute(env: Mapping[str, str], cwd: str | None) -> dict[str, str]:
+    relative = ("./", "../")
+    return {n: os.path.normpath(f"{cwd}/{v}") if cwd and v.startswith(relative) else v for n, v in env.items()}

@@ -1,0 +1,154 @@
+"""The ledger's record of each parcel in the trash. It is written before anything moves, so it is also the plan."""
+
+from __future__ import annotations
+
+import fcntl
+import json
+import os
+import re
+import sqlite3
+from contextlib import contextmanager
+from typing import Iterator, NamedTuple
+
+from ..base import ledger
+from ..base.documents import Json
+from ..base.errors import Refusal
+from ..base.state import state_path
+from ..base.tree import Tree
+from ..stores.base import Parcel, Rows
+from .transfer import Location, remove
+
+ENTRY_ID = re.compile(r"t[0-9a-z]{8,40}\Z")
+MOVING = ("leaving", "departed", "arriving", "staged", "publishing")
+WAITING = ("departed", "staged")  # Only word from the move's other side can settle these.
+# The states in which a plan owns its threads' leases, with the kind of owner.
+UNSETTLED = {"deleting": "delete", "restoring": "restore", **dict.fromkeys(MOVING, "move")}
+
+
+class TrashEntry(NamedTuple):
+    """States: deleting, then trashed or undone; from trashed, restoring and restored, or purged. `move` adds more."""
+
+    id: str
+    state: str
+    store: str
+    thread: str
+    ms: int
+    client: str
+    manifest: Json  # `site`, `summary`, `threads`, `paths`, `rows`, `remains`, `bytes`; for a move, `move`
+
+    @property
+    def folder(self) -> str:
+        return state_path("trash", self.id)
+
+    @property
+    def selections(self) -> list[Rows]:
+        return [Rows(d, t, tuple(c), tuple(v), shared) for d, t, c, v, shared in self.manifest["rows"]]
+
+    @property
+    def shared_tables(self) -> list[str]:
+        if "shared" in self.manifest:
+            return list(self.manifest["shared"])
+        return [rows.table for rows in self.selections if rows.shared]
+
+    @property
+    def has_moved(self) -> bool:
+        return bool(self.manifest.get("move", {}).get("committed"))
+
+    @property
+    def peer(self) -> str:
+        """The other end of a move, in a sentence."""
+        peer = self.manifest["move"]["peer"]
+        return f"the sandbox {peer['host']}:{peer['sandbox']}" if peer["sandbox"] else str(peer["host"])
+
+    @property
+    def parcel(self) -> Parcel:
+        # A parcel from another store comes with destinations, in place of the selections that made it.
+        databases = self.manifest.get("databases")
+        if databases is None:
+            databases = list(dict.fromkeys(rows.database for rows in self.selections))
+        return Parcel(self.folder, self.manifest["paths"], databases, [])
+
+    def describe(self) -> Json:
+        move = self.manifest.get("move")
+        shown = {name: self.manifest[name] for name in ("site", "summary", "remains", "bytes")}
+        return {"id": self.id, "state": self.state, "ms": self.ms, "client": self.client, "move": move, **shown}
+
+
+def find_entry(entry_id: str) -> TrashEntry | None:
+    if not ENTRY_ID.match(entry_id):
+        raise Refusal("bad_usage", f"{entry_id!r} cannot name an entry of the trash.")
+    return next(iter(select_entries("id = ?", entry_id)), None)
+
+
+def require_entry(entry_id: str) -> TrashEntry:
+    entry = find_entry(entry_id)
+    if entry is None:
+        raise Refusal("not_found", "It is not in the trash.")
+    return entry
+
+
+def require_trashed(entry_id: str) -> TrashEntry:
+    entry = require_entry(entry_id)
+    if entry.state in MOVING:
+        raise Refusal("held", f"its move to {entry.peer} is not finished")
+    if entry.state in UNSETTLED:
+        raise Refusal("held", f"a {UNSETTLED[entry.state]} of it is not finished", "Try again.")
+    if entry.state != "trashed":
+        raise Refusal("not_found", "It is no longer in the trash.")
+    return entry
+
+
+@contextmanager
+def exclusive(entry: TrashEntry) -> Iterator[None]:
+    """Keeps a restore and a purge of one entry apart."""
+    if not os.path.isdir(entry.folder):
+        raise Refusal("not_found", "It is no longer in the trash.")
+    with Tree().folder(entry.folder) as fd:
+        try:
+            fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise Refusal("held", "another command is restoring or purging it", "Try again.") from None
+        if not os.path.isdir(entry.folder):
+            raise Refusal("not_found", "It is no longer in the trash.")
+        yield
+
+
+def select_entries(where: str, *values: object) -> list[TrashEntry]:
+    columns = "id, state, store, thread, ms, client, manifest"
+    rows = ledger.query(f"SELECT {columns} FROM trash WHERE {where} ORDER BY rowid DESC", *values)
+    return [TrashEntry._make([*row[:6], json.loads(row[6])]) for row in rows]
+
+
+def save_entry(db: sqlite3.Connection, entry: TrashEntry) -> None:
+    """An entry keeps its row number, which gives the order of entries whatever the clock has done."""
+    columns = "rowid, id, state, store, thread, ms, client, manifest"
+    values = "(SELECT rowid FROM trash WHERE id = ?1), ?1, ?2, ?3, ?4, ?5, ?6, ?7"
+    db.execute(f"INSERT OR REPLACE INTO trash ({columns}) VALUES ({values})", [*entry[:6], json.dumps(entry[6])])
+
+
+def advance(
+    entry: TrashEntry, state: str, action: str | None = None, client: str = "", detail: str | None = None
+) -> TrashEntry:
+    """Records a new state, with its event. The caller holds the entry's leases or its lock."""
+    with ledger.transaction() as db:
+        save_entry(db, entry._replace(state=state))
+        if action:
+            ledger.add_event(db, entry.store, entry.thread, action, client, detail)
+    return entry._replace(state=state)
+
+
+def swap(entry: TrashEntry, state: str, action: str | None = None, detail: str | None = None) -> TrashEntry:
+    """Like `advance`, but only from the state last seen: in a removed sandbox no lease keeps two steps apart."""
+    with ledger.transaction() as db:
+        if db.execute("SELECT state FROM trash WHERE id = ?", [entry.id]).fetchone()[0] != entry.state:
+            raise Refusal("held", "another command has ended its move", "See where it is: mooring ls")
+        save_entry(db, entry._replace(state=state))
+        if action:
+            ledger.add_event(db, entry.store, entry.thread, action, entry.client, detail)
+    return entry._replace(state=state)
+
+
+def drop_folder(path: str) -> None:
+    if os.path.lexists(path):
+        with Tree().folder(os.path.dirname(path)) as parent:
+            remove(Location(parent, os.path.basename(path)))

@@ -1,0 +1,1 @@
+"""Who has which thread, the inventory of threads, and reading them."""

@@ -1,0 +1,94 @@
+"""Copies what keepers wrote into the ledger, and clears away the runs that are gone."""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+from contextlib import suppress
+
+from ..base import ledger
+from ..base.documents import parse_object
+from ..base.errors import Refusal
+from ..base.state import now_ms
+from ..leases.lease import Lease, read_leases
+from ..leases.liveness import judge_run
+from ..leases.records import Run, parse_run, read_run, run_folder
+from ..places.place import Place
+from ..stores.values import MAX_TIME_MS
+from ..system.locks import try_lock
+from ..system.writable import read_only_reason
+
+MAX_EVENT_BYTES, MAX_EVENTS = 4 << 20, 20_000
+
+
+def copy_events(db: sqlite3.Connection, place: Place, run: Run) -> None:
+    """Safe to repeat: a run's lines are numbered."""
+    raw = b""
+    with suppress(OSError):
+        raw = place.tree.read(f"{run_folder(place, run.id)}/events.jsonl", MAX_EVENT_BYTES)
+    events = [{"ms": run.started_ms, "action": "start", "client": run.client, "detail": f"{run.mode} run"}]
+    events += [parse_object(line) or {} for line in raw.split(b"\n", MAX_EVENTS)[:-1]]
+    # What happened before a new run's thread had an id belongs to that thread.
+    first = next((event["thread"] for event in events if event.get("thread")), run.thread)
+    for line, event in enumerate(events if run.keeper_pid and run.store and first else []):
+        ms = event.get("ms")
+        if isinstance(ms, int) and 0 <= ms <= MAX_TIME_MS and event.get("action"):
+            words = (run.store, event.get("thread") or first, event["action"], event.get("client"), event.get("detail"))
+            db.execute(
+                "INSERT OR IGNORE INTO events (ms, run, line, store, thread, action, client, detail)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                (ms, run.id, line, *map(ledger.text, words)),
+            )
+
+
+def retire(place: Place, run_id: str) -> None:
+    """Frees the leases of a run that is gone, and moves its record to the ledger. It can always be done later."""
+    if read_only_reason():
+        return
+    with suppress(OSError, Refusal, sqlite3.Error):
+        lock = try_lock(place.tree, f"{run_folder(place, run_id)}/lock", create=False)
+        if lock is not None:
+            try:
+                _retire(place, run_id)
+            finally:
+                os.close(lock)
+
+
+def finished_run(place: Place, run_id: str) -> Run | None:
+    run = read_run(place, run_id)
+    rows = [] if run else ledger.query("SELECT record FROM runs WHERE id = ?", run_id)
+    return parse_run(run_id, json.loads(rows[0]["record"])) if rows else run
+
+
+def remove_run_folder(place: Place, run_id: str) -> None:
+    folder = run_folder(place, run_id)
+    with place.tree.folder(folder) as inside:
+        # Without its record a run is gone; without its lock it could not be retired again.
+        for name in sorted(os.listdir(inside), key=lambda name: (name == "lock", name == "record.json")):
+            with suppress(IsADirectoryError):  # No keeper makes one; the run is forgotten even so.
+                os.unlink(name, dir_fd=inside)
+    with place.tree.folder(os.path.dirname(folder)) as parent:
+        os.rmdir(run_id, dir_fd=parent)
+
+
+def _retire(place: Place, run_id: str) -> None:
+    verdict = judge_run(place, run_id, holding_its_lock=True)
+    if verdict.state != "gone":
+        return
+    for owner in read_leases(place).owners.values():
+        lease = Lease(place, owner.store, owner.thread)
+        if owner.id == run_id and lease.reclaim(run_id):
+            lease.release()
+    run = verdict.run
+    if run and run.keeper_pid and run.store:
+        with ledger.transaction(wait_s=1) as db:
+            copy_events(db, place, run)
+            row = (run.id, ledger.text(run.store), ledger.text(run.thread), json.dumps(run._asdict()))
+            is_new = db.execute("INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?)", row).rowcount
+            if is_new and run.phase != "ended":
+                db.execute(
+                    "INSERT INTO events (ms, store, thread, run, action, detail) VALUES (?, ?, ?, ?, 'recover', ?)",
+                    (now_ms(), row[1], row[2], run.id, "its keeper left no clean mark; the run is confirmed gone"),
+                )
+    remove_run_folder(place, run_id)

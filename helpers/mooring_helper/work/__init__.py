@@ -1,0 +1,1 @@
+"""The code that agents work on."""

@@ -1,0 +1,140 @@
+import type { Duplex } from "node:stream";
+import type { Attachment, Replay, WindowSize } from "../../core/attachment.js";
+import { MooringError } from "../../core/errors.js";
+import { nameThread, typeThread } from "../../core/names.js";
+import type { Thread } from "../../core/thread.js";
+import { KeeperAttachment, type KeeperConnection } from "../../hosts/keeper/attachment.js";
+import { KEEPER_VERSION, KeeperDecoder, type KeeperFrame } from "../../hosts/keeper/frames.js";
+import * as replies from "../../hosts/replies.js";
+import type { Broker } from "../broker.js";
+import { notGranted } from "../refusals.js";
+import type { Located } from "../threads/resolve.js";
+
+type Place = Pick<Thread, "host" | "sandbox">;
+
+/** Control of a run: the grant `epoch` if there is one, else a new grant if nobody holds control. */
+export function attach(
+  broker: Broker,
+  thread: Thread,
+  run: string,
+  size: WindowSize,
+  epoch?: number,
+): Promise<Attachment> {
+  const { client } = broker;
+  return open(
+    broker,
+    thread,
+    run,
+    size,
+    epoch === undefined ? { op: "attach", client } : { op: "rejoin", client, epoch },
+  );
+}
+
+/** A view of the thread's run. The keeper takes no input from it. */
+export function watch(broker: Broker, { thread, live }: Located): Promise<Attachment> {
+  if (!live.run) {
+    const why = live.state === "saved" ? "is not running" : `has no run to look at: ${live.reason}`;
+    const hint =
+      live.state === "saved" ? `mooring resume ${typeThread(thread)}` : `mooring show --follow ${typeThread(thread)}`;
+    throw new MooringError(
+      live.state === "unknown" ? "unknown_state" : "failed",
+      `${nameThread(thread)} ${why}.`,
+      hint,
+    );
+  }
+  return open(broker, thread, live.run.id, null, { op: "watch" });
+}
+
+/** What the keeper has of the run's screen. */
+export async function peek(broker: Broker, located: Located): Promise<Replay> {
+  const view = await watch(broker, located);
+  let screen: Replay = { segments: [], partial: false };
+  const replay = (given: Replay): void => {
+    screen = given;
+    view.detach();
+  };
+  await view.run({ replay, output: () => {}, reconnecting: () => view.detach() });
+  return screen;
+}
+
+/** How a run ended, for one that is known to be over. */
+export async function readExit(broker: Broker, place: Place, run: string): Promise<Omit<replies.Exit, "fault">> {
+  const { answer, stream } = await connect(broker, place, run, { op: "watch" });
+  stream.destroy();
+  return answer.kind === "exited" ? answer : { status: null, reason: "it made no thread", lastOutput: "" };
+}
+
+async function open(
+  broker: Broker,
+  thread: Thread,
+  run: string,
+  size: WindowSize | null,
+  request: object,
+): Promise<Attachment> {
+  const connection = await connect(broker, thread, run, { ...request, ...size });
+  const { answer } = connection;
+  if (answer.kind !== "granted" && answer.kind !== "watching" && answer.kind !== "exited") {
+    connection.stream.destroy();
+    throw notGranted(thread, answer);
+  }
+  const again = answer.kind === "granted" ? { op: "rejoin", client: broker.client, epoch: answer.epoch } : request;
+  return new KeeperAttachment(connection, size, async (now) => {
+    const before = broker.mayUseTerminal;
+    // A login that prompted or printed now would write across the run's screen.
+    broker.mayUseTerminal = false;
+    broker.disconnect(thread.host);
+    try {
+      return await connect(broker, thread, run, { ...again, ...now });
+    } finally {
+      broker.mayUseTerminal = before;
+    }
+  });
+}
+
+/** Sends the opening request and reads the keeper's answer. The stream is left paused. */
+async function connect(
+  broker: Broker,
+  { host, sandbox }: Place,
+  run: string,
+  request: object,
+): Promise<KeeperConnection> {
+  const params = { sandbox, run, request: { v: KEEPER_VERSION, ...request } };
+  const { reply, stream } = await (await broker.link(host)).open("runs.connect", params, replies.connection);
+  const decoder = new KeeperDecoder();
+  stream.on("error", () => {});
+  if (reply.kind !== "connected") return { answer: reply, stream, decoder, early: [] };
+  try {
+    const [first, ...early] = await firstFrames(stream, decoder);
+    const answer = replies.grant.safeParse(first?.kind === "message" && first.value);
+    if (!answer.success)
+      throw new MooringError("failed", "The run's keeper is newer than this Mooring.", "Upgrade Mooring.");
+    return { answer: answer.data, stream, decoder, early };
+  } catch (error) {
+    stream.destroy();
+    throw error;
+  }
+}
+
+const ANSWER_WAIT_MS = 30_000;
+
+function firstFrames(stream: Duplex, decoder: KeeperDecoder): Promise<KeeperFrame[]> {
+  return new Promise((resolve, reject) => {
+    const finish = (outcome: KeeperFrame[] | Error): void => {
+      clearTimeout(timer);
+      stream.pause().off("data", onData).off("end", onEnd).off("close", onEnd);
+      if (Array.isArray(outcome)) resolve(outcome);
+      else reject(outcome);
+    };
+    const onData = (chunk: Buffer): void => {
+      try {
+        const frames = decoder.push(chunk);
+        if (frames.length) finish(frames);
+      } catch (error) {
+        finish(error as Error);
+      }
+    };
+    const onEnd = (): void => finish(new MooringError("unreachable", "The run's keeper did not answer.", "Try again."));
+    const timer = setTimeout(onEnd, ANSWER_WAIT_MS);
+    stream.on("data", onData).on("end", onEnd).on("close", onEnd);
+  });
+}

@@ -1,0 +1,165 @@
+import { resolve } from "node:path";
+import type { WindowSize } from "../../core/attachment.js";
+import { hasCode, MooringError } from "../../core/errors.js";
+import { asHomePath } from "../../core/home-path.js";
+import { newKey } from "../../core/names.js";
+import type { Harness, Invocation } from "../../harnesses/harness.js";
+import { findHarness, HARNESS_NAMES } from "../../harnesses/index.js";
+import * as replies from "../../hosts/replies.js";
+import type { Broker } from "../broker.js";
+import { harnessFailed } from "../refusals.js";
+
+/** What shapes a launch, and means nothing once a run exists. */
+export interface LaunchOptions {
+  /** With "none", the run ends with this client's link. */
+  persist?: "dtach" | "none";
+  idleMs?: number;
+  /** Turn the harness's permission prompts off. */
+  unattended?: boolean;
+  /** For the harness itself. */
+  args?: string[];
+  /** The launch's idempotency key, where it has to outlast this command. */
+  runId?: string;
+}
+
+/** Present when the caller will attach at once, so the launch need not wait to see the harness start. */
+export interface Screen {
+  size: WindowSize;
+  term?: string;
+  colorTerm?: string;
+}
+
+export interface Launch extends LaunchOptions {
+  host: string;
+  sandbox: string | null;
+  harness: string;
+  /** The key of the store; null for the one that the login shell names. */
+  store: string | null;
+  thread: string | null;
+  /** False for a thread that this launch makes. */
+  mustExist: boolean;
+  directory: string;
+  invocation: Invocation;
+  mode: "interactive" | "headless" | "gate" | "join";
+  /** Added to the environment of everything that the run starts. */
+  env?: Record<string, string>;
+  job?: string;
+  restricted?: boolean;
+  assumeStopped?: boolean;
+  screen?: Screen;
+}
+
+export interface Started {
+  status: "started" | "running";
+  run: string;
+  store: string;
+}
+
+/** Makes sure that the thread has a run. */
+export async function startRun(broker: Broker, launch: Launch): Promise<Started> {
+  return withRequest(broker, launch, async (request) => {
+    const reply = await broker.change(launch.host, "runs.start", request, replies.start);
+    if (reply.kind === "exited") throw harnessFailed(launch, reply);
+    for (const warning of reply.warnings) broker.warn(`${launch.host}: ${warning}`);
+    return { status: reply.kind, run: reply.run, store: reply.store };
+  });
+}
+
+/** Builds the helper's request for a launch, and undoes what was prepared for it unless `send` starts a run. */
+export async function withRequest<T extends { status: unknown }>(
+  broker: Broker,
+  launch: Launch,
+  send: (request: object) => Promise<T>,
+): Promise<T> {
+  const { host, sandbox, directory, harness, screen, restricted = false } = launch;
+  const runId = launch.runId ?? newKey("r");
+  const extra = await broker.beforeLaunch?.({ host, sandbox, directory, harness, runId, restricted });
+  let result: T | undefined;
+  try {
+    result = await send({
+      run: runId,
+      client: broker.client,
+      harness,
+      sandbox,
+      directory,
+      restricted,
+      store: launch.store,
+      thread: launch.thread,
+      mustExist: launch.mustExist,
+      mode: launch.mode,
+      job: launch.job,
+      argv: launch.invocation.argv,
+      env: { ...launch.env, ...extra?.env },
+      extraEnv: launch.invocation.env,
+      persist: launch.persist ?? "dtach",
+      idleMs: launch.idleMs ?? null,
+      assumeStopped: launch.assumeStopped ?? false,
+      wait: !screen,
+      term: screen?.term ?? process.env.TERM,
+      colorTerm: screen?.colorTerm,
+      ...(screen?.size ?? { rows: 40, cols: 120 }),
+    });
+    return result;
+  } finally {
+    if (!result || result.status === "running") await extra?.abandon();
+  }
+}
+
+/** The harness by that name, and the arguments that the settings and the options give it. */
+export async function chooseHarness(
+  broker: Broker,
+  name: string,
+  options: LaunchOptions = {},
+): Promise<{ harness: Harness; args: string[] }> {
+  const settings = Object.entries((await broker.settings()).harnesses);
+  // Passing over a misspelt table would launch without the arguments that it holds.
+  const stray = settings.find(([one, { program }]) => !program && !HARNESS_NAMES.includes(one))?.[0];
+  if (stray) {
+    const hint = "Correct the name, or give it a program and open.";
+    throw new MooringError("bad_config", `config.toml: harnesses.${stray}: no such harness`, hint);
+  }
+  const declared = settings.flatMap(([one, { program, open }]) =>
+    program && open ? [[one, { program, args: open }]] : [],
+  );
+  const harness = findHarness(name, Object.fromEntries(declared));
+  const args = [...(settings.find(([one]) => one === name)?.[1].args ?? []), ...(options.args ?? [])];
+  const forbidden = harness.findForbidden(args);
+  if (forbidden !== undefined) {
+    const message = `${name}'s argument ${forbidden} would open a thread or leave the run without Mooring knowing.`;
+    throw new MooringError("bad_usage", message, "Choose the thread with: mooring resume THREAD");
+  }
+  if (options.unattended && !harness.unattended) {
+    throw new MooringError(
+      "unsupported",
+      `${name} has no way to turn its permission prompts off.`,
+      "Leave out --unattended.",
+    );
+  }
+  return { harness, args: [...((options.unattended && harness.unattended) || []), ...args] };
+}
+
+/** A directory as the user typed it, resolved on the host or in the sandbox. */
+export async function resolveDirectory(
+  broker: Broker,
+  host: string,
+  sandbox: string | null,
+  typed: string,
+): Promise<string> {
+  const isHere = host === "local" && sandbox === null;
+  const ask = async (path: string): Promise<string> =>
+    (await broker.call(host, "runs.directory", { sandbox, path }, replies.directory)).path;
+  try {
+    return await ask(isHere && !typed.startsWith("~") ? resolve(typed) : typed);
+  } catch (error) {
+    if (!hasCode(error, "missing_directory")) throw error;
+    const failure = new MooringError(
+      error.code,
+      `On ${host}, ${error.message}`,
+      "Make it, or name another with --dir.",
+    );
+    // The user's own shell has turned ~/app into a path under this machine's home.
+    const underHome = isHere ? undefined : asHomePath(typed);
+    if (!underHome) throw failure;
+    return ask(underHome).catch(() => Promise.reject(failure));
+  }
+}

@@ -1,0 +1,162 @@
+import { iso, makeRef, toThread } from "../../catalog/to-thread.js";
+import { hasCode, MooringError } from "../../core/errors.js";
+import { nameThread, parseThreadName, typeThread } from "../../core/names.js";
+import { shellWord } from "../../core/text.js";
+import type { HostStatus, Thread } from "../../core/thread.js";
+import * as replies from "../../hosts/move-replies.js";
+import type { Broker } from "../broker.js";
+import { type Answer, askHosts, toHostStatus, withoutAliases } from "../fleet.js";
+import { explain } from "../refusals.js";
+import { ambiguity, resolveEvenIfGone, unanswered } from "../threads/resolve.js";
+
+/** A thread in a host's trash, as it was when it was deleted. */
+export interface Trashed extends Thread {
+  /** Names this copy, where the trash holds several of one thread. */
+  entry: string;
+  deletedAt: string;
+  deletedBy: string;
+  bytes: number;
+  /** What stays in files that the harness shares between threads. */
+  remains: string[];
+  /** Where the thread went, if this is what a move left behind. Until the move is finished, `state` is "moving". */
+  movedTo: { host: string; sandbox: string | null; ref: string } | null;
+}
+
+export interface TrashListing {
+  threads: Trashed[];
+  hosts: HostStatus[];
+}
+
+interface HostTrash {
+  account: string;
+  threads: Trashed[];
+}
+
+export function toTrashed(host: string, entry: replies.MoveEntry): Trashed {
+  const { id, ms, client, bytes, remains, move } = entry;
+  const to = move?.committed ? move.peer : undefined;
+  return {
+    ...toThread(host, entry.site, entry.summary, undefined),
+    state: entry.state === "departed" ? "moving" : "saved",
+    movedTo: to ? { host: to.host, sandbox: to.sandbox, ref: makeRef(to.host, entry.summary.id, to.store) } : null,
+    entry: id,
+    deletedAt: iso(ms),
+    deletedBy: client,
+    bytes,
+    remains,
+  };
+}
+
+/** The trash of these hosts or of all, last deleted first. Ages are told by each host's own clock. */
+export async function listTrash(
+  broker: Broker,
+  hosts: string[],
+  olderThanMs = 0,
+): Promise<TrashListing & { errors: MooringError[] }> {
+  const answers = await askTrash(broker, hosts, olderThanMs);
+  return {
+    threads: gather(answers),
+    hosts: answers.map(toHostStatus),
+    errors: answers.flatMap(({ error }) => error ?? []),
+  };
+}
+
+/** Every copy in the trash of the one thread by that name, last deleted first. Moves leave copies on several hosts. */
+export async function findInTrash(
+  broker: Broker,
+  text: string,
+  { olderThanMs = 0, destructive = false } = {},
+): Promise<[Trashed, ...Trashed[]]> {
+  const typed = parseThreadName(text);
+  const namesRun = typed.store && /^r[0-9a-f]{16}$/.test(typed.id);
+  const name = namesRun ? parseThreadName((await resolveEvenIfGone(broker, text)).ref) : typed;
+  const answers = await askTrash(broker, name.host ? [name.host] : [], olderThanMs);
+  const all = gather(answers).filter(({ ref }) => !name.store || ref.endsWith(`@${name.store}`));
+  const exact = all.filter(({ id, entry }) => id === name.id || entry === name.id);
+  const partial = name.store ? [] : all.filter(({ id }) => id?.startsWith(name.id) || id?.endsWith(name.id));
+  const [first, ...rest] = exact.length ? exact : partial;
+  const failure = answers.find(({ error }) => error)?.error;
+  if (failure && (destructive ? exact.length === 0 : !first))
+    throw name.host ? failure : unanswered(text, answers, first?.host);
+  if (!first)
+    throw new MooringError(
+      "not_found",
+      `There is no thread ${text} in the trash${olderThanMs ? " that is as old as that" : ""}.`,
+      "See what is there: mooring trash ls",
+    );
+  const deleted = new Set([first, ...rest].flatMap(({ ref, movedTo }) => (movedTo ? [] : ref)));
+  if (deleted.size > 1 || rest.some(({ id }) => id !== first.id)) throw chooseAmong(text, [first, ...rest]);
+  return [first, ...rest];
+}
+
+/** Puts a thread back into its store. Nothing is overwritten. */
+export async function restoreThread(
+  broker: Broker,
+  text: string,
+  { copy = false, assumeLost = false } = {},
+): Promise<Thread> {
+  const all = await findInTrash(broker, text);
+  const fitting = all.filter(({ movedTo }) => copy === Boolean(movedTo));
+  if (fitting.length > 1) throw chooseAmong(text, fitting);
+  const trashed = fitting[0] ?? all[0];
+  const request = { entry: trashed.entry, client: broker.client.name, copy, assumeLost };
+  try {
+    const { site, summary } = await broker.change(trashed.host, "trash.restore", request, replies.entry);
+    return toThread(trashed.host, site, summary, undefined);
+  } catch (error) {
+    if (trashed.harness === "sandbox") throw error;
+    if (hasCode(error, "refused") && trashed.movedTo) {
+      const { host, ref } = trashed.movedTo;
+      const hint = [
+        `use it there:  mooring resume ${shellWord(ref)}`,
+        `make a copy:   mooring trash restore --copy ${typeThread(trashed)}`,
+      ];
+      throw new MooringError("refused", `${nameThread(trashed)} was moved to ${host}.`, hint.join("\n"));
+    }
+    const occupied = `Move that away, or delete the thread that is there (mooring rm ${typeThread(trashed)}), then: mooring trash restore ${trashed.host}:${trashed.entry}`;
+    throw explain(error, trashed, "restored", { occupied, ...finishFirst(trashed) });
+  }
+}
+
+/** Destroys one copy in the trash, for good. */
+export async function purgeTrashed(broker: Broker, trashed: Trashed): Promise<void> {
+  const request = { entry: trashed.entry, client: broker.client.name };
+  await broker.change(trashed.host, "trash.purge", request, replies.entry).catch((error: unknown) => {
+    throw explain(error, trashed, "purged", finishFirst(trashed));
+  });
+}
+
+function finishFirst(trashed: Trashed): { held?: string } {
+  if (!trashed.movedTo || trashed.state !== "moving") return {};
+  const { host, sandbox } = trashed.movedTo;
+  const words = [host, ...(sandbox ? ["--sandbox", sandbox] : [])].map(shellWord);
+  const hint = [
+    `Finish it: mooring move ${typeThread(trashed)} ${words.join(" ")}`,
+    `If ${host} is gone for good: mooring trash restore --copy --assume-lost ${typeThread(trashed)}`,
+  ];
+  return { held: hint.join("\n") };
+}
+
+async function askTrash(broker: Broker, hosts: string[], olderThanMs: number): Promise<Answer<HostTrash>[]> {
+  const ask = async (host: string): Promise<HostTrash> => {
+    const { account, nowMs, entries } = await broker.call(host, "trash.entries", {}, replies.entries);
+    const old = entries.filter(({ ms }) => !olderThanMs || nowMs - ms >= olderThanMs);
+    return { account, threads: old.map((entry) => toTrashed(host, entry)) };
+  };
+  return Promise.all(askHosts(broker, hosts.length ? [...new Set(hosts)] : await broker.hosts(), ask));
+}
+
+function gather(answers: Answer<HostTrash>[]): Trashed[] {
+  const hosts = withoutAliases(
+    answers.flatMap((answer) => (answer.error ? [] : answer.value)),
+    ({ account }) => account,
+  );
+  return hosts.flatMap(({ threads }) => threads).sort((a, b) => b.deletedAt.localeCompare(a.deletedAt));
+}
+
+function chooseAmong(text: string, copies: Trashed[]): MooringError {
+  return ambiguity(
+    text,
+    copies.map(({ host, entry, deletedAt, title }) => [`${host}:${entry}`, `deleted ${deletedAt}  ${title ?? ""}`]),
+  );
+}

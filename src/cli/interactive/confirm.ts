@@ -1,0 +1,19 @@
+import { createInterface } from "node:readline";
+import { MooringError } from "../../core/errors.js";
+
+/** Returns only if the user agrees. Without a terminal nobody can, and `--yes` is needed. */
+export async function confirm(question: string): Promise<void> {
+  if (!process.stdin.isTTY || !process.stderr.isTTY) {
+    throw new MooringError(
+      "confirmation_required",
+      "There is no terminal to ask on, so nothing was changed.",
+      "Add --yes.",
+    );
+  }
+  const lines = createInterface({ input: process.stdin, output: process.stderr });
+  const answer = await new Promise<string>((resolve) => {
+    lines.on("close", () => resolve("")).question(`${question} [y/N] `, resolve);
+  });
+  lines.close();
+  if (!/^y(es)?$/i.test(answer.trim())) throw new MooringError("failed", "Nothing was changed.");
+}

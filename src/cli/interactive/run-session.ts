@@ -1,0 +1,45 @@
+import { harnessFailed, takenOver } from "../../broker/refusals.js";
+import type { Screen } from "../../broker/runs/launch.js";
+import type { Running } from "../../broker/runs/resume.js";
+import type { Ending } from "../../core/attachment.js";
+import { nameThread, typeThread } from "../../core/names.js";
+import { oneLine } from "../../core/text.js";
+import type { Thread } from "../../core/thread.js";
+import type { Context } from "../context.js";
+
+/**
+ * Gets a run and attaches to it; or, without a screen, prints it. The terminal's code loads while the host is asked.
+ */
+export async function enterRun(
+  context: Context,
+  options: { screen?: Screen; persist?: string },
+  getRun: () => Promise<Running & { epoch?: number }>,
+): Promise<void> {
+  const { broker, out } = context;
+  if (!options.screen) {
+    const { run: _, ...document } = await getRun();
+    out.result(document, () => oneLine(document.thread.ref));
+    if (!out.json)
+      out.note(`${nameThread(document.thread)} is running.\n  attach:  mooring resume ${typeThread(document.thread)}`);
+    return;
+  }
+  const getting = getRun();
+  await Promise.race([broker.loggedIn, getting]);
+  const [{ thread, run, epoch }, { attach }, { runInTerminal, windowSize }] = await Promise.all([
+    getting,
+    import("../../broker/runs/attach.js"),
+    import("../../terminal/session/session.js"),
+  ]);
+  const ending = await runInTerminal(await attach(broker, thread, run, windowSize(), epoch));
+  if (ending.kind === "detached" && options.persist === "none") out.note("Detached; the run ends with this link.");
+  else reportEnding(context, thread, ending);
+}
+
+/** Says why an attachment is over. A takeover and a harness that failed are errors. */
+export function reportEnding({ out }: Context, thread: Thread, ending: Ending): void {
+  if (ending.kind === "taken_over") throw takenOver(thread, ending.by);
+  if (ending.kind === "exited" && ending.status !== 0) throw harnessFailed(thread, ending);
+  if (ending.kind === "detached")
+    out.note(`Detached; it is still running.\n  come back:  mooring resume ${typeThread(thread)}`);
+  else if (ending.reason) out.note(`The run ended: ${ending.reason}.`);
+}

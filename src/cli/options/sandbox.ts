@@ -1,0 +1,54 @@
+import type { Command } from "commander";
+import type { SandboxOptions } from "../../broker/sandboxes/launch.js";
+import { MooringError } from "../../core/errors.js";
+import { checkImage, parseCpus, parseMemory, parseNetwork, withoutUnset } from "../../sandboxes/spec.js";
+import { checkVariableName } from "../../sandboxes/variables.js";
+
+/** What commander makes of the options that `addSandboxOptions` adds. */
+export interface SandboxFlags {
+  image?: string;
+  from?: string;
+  cpus?: number;
+  memory?: number;
+  network?: "default" | "none";
+  env?: string[];
+  borrowLogin?: boolean;
+}
+
+export function addSandboxOptions(command: Command): Command {
+  command
+    .optionsGroup("Sandbox options:")
+    .option("--from <repo>", "start from a clone of a checkout here, of HOST:PATH, or of a git URL")
+    .option("--image <image>", "use your own image", (name) => checkImage(name))
+    .option("--cpus <number>", "limit the CPUs", parseCpus)
+    .option("--memory <size>", "limit the memory, such as 4g", (size) => parseMemory(size))
+    .option("--network <default|none>", "none cuts it off, also from the model", (name) => parseNetwork(name));
+  return addEnvOption(command)
+    .option("--borrow-login", "copy the host's login, without its refresh token")
+    .optionsGroup("Options:");
+}
+
+export function addEnvOption(command: Command): Command {
+  const collect = (name: string, earlier: string[] = []) => [...earlier, checkVariableName(name)];
+  return command.option("--env <name>", "pass this machine's variable in (repeatable)", collect);
+}
+
+/** Undefined if none of them was given. */
+export function readSandboxOptions(flags: SandboxFlags): SandboxOptions | undefined {
+  const { image, cpus, memory, network, from, env, borrowLogin } = flags;
+  const spec = withoutUnset({ image, cpus, memoryBytes: memory, network });
+  const given = Object.keys(spec).length > 0 || from !== undefined || env || borrowLogin;
+  return given ? { spec, from, env, borrowLogin } : undefined;
+}
+
+/** For a command on which `--sandbox` is optional. */
+export function readSandboxChoice(flags: SandboxFlags & { sandbox?: string }): {
+  sandbox?: string;
+  sandboxOptions?: SandboxOptions;
+} {
+  const sandboxOptions = readSandboxOptions(flags);
+  if (sandboxOptions && flags.sandbox === undefined) {
+    throw new MooringError("bad_usage", "The sandbox options need a sandbox.", "Add --sandbox NAME.");
+  }
+  return { sandbox: flags.sandbox, sandboxOptions };
+}

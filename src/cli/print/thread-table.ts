@@ -1,0 +1,48 @@
+import { describeDuration } from "../../core/duration.js";
+import { placeOf, shortId } from "../../core/names.js";
+import type { Thread } from "../../core/thread.js";
+import { type Column, renderTable } from "./table.js";
+
+/** For each thread, the shortest usual name that no other in the list shares. */
+function shortNames(threads: Thread[]): Map<Thread, string> {
+  const names = new Map<Thread, string>();
+  let unnamed = threads;
+  const tries = [8, 12, 200].map((length) => (thread: Thread) => shortId(thread, length));
+  for (const name of [...tries, (thread: Thread) => `${thread.host}:${shortId(thread)}`]) {
+    const counts = new Map<string, number>();
+    for (const thread of unnamed) counts.set(name(thread), (counts.get(name(thread)) ?? 0) + 1);
+    for (const thread of unnamed) if (counts.get(name(thread)) === 1) names.set(thread, name(thread));
+    unnamed = unnamed.filter((thread) => !names.has(thread));
+  }
+  for (const thread of unnamed) names.set(thread, thread.ref);
+  return names;
+}
+
+export function ago(time: string): string {
+  const ms = Date.now() - Date.parse(time);
+  return ms < 60_000 ? "just now" : `${describeDuration(ms)} ago`;
+}
+
+/** A table of threads, with `middle` between where each is and what it is about. */
+export function renderThreads<Row extends Thread>(threads: Row[], middle: Column<Row>[]): string {
+  const names = shortNames(threads);
+  const columns: Column<Row>[] = [
+    { heading: "ID", cell: (thread) => names.get(thread) ?? null },
+    { heading: "HOST", cell: placeOf, minWidth: 12 },
+    { heading: "HARNESS", cell: ({ harness }) => harness, dropOrder: 2 },
+    ...middle,
+    { heading: "DIRECTORY", cell: ({ directory }) => directory, minWidth: 12, cut: "start", dropOrder: 3 },
+    { heading: "TITLE", cell: ({ title }) => title, minWidth: 16 },
+  ];
+  return threads.length ? renderTable(columns, threads) : "";
+}
+
+export const STATE_COLUMNS: Column<Thread>[] = [
+  { heading: "STATE", cell: describeState },
+  { heading: "UPDATED", cell: ({ updatedAt }) => ago(updatedAt), dropOrder: 1 },
+];
+
+function describeState({ state, activity, archived, cached }: Thread): string {
+  const shown = state === "running" ? (activity ?? state) : state === "saved" && archived ? "archived" : state;
+  return cached ? `${shown} (cached)` : shown;
+}

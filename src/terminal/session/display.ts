@@ -1,0 +1,122 @@
+import type { Attachment, AttachmentListener, Replay, WindowSize } from "../../core/attachment.js";
+import { END_SEQUENCES } from "../screen/modes.js";
+import { windowSize } from "../tty.js";
+import type { View } from "./view.js";
+
+/** Enough of the latest output to find the same place in a later replay. */
+const SEEN_BYTES = 4096;
+const [PUSH_TITLE, POP_TITLE] = ["\x1b[22;0t", "\x1b[23;0t"];
+
+/** Shows an attachment on stdout, in the order in which things arrive. */
+export class Display implements AttachmentListener {
+  private drawn = false;
+  private closed = false;
+  private seen: Uint8Array[] = [];
+  private seenBytes = 0;
+  /** Steps that wait for the view, or for stdout to drain. Delivery is paused while there are any. */
+  private queue: Promise<void> = Promise.resolve();
+  private queued = 0;
+  /** The output of the last step in the queue, which later output may still join. */
+  private batch: Uint8Array[] | undefined;
+  private failure: unknown;
+
+  constructor(
+    private readonly attachment: Attachment,
+    private readonly view: View,
+  ) {}
+
+  replay(replay: Replay): void {
+    this.enqueue(async () => {
+      const { rows } = windowSize();
+      // The first time, what the shell showed is scrolled away rather than erased.
+      const blank = this.drawn ? this.view.undo() + eraseRows(rows) : PUSH_TITLE + "\n".repeat(rows);
+      const screen = await this.view.replay(replay, Buffer.concat(this.seen).subarray(-SEEN_BYTES));
+      this.drawn = true;
+      this.write(Buffer.concat([Buffer.from(`${blank}\x1b[H`), Buffer.from(screen)]));
+      this.seen = [];
+      this.seenBytes = 0;
+      for (const { bytes } of replay.segments) this.remember(bytes);
+    });
+  }
+
+  output(bytes: Uint8Array): void {
+    if (this.batch) this.batch.push(bytes);
+    else if (this.queued === 0) {
+      const showing = this.show(bytes);
+      if (showing) this.enqueue(() => showing);
+    } else {
+      const batch = [bytes];
+      this.enqueue(() => {
+        if (this.batch === batch) this.batch = undefined;
+        return this.show(Buffer.concat(batch));
+      });
+      this.batch = batch;
+    }
+  }
+
+  resized(size: WindowSize): void {
+    this.enqueue(() => this.view.runResized(size));
+  }
+
+  reconnecting(attempt: number): void {
+    this.enqueue(() => {
+      const { rows, cols } = windowSize();
+      const notice = ` mooring: link lost, reconnecting (try ${attempt}). Ctrl-\\ detaches. `.slice(0, cols - 1);
+      this.write(`${END_SEQUENCES}\x1b7\x1b[?6l\x1b(B\x1b[${rows}H\x1b[2K\x1b[7m${notice}\x1b[0m\x1b8`);
+    });
+  }
+
+  windowResized(): void {
+    this.enqueue(() => this.write(this.drawn ? this.view.windowResized() : ""));
+  }
+
+  /** Resolves once everything received is shown. */
+  async flush(): Promise<void> {
+    await this.queue;
+    if (this.failure) throw this.failure;
+  }
+
+  /** Shows nothing further, and gives the sequences that leave the terminal as a shell expects it. */
+  close(): string {
+    this.closed = true;
+    return this.drawn ? `${this.view.undo()}${POP_TITLE}${this.view.leave()}\x1b[J` : "";
+  }
+
+  /** Gives a promise only if the view needs time. */
+  private show(bytes: Uint8Array): Promise<void> | void {
+    this.remember(bytes);
+    const shown = this.view.output(bytes);
+    return shown instanceof Promise ? shown.then((text) => this.write(text)) : this.write(shown);
+  }
+
+  private remember(bytes: Uint8Array): void {
+    this.seen.push(bytes);
+    this.seenBytes += bytes.length;
+    while (this.seenBytes - (this.seen[0]?.length ?? 0) >= SEEN_BYTES) this.seenBytes -= this.seen.shift()?.length ?? 0;
+  }
+
+  private write(data: Uint8Array | string): void {
+    const { stdout } = process;
+    if (this.closed || stdout.write(data)) return;
+    this.enqueue(() => (stdout.writableNeedDrain ? new Promise((done) => stdout.once("drain", done)) : undefined));
+  }
+
+  private enqueue(step: () => Promise<void> | void): void {
+    this.batch = undefined;
+    if (this.queued++ === 0) this.attachment.pause();
+    this.queue = this.queue
+      .then(step)
+      .catch((error: unknown) => {
+        this.failure ??= error;
+        this.attachment.detach();
+      })
+      .then(() => {
+        if (--this.queued === 0) this.attachment.unpause();
+      });
+  }
+}
+
+/** Row by row, because many terminals answer "erase the screen" by copying it into the scrollback. */
+function eraseRows(rows: number): string {
+  return `\x1b[H\x1b[2K${"\x1b[B\x1b[2K".repeat(rows - 1)}`;
+}

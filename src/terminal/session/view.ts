@@ -1,0 +1,14 @@
+import type { Replay, WindowSize } from "../../core/attachment.js";
+
+/** Turns what a run sends into what the local terminal is sent. Each call is finished before the next is made. */
+export interface View {
+  /** Draws on a blank screen. `seen` is the end of the output that was shown before, if any. */
+  replay(replay: Replay, seen: Buffer): Promise<Uint8Array | string>;
+  output(bytes: Uint8Array): Uint8Array | Promise<string>;
+  runResized(size: WindowSize): void;
+  windowResized(): string;
+  /** Takes the terminal back to its default modes. */
+  undo(): string;
+  /** After `undo`, moves to the start of a line where the shell can go on. */
+  leave(): string;
+}

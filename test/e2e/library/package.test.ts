@@ -1,0 +1,122 @@
+import { execFile } from "node:child_process";
+import { cp, mkdir, mkdtemp, readFile, rm, symlink, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { describeLab, GUEST_CHECKOUT, type Host, type Machine, standIn } from "../../support/lab/index.js";
+import { CHECKOUT } from "../../support/lab/paths.js";
+
+const run = promisify(execFile);
+
+describeLab("the package, as npm packs it", (lab) => {
+  let scratch: string;
+  let shipped: string[];
+  let laptop: Machine;
+  let vm: Host;
+
+  beforeAll(async () => {
+    // Packing rebuilds dist/, which other tests are using, so it is done in a copy.
+    scratch = await mkdtemp(join(tmpdir(), "mooring-pack-"));
+    const copy = join(scratch, "copy");
+    await cp(CHECKOUT, copy, {
+      recursive: true,
+      filter: (path) => !/^\/(node_modules|dist|\.git)$/.test(`/${path.slice(CHECKOUT.length).replace(/^\//, "")}`),
+    });
+    await symlink(join(CHECKOUT, "node_modules"), join(copy, "node_modules"));
+    const [packed] = JSON.parse(
+      (await run("npm", ["pack", "--json", "--foreground-scripts=false"], { cwd: copy })).stdout,
+    );
+    shipped = packed.files.map(({ path }: { path: string }) => path);
+
+    [laptop, vm] = await Promise.all([lab.client("laptop"), lab.host("vm1", { harnesses: [standIn] })]);
+    await laptop.write("mooring.tgz", await readFile(join(copy, packed.filename)));
+    await laptop.must(
+      "mkdir -p app/node_modules/mooring; tar xzf mooring.tgz -C app/node_modules/mooring --strip-components=1",
+    );
+    // The lab has no registry. Only what the package declares is linked in, so an undeclared import fails.
+    const { dependencies, bin } = JSON.parse(await laptop.read("app/node_modules/mooring/package.json"));
+    const links = Object.keys(dependencies).map(
+      (name) => `mkdir -p $(dirname ${name}); ln -s ${GUEST_CHECKOUT}/node_modules/${name} ${name}`,
+    );
+    await laptop.must(
+      [...links, `chmod +x mooring/${bin.mooring}; ln -s node_modules/mooring/${bin.mooring} ../mooring`].join("\n"),
+      { cwd: "app/node_modules" },
+    );
+  });
+
+  afterAll(() => rm(scratch, { recursive: true, force: true }));
+
+  test("it holds the helper, the Dockerfile and the licence, and no source or test", () => {
+    const needed = [
+      "helpers/bootstrap.py",
+      "helpers/mooring_helper/keeper/__main__.py",
+      "helpers/askpass.mjs",
+      "docker/Dockerfile",
+      "LICENSE",
+      "dist/THIRD-PARTY-LICENSES",
+    ];
+    expect(shipped).toEqual(expect.arrayContaining(needed));
+    expect(shipped.filter((path) => /^(src|test)\/|__pycache__/.test(path))).toEqual([]);
+  });
+
+  test("outside the checkout it lists and resumes a thread", async () => {
+    const id = await vm.seed("claude", "app", "packed");
+    expect(await laptop.must("app/mooring ls vm1")).toContain("packed");
+    const terminal = laptop.terminal([laptop.path("app/mooring"), "resume", `vm1:${id}`]);
+    await terminal.waitFor(`READY ${id}`);
+    terminal.type("/exit\r");
+    expect(await terminal.exit()).toBe(0);
+    await laptop.must("test -x app/node_modules/mooring/helpers/askpass.mjs");
+  });
+
+  test("the README's first command works in a checkout", async () => {
+    const { scripts } = JSON.parse(await readFile(join(CHECKOUT, "package.json"), "utf8"));
+    expect(await laptop.must(`${scripts.start} ls vm1 --json`, { cwd: GUEST_CHECKOUT })).toContain('"status":"ok"');
+  });
+
+  test("the library's example runs", async () => {
+    await vm.seed("claude", "app", "newest MARK_library");
+    const output = await laptop.must("cp node_modules/mooring/docs/examples/wrap-up.mjs .; node wrap-up.mjs vm1", {
+      cwd: "app",
+    });
+    expect(output).toBe("newest MARK_library: GOT[Summarise this conversation.] SEEN[MARK_library]\nstarted");
+  });
+
+  test("the library refuses to list a misspelt harness, as ls does", async () => {
+    const script = `const mooring = (await import("mooring")).createMooring();
+      await mooring.list({ harness: "cluade" }).catch(({ code }) => console.log(code));
+      mooring.close();`;
+    expect(await laptop.must(["node", "--input-type=module", "-e", script], { cwd: "app" })).toBe("bad_usage");
+  });
+
+  test("a run that the library starts gets its token for the board", async () => {
+    const id = await vm.seed("claude", "web", "first");
+    await vm.must("git init -q web; git -C web remote add origin https://example.com/acme/web.git");
+    await laptop.write("board/config.toml", '[board]\nrun_url = "http://laptop:7477"\n');
+    const options = { cwd: "app", env: { MOORING_HOME: laptop.path("board") } };
+    const script = `const mooring = (await import("mooring")).createMooring();
+      console.log((await mooring.resume("vm1:${id}")).thread.run.id);
+      mooring.close();`;
+    const run = await laptop.must(["node", "--input-type=module", "-e", script], options);
+    expect((await laptop.json(["board", "token", "ls"], options)).tokens).toMatchObject([{ run: { id: run } }]);
+  });
+
+  test("the library's types need nothing but themselves", async () => {
+    const consumer = join(scratch, "consumer");
+    await mkdir(join(consumer, "node_modules/mooring"), { recursive: true });
+    await run("sh", ["-c", "tar xzf ../../../copy/*.tgz --strip-components=1"], {
+      cwd: join(consumer, "node_modules/mooring"),
+    });
+    const code = `import { createMooring, type Thread } from "mooring";
+      export const thread: Thread = await createMooring().restore("vm1:9c3b");
+      // @ts-expect-error A limit is a number.
+      createMooring().list({ limit: "1" });`;
+    await writeFile(join(consumer, "use.mts"), code);
+    const flags = ["--noEmit", "--strict", "--module", "nodenext", "--target", "es2023", "--lib", "es2023", "use.mts"];
+    expect(await run(join(CHECKOUT, "node_modules/.bin/tsc"), flags, { cwd: consumer })).toEqual({
+      stdout: "",
+      stderr: "",
+    });
+  });
+});

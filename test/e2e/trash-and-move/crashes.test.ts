@@ -1,0 +1,58 @@
+import { beforeAll, expect, test } from "vitest";
+import { describeLab, GUEST_CHECKOUT, type Host } from "../../support/lab/index.js";
+
+const OUTCOMES = {
+  delete: ["store", "trash"],
+  restore: ["store", "trash"],
+  move: ["destination", "source"],
+  purge: ["destroyed", "trash"],
+};
+
+const TIMEOUT_MS = 600_000;
+
+// A move has the most steps, so unless all are asked for, each store tries it on one layout of disks.
+const cases = ["delete", "restore", "move"]
+  .flatMap((action) =>
+    ["claude", "codex"].flatMap((harness) => ["one", "two"].map((disks) => ({ action, harness, disks }))),
+  )
+  .filter(
+    ({ action, harness, disks }) =>
+      process.env.ALL_CRASHES || action !== "move" || (harness === "claude") === (disks === "two"),
+  );
+
+describeLab("a failure at every step leaves one whole copy", (lab) => {
+  let vm: Host;
+
+  beforeAll(async () => {
+    vm = await lab.host("vm1", { harnesses: [], python: "3.8" });
+    for (const disk of ["one", "two"]) await vm.smallDisk(disk, 32_768);
+  });
+
+  /** The stores are on the first disk, and Mooring's state on the one named. Gives the outcomes that came. */
+  async function enumerate(action: string, harness: string, fault: string, disk: string) {
+    const script = `${GUEST_CHECKOUT}/test/helper/crash_steps.py`;
+    const argv = ["python3", script, action, harness, fault, vm.path("one"), vm.path(disk)];
+    const outcomes = JSON.parse(await vm.must(argv, { env: { PYTHONPATH: `${GUEST_CHECKOUT}/helpers` } }));
+    return Object.keys(outcomes).sort();
+  }
+
+  test.each([...cases, { action: "purge", harness: "codex", disks: "one" }])(
+    "a $action of a $harness thread on $disks disk(s) is killed, and so is its recovery",
+    async ({ action, harness, disks }) => {
+      expect(await enumerate(action, harness, "kill", disks)).toEqual(OUTCOMES[action as keyof typeof OUTCOMES]);
+    },
+    TIMEOUT_MS,
+  );
+
+  test.each([
+    ["delete", "codex", "two"],
+    ["restore", "codex", "two"],
+    ["move", "claude", "one"],
+  ])(
+    "the disks fill up during a %s of a %s thread",
+    async (action, harness, disks) => {
+      expect(await enumerate(action, harness, "full", disks)).toContain(action === "move" ? "source" : "store");
+    },
+    TIMEOUT_MS,
+  );
+});

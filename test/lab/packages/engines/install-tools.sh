@@ -1,1 +1,0 @@
-../../../../docker/install-tools.sh

@@ -1,4 +1,0 @@
-import { describeOperations } from "../board/operations.js";
-import { temporaryDatabases } from "../board/sqlite.js";
-
-describeOperations(temporaryDatabases());
