@@ -15,6 +15,7 @@ export { MOCK_PORT, MOCK_URL } from "./mock/server.js";
 export { installed } from "./packages.js";
 export { GUEST_CHECKOUT } from "./paths.js";
 export type { LabProcess, Result } from "./process.js";
+export { releasedClient, switchTo } from "./release.js";
 export type { Terminal } from "./terminal.js";
 
 /** A suite whose tests share one lab. It is skipped where the lab cannot start; setup.ts makes that a failure in CI. */

@@ -2,7 +2,8 @@
 # install.sh        installs everything that packages/ describes
 # install.sh NAME   installs packages/NAME and prints where it is
 #
-# A folder of packages/ may hold debian.txt, conda.txt, package.json and build.sh (which runs last, in the target).
+# A folder of packages/ may hold debian.txt, conda.txt, package.json, commit.txt (a commit of this repository, which is
+# unpacked into source/) and build.sh (which runs last, in the target).
 # Targets are named after the folder's content, so checkouts share them and an edit never meets a stale copy.
 set -euo pipefail
 shopt -s nullglob
@@ -33,6 +34,16 @@ install_debian() (
     -o Dpkg::Options::=--force-unsafe-io "${missing[@]}" >/dev/null
 )
 
+unpack_commit() {
+  local checkout=$packages/../../../..
+  git -C "$checkout" cat-file -e "$1" || {
+    echo "lab: this checkout's history lacks commit $1. Use a full clone, or run: git fetch --unshallow"
+    exit 1
+  }
+  mkdir source
+  git -C "$checkout" archive "$1" | tar -x -C source
+}
+
 install_folder() {
   local source=$packages/$1 digest target
   digest=$(cd "$source" && find -L . -type f ! -name debian.txt -print0 | LC_ALL=C sort -z | xargs -0r sha256sum | sha256sum)
@@ -51,6 +62,7 @@ install_folder() {
     mkdir -p "$target"
     cp -rL "$source/." "$target"
     cd "$target"
+    [ ! -e commit.txt ] || unpack_commit "$(cat commit.txt)"
     # A Node from conda.txt goes first, since install scripts pick binaries for the Node that runs them.
     [ ! -e package.json ] || PATH=$target/bin:$PATH npm install --prefix . --no-audit --no-fund --loglevel error
     [ ! -e build.sh ] || bash build.sh
