@@ -4,36 +4,60 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "nod
 import { basename } from "node:path";
 import { build, transform } from "esbuild";
 
-/** Parts of libraries that take long to load and that Mooring does without, each with what stands in for it. */
-const LEFT_OUT = [
-  // Only ChaCha20 needs this WebAssembly, and src/hosts/transports/ssh2/plain-case.ts never offers that cipher.
-  [/ssh2.lib.protocol.crypto.poly1305\.js$/, "module.exports = () => ({ _malloc() {}, cwrap() {} });"],
+/** ssh2 does without an optional native part when loading it throws. */
+const ABSENT = "module.exports = 0; throw 0;";
+
+/** For a library that is one function, and builds Unicode tables as it loads: that waits for its first call. */
+const defer = (name) => `let loaded; export default (...args) => (loaded ??= require("${name}").default)(...args);`;
+
+/**
+ * What stands in for a part of a library: for a `file`, or for an import of a `name`. A patch either saves at least 5 ms
+ * of a command (docs/internals/benchmarks.md has the figures), or says why the bundle needs it.
+ */
+const PATCHES = [
   // dockerode needs gRPC only for BuildKit sessions.
-  [/dockerode.lib.session\.js$/, ""],
+  { file: /dockerode.lib.session\.js$/, contents: "" },
   // docker-modem reaches an engine over SSH by itself only when given an ssh:// address.
-  [/docker-modem.lib.ssh\.js$/, ""],
-  // It searches for better-sqlite3's native part. package.json pins that to the release whose JavaScript is bundled.
-  [/bindings.bindings\.js$/, 'module.exports = () => require("better-sqlite3/build/Release/better_sqlite3.node");'],
-  [/zod.v4.locales.index\.js$/, 'export { default as en } from "./en.js";'],
+  { file: /docker-modem.lib.ssh\.js$/, contents: "" },
+  { name: /^string-width$/, contents: defer("string-width") },
+  { name: /^cli-truncate$/, contents: defer("cli-truncate") },
+  // Needed: this WebAssembly reserves gigabytes of address space, which fails under `ulimit -v`. Only ChaCha20 uses it,
+  // and src/hosts/transports/ssh2/plain-case.ts never offers that cipher.
+  {
+    file: /ssh2.lib.protocol.crypto.poly1305\.js$/,
+    contents: "module.exports = () => ({ _malloc() {}, cwrap() {} });",
+  },
+  // Needed: it looks for better-sqlite3's native part beside its caller, which is now the bundle. package.json pins
+  // that part to the release whose JavaScript is bundled.
+  {
+    file: /bindings.bindings\.js$/,
+    contents: 'module.exports = () => require("better-sqlite3/build/Release/better_sqlite3.node");',
+  },
+  // Needed: native code cannot be bundled, and whether it was compiled differs from one machine to the next.
+  { name: /^cpu-features$/, contents: ABSENT },
+  { name: /sshcrypto\.node$/, contents: ABSENT },
 ];
 
-/** Libraries that are one function, and build Unicode tables as they load. That waits for their first call. */
-const DEFERRED = /^(string-width|cli-truncate)$/;
+const unmatched = new Set(PATCHES);
 
-const trim = {
-  name: "trim",
+const patchLibraries = {
+  name: "patches",
   setup(plugin) {
-    for (const [filter, contents] of LEFT_OUT) plugin.onLoad({ filter }, () => ({ contents }));
-    // ssh2 does without its optional native parts when loading them throws.
-    plugin.onResolve({ filter: /^cpu-features$|sshcrypto\.node$/ }, ({ path }) => ({ path, namespace: "absent" }));
-    plugin.onLoad({ filter: /./, namespace: "absent" }, () => ({ contents: "module.exports = 0; throw 0;" }));
-    plugin.onResolve({ filter: DEFERRED }, ({ path, namespace }) =>
-      namespace === "deferred" ? undefined : { path, namespace: "deferred" },
-    );
-    plugin.onLoad({ filter: /./, namespace: "deferred" }, ({ path }) => ({
-      contents: `let loaded; export default (...args) => (loaded ??= require("${path}").default)(...args);`,
-      resolveDir: ".",
-    }));
+    const apply = (patch) => {
+      unmatched.delete(patch);
+      return { contents: patch.contents };
+    };
+    for (const patch of PATCHES) {
+      if (patch.file) {
+        plugin.onLoad({ filter: patch.file, namespace: "file" }, () => apply(patch));
+        continue;
+      }
+      // The patch's own import of the name leads to the real library.
+      plugin.onResolve({ filter: patch.name }, ({ path, namespace }) =>
+        namespace === "patch" ? undefined : { path, namespace: "patch" },
+      );
+      plugin.onLoad({ filter: patch.name, namespace: "patch" }, () => ({ ...apply(patch), resolveDir: "." }));
+    }
   },
 };
 
@@ -42,7 +66,7 @@ const shared = {
   platform: "node",
   target: "node20",
   external: ["better-sqlite3/build/*", "pg", "protobufjs"],
-  plugins: [trim],
+  plugins: [patchLibraries],
   logLevel: "warning",
 };
 // ssh2 reads __dirname as it loads, for a Windows agent that Mooring does not use.
@@ -102,3 +126,9 @@ function buildLibrary() {
 
 rmSync("dist", { recursive: true, force: true });
 await Promise.all([buildCommand(), buildLibrary()]);
+for (const { file, name } of unmatched) {
+  console.error(
+    `The patch for ${file ?? name} matches nothing: the library has changed. Mend or remove it in build.mjs.`,
+  );
+  process.exitCode = 1;
+}
