@@ -125,7 +125,7 @@ describeLab("a sandboxed run, when its container or its engine fails", (lab) => 
     await engine.kill();
     expect(await writers()).toBe(1);
     expect(["running", "unknown"]).toContain(await state());
-    expect((await resume()).status).not.toBe("started");
+    expect(await resume()).toMatchObject({ error: { code: "unknown_state" } });
     expect((await laptop.json(["sandbox", "ls", "vm1"])).sandboxes).toMatchObject([{ state: "unknown" }]);
 
     const [keeper] = await vm.processes(/^\S*python3 .*keeper\/__main__/);

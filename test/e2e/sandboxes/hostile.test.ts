@@ -72,12 +72,12 @@ describeLab("a sandbox that plants things in its folder", (lab) => {
 
     await laptop.must(["mooring", "rm", thread.ref, "--yes"]);
     await inside("links", `cd ~/.claude; mv projects was; ln -s ${precious} projects`);
-    expect((await laptop.mooring(["trash", "restore", thread.ref])).status).not.toBe(0);
+    expect((await laptop.mooring(["trash", "restore", thread.ref])).status).toBe(1);
     await inside("links", "cd ~/.claude; rm projects; mv was projects");
     await laptop.must(["mooring", "trash", "restore", thread.ref]);
 
     await inside("links", `cd /run/mooring; rm -rf leases runs; ln -s ${precious} leases; ln -s ${precious} runs`);
-    expect((await laptop.mooring(["resume", thread.ref, "--detach"])).status).not.toBe(0);
+    expect((await laptop.mooring(["resume", thread.ref, "--detach"])).status).toBe(1);
     await inside("links", `ln -s ${precious} /work/link; mkdir -p ~/shut/in; chmod 0 ~/shut/in ~/shut`);
     await laptop.must("mooring sandbox rm vm1:links --force && mooring trash purge vm1:links --yes");
     expect(await vm.must("ls -A .local/state/mooring/trash")).toBe("");

@@ -73,7 +73,7 @@ describeLab("a terminal joined to a run", (lab) => {
       const { terminal, id } = await startWithModes();
       const [harness] = await vm.processes(new RegExp(`(stand_in\\.py|/claude) .*${id}`));
       await vm.kill(harness?.ppid ?? Number.NaN);
-      expect(await terminal.exit()).not.toBe(0);
+      expect(await terminal.exit()).toBe(1);
       expectClean(terminal);
     });
   });

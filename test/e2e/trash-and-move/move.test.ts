@@ -112,7 +112,7 @@ describeLab("move", (lab) => {
 
     expect(await desktop.json(args)).toMatchObject({ status: "moved" });
     await laptop.kill(pid, "SIGCONT");
-    expect(await mover.exit()).not.toBe(0);
+    expect(await mover.exit()).toBe(3);
     await expectOnlyOn(vm2, thread);
     expect(await vm2.must(`ls -A . ${STATE}/trash`)).not.toMatch(/^(\.mooring-|t\w{16}in$)/m);
   });
