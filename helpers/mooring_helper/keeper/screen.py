@@ -1,12 +1,17 @@
-"""A run's recent output, kept so that a client can rebuild the screen. The client does the emulating."""
+"""A run's recent output, kept from which a client rebuilds the screen, and so does the keeper when it needs to."""
 
 from __future__ import annotations
 
 import re
 from collections import deque
+from typing import TYPE_CHECKING
 
 from . import queries
 from .modes import Modes
+
+if TYPE_CHECKING:
+    from ..base.picture import Picture
+    from .grid import Grid
 
 KEPT_BYTES = 1 << 20
 SEGMENT_BYTES = 64 << 10
@@ -45,6 +50,10 @@ class Screen:
         self._partial = False
         self._unfinished = b""  # Held out of the segments, so that each starts outside any sequence or character.
         self._in_long_string = False
+        self.total = 0  # Bytes of output so far.
+        self.has_gap = False  # Output was dropped before the grid took it in, so the picture may lack parts.
+        self._grid: Grid | None = None
+        self._drawn = 0  # How much of `total` the grid has taken in.
 
     @property
     def title(self) -> str:
@@ -73,6 +82,7 @@ class Screen:
                 replies += self._reply(control, match)
         segment.data += data
         self._kept += len(data)
+        self.total += len(data)
         self._trim()
         return replies
 
@@ -95,6 +105,37 @@ class Screen:
         parts[0] = bytearray(self._segments[0].preamble) + parts[0]
         parts[-1] = parts[-1] + self._unfinished
         return [(segment.rows, segment.cols, part) for segment, part in zip(self._segments, parts)], self._partial
+
+    @property
+    def undrawn(self) -> int:
+        """How many bytes `picture` would first have to play."""
+        return min(self.total - self._drawn, self._kept)
+
+    def picture(self) -> Picture:
+        """The screen as it is now. Playing a whole replay can take a second: `draw` spreads that out."""
+        return self.draw(self.undrawn).picture(self.title)
+
+    def draw(self, size: int) -> Grid:
+        """Plays about `size` more bytes of the replay on the grid, which does not exist until it is asked for."""
+        from .grid import Grid
+
+        start = self.total - self._kept
+        if self._grid is None or self._drawn < start:
+            first = self._segments[0]
+            self._grid, self._drawn, self.has_gap = Grid(first.rows, first.cols), start, start > 0
+            self._grid.feed(first.preamble)
+        goal = self._drawn + size
+        for segment in self._segments:
+            at, length = self._drawn - start, len(segment.data)
+            if at < length or (at == length and segment is self._segments[-1]):
+                self._grid.resize(segment.rows, segment.cols)
+                cut = segment.data.find(b"\x1b", max(at, goal - start))
+                self._grid.feed(segment.data[at : length if cut < 0 else cut])
+                self._drawn = start + (length if cut < 0 else cut)
+                if cut >= 0 or (self._drawn >= goal and self._drawn < self.total):
+                    break
+            start += length
+        return self._grid
 
     def last_output(self) -> str:
         """The end of the output as plain text."""

@@ -100,3 +100,31 @@ class QueryTest(unittest.TestCase):
 
     def test_makes_up_no_colours_and_no_clipboard(self) -> None:
         self.assertEqual(Screen(24, 80).feed(b"\x1b]11;?\x07\x1b]52;c;?\x07", True), b"")
+
+
+class PictureTest(unittest.TestCase):
+    def test_is_the_same_whether_it_is_drawn_in_steps_or_at_once(self) -> None:
+        stepped, whole = Screen(10, 30), Screen(10, 30)
+        for number in range(9000):
+            for screen in (stepped, whole):
+                screen.feed(b"\x1b[%d;%dH\x1b[3%dmline %d" % (number % 11, number % 17, number % 8, number), False)
+                screen.resize(10, 30 + number // 2000)
+            if number % 7 == 0:
+                stepped.draw(100)
+        self.assertEqual(stepped.picture(), whole.picture())
+        self.assertEqual((stepped.undrawn, stepped.has_gap), (0, False))
+
+    def test_shows_the_end_of_a_flood_and_says_that_it_missed_some(self) -> None:
+        screen = fed(b"first")
+        self.assertEqual(screen.picture().text(0), "first")
+        for _ in range(3 * KEPT_BYTES // 40_000):
+            screen.feed(b"a line of twenty\r\n" * 2000, False)
+        screen.feed(b"last", False)
+        self.assertEqual((screen.picture().lines()[-2:], screen.has_gap), (["a line of twenty", "last"], True))
+
+    def test_is_bounded_whatever_the_output_asks_for(self) -> None:
+        screen = Screen(1000, 2000)
+        marked = "".join(chr(0x4E00 + number) + "\u0301" for number in range(5000))
+        screen.feed(b"x\x1b[999999999b\x1b[999999999L\x1b[999999999@\x1b[999999999S" + marked.encode(), False)
+        picture = screen.picture()
+        self.assertEqual((len(picture.cells), set(map(len, picture.cells)), len(picture.clusters)), (250, {750}, 2048))
