@@ -10,14 +10,20 @@ from ..base.documents import Json, parse_object
 from . import frames
 from .loop import Loop
 
+RECEIPT_BYTES = 1024
+
 
 class Connection:
     def __init__(self, loop: Loop, sock: socket.socket) -> None:
         self.on_message: Callable[[Json], None] = lambda _: None
         self.on_bytes: Callable[[bytes], None] = lambda _: None
+        self.on_receipt: Callable[[int], None] = lambda _: None
         self.on_drained: Callable[[], None] = lambda: None
         self.on_closed: Callable[[], None] = lambda: None
         self.backlog = 0
+        self.total = 0  # Bytes ever given to `send`.
+        self.gives_receipts = False
+        self._unreceipted = 0
         self.is_open = True
         self._loop = loop
         self._sock = sock
@@ -39,6 +45,7 @@ class Connection:
         if self.is_open and not self._finishing:
             self._waiting.append(frame)
             self.backlog += len(frame)
+            self.total += len(frame)
             if self._fd not in self._loop.writers:
                 self._write()
 
@@ -85,8 +92,17 @@ class Connection:
             del self._incoming[:end]
             if kind == frames.BYTES:
                 self.on_bytes(payload)
+                self._count_keys(length)
+            elif kind == frames.RECEIPT and length == frames.COUNT.size:
+                self.on_receipt(*frames.COUNT.unpack(payload))
             elif kind == frames.MESSAGE:
                 self.on_message(parse_object(payload) or {})
+
+    def _count_keys(self, count: int) -> None:
+        self._unreceipted += count
+        if self.gives_receipts and self._unreceipted >= RECEIPT_BYTES:
+            self.send(frames.frame(frames.RECEIPT, frames.COUNT.pack(self._unreceipted)))
+            self._unreceipted = 0
 
     def _write(self) -> None:
         while self._begun or self._waiting:

@@ -1,6 +1,7 @@
 """The keeper's wire format: a type byte, a 32-bit length, and a payload.
 
 A connection opens with a MESSAGE naming `v` and `op`. `status` and `stop` keep their meaning in every version.
+The kinds from BRIEF on pass only between a keeper and a viewer that opened with `paced`: see `pacing.py`.
 """
 
 from __future__ import annotations
@@ -12,6 +13,10 @@ from ..base.documents import Json, encode, parse_object
 
 VERSION = 1
 MESSAGE, BYTES, REPLAY = 0, 1, 2
+BRIEF = 3  # A byte that says whether a WHOLE follows, then the payload of a REPLAY, deflated.
+WHOLE = 4  # A piece of the deflated replay that the last BRIEF is the end of. An empty piece is the last.
+RECEIPT = 5  # How many more bytes have arrived. A viewer counts all that it is sent; a keeper counts keys.
+COUNT = struct.Struct(">I")
 HEADER = struct.Struct(">BI")
 SEGMENT = struct.Struct(">HHI")  # rows, columns, length
 MAX_PAYLOAD = 4 << 20
@@ -27,8 +32,15 @@ def message(document: Json) -> bytes:
 
 def replay(segments: list[tuple[int, int, bytearray]], partial: bool) -> bytes:
     """Joined once, header and all: each further copy would add the buffer's size to the keeper's peak memory."""
-    parts = [part for rows, cols, data in segments for part in (SEGMENT.pack(rows, cols, len(data)), data)]
-    return b"".join([HEADER.pack(REPLAY, 1 + sum(map(len, parts))), bytes([partial]), *parts])
+    parts = replay_parts(segments, partial)
+    return b"".join([HEADER.pack(REPLAY, sum(map(len, parts))), *parts])
+
+
+def replay_parts(segments: list[tuple[int, int, bytearray]], partial: bool) -> list[bytes | bytearray]:
+    parts: list[bytes | bytearray] = [bytes([partial])]
+    for rows, cols, data in segments:
+        parts += SEGMENT.pack(rows, cols, len(data)), data
+    return parts
 
 
 def receive_message(sock: socket.socket) -> Json:

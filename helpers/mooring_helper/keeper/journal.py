@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
-from typing import Any
+from typing import Any, Callable
 
 from ..base.documents import encode
 from ..base.state import now_ms
@@ -17,15 +17,20 @@ class Journal:
 
     def __init__(self, place: Place, run: Run) -> None:
         self.run = run
+        self.on_thread: Callable[[], None] = lambda: None
+        self.threads = [run.thread] if run.thread else []  # Each that has been on screen, the latest last.
         self._place = place
 
     def update(self, **fields: Any) -> None:
         changed = self.run._replace(**fields)
         changed = changed._replace(first_thread=changed.first_thread or self.run.thread or changed.thread)
         if changed != self.run:
-            self.run = changed
+            earlier, self.run = self.run, changed
             with suppress(OSError):
                 write_run(self._place, changed, sync=False)
+            if changed.thread != earlier.thread:
+                self.threads = [*(one for one in self.threads if one != changed.thread), changed.thread]
+                self.on_thread()
 
     def event(self, action: str, client: str | None = None, detail: str | None = None, thread: str = "") -> None:
         line = {"ms": now_ms(), "action": action, "client": client, "detail": detail}

@@ -26,7 +26,7 @@ class Requests:
         self.control = Control(loop, terminal, journal)
         self._size = _read_size(size) or (24, 80)
         self.screen = Screen(*self._size)
-        self.viewers = Viewers(self.screen)
+        self.viewers = Viewers(self.screen, journal)
         self._loop = loop
         self._server = server
         self._terminal = terminal
@@ -75,7 +75,7 @@ class Requests:
         elif op == "prompt":
             connection.finish({"accepted": request.get("thread") == run.thread and self.on_prompt()})
         elif op == "watch":
-            self._admit(connection, {"kind": "watching"})
+            self._admit(connection, request, {"kind": "watching"})
         elif op not in ("attach", "rejoin", "take"):
             connection.finish({"kind": "unknown", "reason": "its keeper is too old for this request"})
         elif run.mode in ("headless", "gate"):
@@ -93,7 +93,7 @@ class Requests:
             connection.finish(reply)
             return
         self.control.bind(connection, "connect" if rejoining else "attach")
-        self._admit(connection, reply)
+        self._admit(connection, request, reply)
         connection.on_message = self._from_controller
         size = _read_size(request) or self._size
         if size == self._size and self._has_output:
@@ -102,11 +102,11 @@ class Requests:
         else:
             self._resize(size)
 
-    def _admit(self, connection: Connection, reply: Json) -> None:
+    def _admit(self, connection: Connection, request: Json, reply: Json) -> None:
         """From here on a viewer's messages and bytes are ignored, unless it is given control."""
         connection.on_message = lambda _: None
         connection.send(frames.message(reply))
-        self.viewers.add(connection)
+        self.viewers.add(connection, paced=request.get("paced") is True)
 
     def _from_controller(self, request: Json) -> None:
         self.control.beat()

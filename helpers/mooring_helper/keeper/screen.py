@@ -147,6 +147,21 @@ class Screen:
         )
         return "\n".join(line.rstrip() for line in text.split("\n") if line.strip())[-RECENT_BYTES:]
 
+    def ending(self, size: int) -> list[tuple[int, int, bytearray]] | None:
+        """About the last `size` bytes of `replay`, after the modes in force before them. None if that is all of it."""
+        segments, at = list(self._segments), self._kept - size
+        if at <= 0:
+            return None
+        while at >= len(segments[0].data):
+            at -= len(segments.pop(0).data)
+        first = segments[0]
+        before = Screen(first.rows, first.cols)
+        before.feed(first.preamble + first.data[:at], False)
+        parts = [bytearray(before._modes.preamble() + before._unfinished) + first.data[at:]]
+        parts += [segment.data for segment in segments[1:]]
+        parts[-1] = parts[-1] + self._unfinished
+        return [(segment.rows, segment.cols, part) for segment, part in zip(segments, parts)]
+
     def _finished_part(self, data: bytes) -> bytes:
         """Joins `data` to what was held back, and holds back its own unfinished end."""
         if self._in_long_string:

@@ -6,6 +6,8 @@ echo     then the median time from a key to its echo, with a pause after each
 burst    the same with no pause, so that no core goes to sleep
 flood    then the time that the stand-in's 100 MB of output takes, and how much of it arrives
 paced    the same in pieces of 1 MB, each asked for when the one before has arrived
+current  on a terminal, until the last line of `chatter.py` is there
+behind   then the time from the end of its next flood until that one's last line is there
 """
 
 from __future__ import annotations
@@ -14,6 +16,7 @@ import contextlib
 import json
 import os
 import pty
+import re
 import select
 import signal
 import statistics
@@ -33,21 +36,24 @@ SCREEN = (b"\n>", b"\x0c")
 
 class Terminal:
     def __init__(self, argv: list[str]) -> None:
+        self.last = b""
         self.pid, self.fd = pty.fork()
         if self.pid == 0:
             termios.tcsetwinsize(0, (40, 120))
             os.execvpe(argv[0], argv, {**os.environ, "TERM": "xterm-256color"})
 
+    def read(self) -> bytes:
+        with contextlib.suppress(OSError):
+            if select.select([self.fd], [], [], PATIENCE_S)[0] and (chunk := os.read(self.fd, 1 << 20)):
+                self.last = chunk
+                return chunk
+        sys.exit(f"the output ended too soon, with {self.last[-1000:]!r}")
+
     def read_until(self, *wanted: bytes) -> int:
         """Gives the number of bytes read."""
         count, recent = 0, b""
         while not any(one in recent for one in wanted):
-            try:
-                chunk = os.read(self.fd, 1 << 20) if select.select([self.fd], [], [], PATIENCE_S)[0] else b""
-            except OSError:
-                chunk = b""
-            if not chunk:
-                sys.exit(f"never saw {wanted}; the output ended with {recent[-1000:]!r}")
+            chunk = self.read()
             count, recent = count + len(chunk), recent[-1000:] + chunk
         return count
 
@@ -91,6 +97,18 @@ def type_keys(terminal: Terminal, pause_s: float) -> float:
     return statistics.median(times)
 
 
+def time_behind(terminal: Terminal) -> float:
+    """The flood's last line says when it was printed, on the monotonic clock that all machines of a lab share."""
+    tag = os.urandom(4).hex().encode()
+    os.write(terminal.fd, tag + b"\r")
+    recent = b""
+    while True:
+        recent = recent[-100:] + terminal.read()
+        ended = re.search(rb"CURRENT/%s/([\d.]+)/" % tag, recent)
+        if ended:
+            return (time.monotonic() - float(ended[1])) * 1000
+
+
 def measure(mode: str, argv: list[str]) -> dict[str, object]:
     started = time.perf_counter()
     if mode == "exit":
@@ -98,6 +116,9 @@ def measure(mode: str, argv: list[str]) -> dict[str, object]:
         return {"ms": since(started), "status": done.returncode, "output": (done.stdout or done.stderr).decode()}
     terminal = Terminal(argv)
     try:
+        if mode in ("current", "behind"):
+            terminal.read_until(b"CURRENT")
+            return {"ms": since(started) if mode == "current" else time_behind(terminal)}
         terminal.read_until(*SCREEN)
         if mode == "screen":
             return {"ms": since(started)}

@@ -79,6 +79,12 @@ export class Lab {
     this.#changeCuts(["add", "delete"], a, b);
   }
 
+  /** Limits what each of the machines sends, until its next boot, with a queue like a modem's. */
+  async throttle(machines: Machine[], kilobitsPerSecond: number): Promise<void> {
+    const limit = `tc qdisc replace dev eth0 root tbf rate ${kilobitsPerSecond}kbit burst 4kb latency 300ms`;
+    await Promise.all(machines.map((machine) => machine.must(limit, { asRoot: true })));
+  }
+
   #changeCuts(verbs: string[], { address: a }: Machine, { address: b }: Machine): void {
     const changes = verbs.map((verb) => `${verb} element bridge lab cut { ${a} . ${b}, ${b} . ${a} }`);
     const rules = [CUTS, "flush chain bridge lab forward", CUTS, ...changes].join("\n");
