@@ -2,14 +2,14 @@ import * as z from "zod";
 import type { Broker } from "../broker/broker.js";
 import * as value from "./operations/values.js";
 
+/** A checkout in the board's own spelling. */
 const checkout = z.object({
   remote: value.repository,
   branch: value.key().nullable().catch(null),
   head: value.key().nullable().catch(null),
   /** The directory's path from the checkout's root; "." for the root. */
-  prefix: z.string().max(4096),
+  prefix: z.string(),
 });
-const reply = z.object({ checkouts: z.array(checkout.nullable().catch(null)) });
 
 export type Checkout = z.infer<typeof checkout>;
 
@@ -21,6 +21,11 @@ export async function locateCheckouts(
 ): Promise<Map<string, Checkout>> {
   const directories = [...new Set(wanted)];
   if (directories.length === 0) return new Map();
-  const { checkouts } = await broker.call(host, "checkouts.locate", { sandbox, directories }, reply);
-  return new Map(directories.flatMap((directory, index) => (checkouts[index] ? [[directory, checkouts[index]]] : [])));
+  const { checkouts } = await broker.ask(host, "checkouts.locate", { sandbox, directories });
+  const found = new Map<string, Checkout>();
+  for (const [index, directory] of directories.entries()) {
+    const { data } = checkout.safeParse(checkouts[index]);
+    if (data) found.set(directory, data);
+  }
+  return found;
 }

@@ -1,4 +1,5 @@
 import { plainText } from "../core/text.js";
+import { findBuiltIn } from "../harnesses/index.js";
 import { TOKEN_VARIABLE, URL_VARIABLE } from "./connect.js";
 import type { Work } from "./operations/records.js";
 import { cut } from "./operations/values.js";
@@ -37,12 +38,7 @@ export function writePrompt(work: Work, mode: Mode, access: keyof typeof ACCESS)
   return plainText(paragraphs.join("\n\n"));
 }
 
-/** The arguments that give a harness the board's MCP tools. The token stays in the environment, out of `ps`. */
+/** The arguments that give a harness the board's MCP tools, if it takes any. */
 export function toolArguments(harness: string, url: string): string[] | undefined {
-  if (harness === "claude") {
-    const board = { type: "http", url: `${url}/mcp`, headers: { Authorization: `Bearer \${${TOKEN_VARIABLE}}` } };
-    return [`--mcp-config=${JSON.stringify({ mcpServers: { board } })}`];
-  }
-  if (harness !== "codex") return undefined;
-  return ["-c", `mcp_servers.board={url=${JSON.stringify(`${url}/mcp`)},bearer_token_env_var="${TOKEN_VARIABLE}"}`];
+  return findBuiltIn(harness)?.mcpArguments?.({ name: "board", url: `${url}/mcp`, tokenVariable: TOKEN_VARIABLE });
 }

@@ -1,5 +1,5 @@
 /** The tokens of runs. A run's keeper gives its token back when the harness ends. */
-import type { Broker, PendingLaunch } from "../broker/broker.js";
+import type { Admission, Broker, PendingLaunch } from "../broker/broker.js";
 import { hasCode, toMooringError } from "../core/errors.js";
 import { locateCheckouts } from "./checkouts.js";
 import { TOKEN_VARIABLE, URL_VARIABLE, withBoard } from "./connect.js";
@@ -9,11 +9,6 @@ import type { Board } from "./operations/table.js";
 const timeoutMs = 3000;
 /** A token this young may belong to a run that is still being launched. */
 const LAUNCH_MS = 5 * 60_000;
-
-export interface Admission {
-  env: Record<string, string>;
-  abandon(): Promise<void>;
-}
 
 /** The board's address as runs reach it, if the settings give one. It must lead to the board that makes their tokens. */
 export async function runUrl(broker: Broker): Promise<string | undefined> {

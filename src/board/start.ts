@@ -1,4 +1,4 @@
-import type { Broker } from "../broker/broker.js";
+import type { Broker, CallContext } from "../broker/broker.js";
 import { type NewOptions, newThread } from "../broker/runs/new.js";
 import type { Running } from "../broker/runs/resume.js";
 import { MooringError } from "../core/errors.js";
@@ -52,8 +52,7 @@ export async function startWork(broker: Broker, plan: StartPlan): Promise<Runnin
   const { key: item, repository } = plan.item;
   const call: Board["call"] = (name, input) => withBoard(broker, {}, (board) => board.call(name, input));
   let claimed: Claimed | undefined;
-  const usual = broker.beforeLaunch;
-  broker.beforeLaunch = async (launch) => {
+  const beforeLaunch: CallContext["beforeLaunch"] = async (_, launch) => {
     if ((await repositoryOfLaunch(broker, launch)) !== repository) {
       broker.warn(
         `${launch.directory} on ${launch.host} is no checkout of ${repository}, so sync will not renew the claim.`,
@@ -75,9 +74,5 @@ export async function startWork(broker: Broker, plan: StartPlan): Promise<Runnin
     }
     return { env: admission?.env ?? {}, abandon };
   };
-  try {
-    return { ...(await newThread(broker, plan.launch)), ...claimed };
-  } finally {
-    broker.beforeLaunch = usual;
-  }
+  return { ...(await newThread(broker.with({ beforeLaunch }), plan.launch)), ...claimed };
 }

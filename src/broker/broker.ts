@@ -1,22 +1,15 @@
-import type { ZodType } from "zod";
+import { setTimeout as delay } from "node:timers/promises";
 import type { Catalog } from "../catalog/catalog.js";
-import { readAddedHosts, readClient, readSettings } from "../core/client-files.js";
-import { hasCode, MooringError } from "../core/errors.js";
-import { findFolders } from "../core/folders.js";
+import { anySignal } from "../core/abort.js";
+import { readAddedHosts } from "../core/client-files.js";
+import { hasCode } from "../core/errors.js";
+import type { Folders } from "../core/folders.js";
 import type { Settings } from "../core/settings.js";
 import type { Client } from "../core/thread.js";
-import type { Link, LinkOptions, TransportChoice } from "../hosts/link.js";
-
-export interface BrokerOptions {
-  sshConfig?: string;
-  transport?: TransportChoice;
-  connectTimeoutMs?: number;
-  /** Whether a login may prompt on the terminal. */
-  interactive?: boolean;
-  trace?(line: string): void;
-  /** Receives warnings, and whatever else the user must see. */
-  notify?(line: string): void;
-}
+import type { Helper, Opened, RequestOptions } from "../hosts/helper.js";
+import type { Caller } from "../hosts/link.js";
+import type { CallMethod, Params, Reply, StreamMethod } from "../protocol/table.js";
+import type { ClientState } from "./client-state.js";
 
 /** A run that is about to start. */
 export interface PendingLaunch {
@@ -28,52 +21,56 @@ export interface PendingLaunch {
   restricted: boolean;
 }
 
-/** What the use cases of this folder share: who the client is, its settings and catalog, and one link to each host. */
-export class Broker {
-  readonly folders = findFolders();
-  /** Lets a layer above add to a run's environment. `abandon` is called if the run does not start. */
-  beforeLaunch?: (
-    launch: PendingLaunch,
-  ) => Promise<{ env: Record<string, string>; abandon(): Promise<void> } | undefined>;
-  /** Turn off while something else owns the terminal: later logins then neither prompt nor print. */
-  mayUseTerminal = true;
-  /** How often `replaceCatalog` has done so. */
-  catalogsReplaced = 0;
-  private onLogin = (): void => {};
-  /** Resolves just after the first login. Code loaded before then holds the login up; later, the host is busy anyway. */
-  readonly loggedIn = new Promise<void>((resolve) => {
-    this.onLogin = resolve;
-  });
-  private readonly links = new Map<string, { link: Promise<Link>; login: AbortController }>();
-  private knownClient?: Client;
-  private knownSettings?: Promise<Settings>;
-  private openCatalog?: Promise<Catalog>;
+/** What a layer above adds to a run's environment. `abandon` is called if the run does not start. */
+export interface Admission {
+  env: Record<string, string>;
+  abandon(): Promise<void>;
+}
 
-  constructor(private readonly options: BrokerOptions = {}) {}
+/** What belongs to one call, and never affects another. */
+export interface CallContext extends Caller {
+  beforeLaunch?(broker: Broker, launch: PendingLaunch): Promise<Admission | undefined>;
+}
+
+/** For a call that is made while something else owns the terminal, or with nobody there. */
+export const SILENT: Caller = { mayPrompt: false, notify: () => {}, trace: () => {} };
+
+/** What every use case is given: the state that all calls share, as one call sees it. */
+export class Broker {
+  constructor(
+    readonly state: ClientState,
+    readonly context: CallContext,
+  ) {}
+
+  /** The same state for another call. It is cancelled by its own signal, and by this call's. */
+  with(changes: Partial<CallContext>): Broker {
+    const signal = anySignal(this.context.signal, changes.signal);
+    return new Broker(this.state, { ...this.context, ...changes, signal });
+  }
+
+  /** For steps that finish or undo what has been begun, and so go on after the call is cancelled. */
+  uncancellable(): Broker {
+    return new Broker(this.state, { ...this.context, signal: undefined });
+  }
+
+  get folders(): Folders {
+    return this.state.folders;
+  }
 
   get client(): Client {
-    this.knownClient ??= readClient(this.folders);
-    return this.knownClient;
+    return this.state.client;
   }
 
   settings(): Promise<Settings> {
-    this.knownSettings ??= readSettings(this.folders);
-    return this.knownSettings;
+    return this.state.settings();
   }
 
   catalog(): Promise<Catalog> {
-    this.openCatalog ??= this.loadCatalog(this.folders.cache);
-    return this.openCatalog;
+    return this.state.catalog((text) => this.warn(text));
   }
 
-  /** Goes on with an empty catalog in memory, after `failed` could not be read or written. */
-  async replaceCatalog(failed: Catalog, error: Error): Promise<void> {
-    if (failed.db.memory || failed !== (await this.catalog())) return;
-    const { discardDatabase, isDamage } = await import("../catalog/database.js");
-    if (isDamage(error)) discardDatabase(this.folders.cache);
-    else this.warn(`The catalog cannot be written, so nothing is cached: ${error.message}`);
-    this.openCatalog = this.loadCatalog(null);
-    this.catalogsReplaced++;
+  replaceCatalog(failed: Catalog, error: Error): Promise<void> {
+    return this.state.replaceCatalog(failed, error, (text) => this.warn(text));
   }
 
   /** The hosts that a command uses when none is named: the added ones, then this machine. */
@@ -82,50 +79,36 @@ export class Broker {
     return [...new Set(added.filter((host) => host !== "local")), "local"];
   }
 
-  /** The link to a host, made at first use and again after it was lost. */
-  link(host: string): Promise<Link> {
-    const known = this.links.get(host);
-    if (known) return known.link;
-    const login = new AbortController();
-    const link = import("../hosts/open-link.js").then(({ openLink }) => openLink(host, this.linkOptions(login.signal)));
-    const forget = (): void => {
-      if (this.links.get(host)?.link === link) this.links.delete(host);
-    };
-    this.links.set(host, { link, login });
-    link.then(
-      () => setImmediate(this.onLogin),
-      () => {},
-    );
-    link.then(({ closed }) => closed).then(forget, forget);
-    return link;
+  /** For requests that must all reach one helper process. */
+  withHelper<T>(host: string, work: (helper: Helper) => Promise<T>): Promise<T> {
+    return this.state.links.use(host, this.context, work);
   }
 
-  async call<T>(host: string, method: string, params: object, reply: ZodType<T>): Promise<T> {
-    return (await this.link(host)).call(method, params, reply);
+  ask<M extends CallMethod>(host: string, method: M, params: Params<M>, options?: RequestOptions): Promise<Reply<M>> {
+    return this.withHelper(host, (helper) => helper.ask(method, params, options));
+  }
+
+  open<M extends StreamMethod>(host: string, method: M, params: Params<M>): Promise<Opened<M>> {
+    return this.withHelper(host, (helper) => helper.open(method, params));
   }
 
   /** A request whose parameters hold its idempotency key. If the link is lost, it is repeated once on a new one. */
-  async change<T>(host: string, method: string, params: object, reply: ZodType<T>): Promise<T> {
-    const link = await this.link(host);
-    try {
-      return await link.call(method, params, reply);
-    } catch (error) {
-      if (!hasCode(error, "unreachable")) throw error;
-      this.trace(`${host}: repeating ${method}: ${error.message}`);
-      this.disconnect(host);
-      return this.call(host, method, params, reply);
-    }
+  change<M extends CallMethod>(host: string, method: M, params: Params<M>): Promise<Reply<M>> {
+    return this.withHelper(host, async (helper) => {
+      try {
+        return await helper.ask(method, params);
+      } catch (error) {
+        if (!hasCode(error, "unreachable")) throw error;
+        this.trace(`${host}: repeating ${method}: ${error.message}`);
+        return this.ask(host, method, params);
+      }
+    });
   }
 
-  /** Closes the link to a host, or gives up logging in to it. */
-  disconnect(host: string): void {
-    const known = this.links.get(host);
-    this.links.delete(host);
-    known?.login.abort(new MooringError("unreachable", `The login to ${host} was given up.`, "Try again."));
-    known?.link.then(
-      (link) => link.close(),
-      () => {},
-    );
+  /** A pause that ends early, by failing, when the call is cancelled. */
+  async pause(ms: number): Promise<void> {
+    const { signal } = this.context;
+    await delay(ms, undefined, { signal }).catch(() => signal?.throwIfAborted());
   }
 
   warn(text: string): void {
@@ -133,39 +116,10 @@ export class Broker {
   }
 
   notify(line: string): void {
-    if (this.mayUseTerminal) this.options.notify?.(line);
+    this.context.notify(line);
   }
 
   trace(line: string): void {
-    if (this.mayUseTerminal) this.options.trace?.(line);
-  }
-
-  close(): void {
-    for (const host of [...this.links.keys()]) this.disconnect(host);
-    this.openCatalog?.then(
-      ({ db }) => db.close(),
-      () => {},
-    );
-    this.openCatalog = undefined;
-  }
-
-  private async loadCatalog(folder: string | null): Promise<Catalog> {
-    const [{ Catalog }, { openDatabase }] = await Promise.all([
-      import("../catalog/catalog.js"),
-      import("../catalog/database.js"),
-    ]);
-    return new Catalog(openDatabase(folder, (text) => this.warn(text)));
-  }
-
-  private linkOptions(signal: AbortSignal): LinkOptions {
-    return {
-      sshConfig: this.options.sshConfig ?? (process.env.MOORING_SSH_CONFIG || undefined),
-      transport: this.options.transport ?? "auto",
-      connectTimeoutMs: this.options.connectTimeoutMs ?? 10_000,
-      interactive: this.mayUseTerminal && (this.options.interactive ?? false),
-      trace: (line) => this.trace(line),
-      notify: (line) => this.notify(line),
-      signal,
-    };
+    this.context.trace(line);
   }
 }

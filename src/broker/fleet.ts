@@ -1,14 +1,12 @@
 import pLimit from "p-limit";
 import { type MooringError, toMooringError } from "../core/errors.js";
 import type { HostStatus } from "../core/thread.js";
-import type { Broker } from "./broker.js";
-
-const MAX_LINKS = 64;
+import { MAX_LINKS } from "../hosts/pool.js";
 
 export type Answer<T> = { host: string; value: T; error?: undefined } | { host: string; error: MooringError };
 
 /** Asks hosts in parallel, so that a dead or hung one delays only itself. None of the promises rejects. */
-export function askHosts<T>(broker: Broker, hosts: string[], ask: (host: string) => Promise<T>): Promise<Answer<T>>[] {
+export function askHosts<T>(hosts: string[], ask: (host: string) => Promise<T>): Promise<Answer<T>>[] {
   const limit = pLimit(MAX_LINKS);
   return hosts.map((host) =>
     limit(async () => {
@@ -16,8 +14,6 @@ export function askHosts<T>(broker: Broker, hosts: string[], ask: (host: string)
         return { host, value: await ask(host) };
       } catch (error) {
         return { host, error: toMooringError(error) };
-      } finally {
-        if (hosts.length > MAX_LINKS) broker.disconnect(host);
       }
     }),
   );
@@ -33,5 +29,9 @@ export function toHostStatus({ host, error }: { host: string; error?: MooringErr
 /** Of several names for one account, keeps the first. */
 export function withoutAliases<T>(answers: T[], account: (answer: T) => string): T[] {
   const seen = new Set<string>();
-  return answers.filter((answer) => !seen.has(account(answer)) && seen.add(account(answer)));
+  return answers.filter((answer) => {
+    const isFirst = !seen.has(account(answer));
+    seen.add(account(answer));
+    return isFirst;
+  });
 }

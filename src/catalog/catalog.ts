@@ -1,5 +1,6 @@
 import type Database from "better-sqlite3";
-import type { Change, Inventory, Listed, Progress } from "../hosts/replies.js";
+import type { Change, Inventory, Progress } from "../protocol/threads.js";
+import type { Listed } from "../protocol/values.js";
 
 /** A host's last answer, without its threads. */
 export interface KnownHost extends Omit<Inventory, "warnings"> {

@@ -86,3 +86,9 @@ export function clockErrorMs(host: KnownHost): number {
   const errorMs = host.nowMs - host.refreshedMs;
   return Math.abs(errorMs) > 300_000 ? errorMs : 0;
 }
+
+/** The rows of a host's threads, last changed first. A negative limit is none. */
+export function newestRowIds(catalog: Catalog, host: string, limit: number): number[] {
+  const newest = "SELECT rowId FROM threads WHERE host = ? ORDER BY updatedMs DESC LIMIT ?";
+  return catalog.db.prepare<[string, number], number>(newest).pluck().all(host, limit);
+}

@@ -1,13 +1,13 @@
 import { oneLine } from "../core/text.js";
 import type { Thread } from "../core/thread.js";
-import type { Live, Site, Summary } from "../hosts/replies.js";
+import type { Live, Site, Summary } from "../protocol/values.js";
 import type { Row } from "./catalog.js";
 
 export type Shown = Omit<Summary | Row, "store" | "stamp" | "sweptMs" | "damage">;
 
 /** A thread's name everywhere. `id` may be that of a run. */
-export function makeRef(host: string, id: string, store: string): string {
-  return `${host}:${id}@${store}`;
+export function makeRef(host: string, id: string, storeKey: string): string {
+  return `${host}:${id}@${storeKey}`;
 }
 
 /** A thread has a summary, something live, or both. */

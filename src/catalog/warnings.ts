@@ -5,8 +5,14 @@ import { clockErrorMs } from "./query.js";
 const SWEEP_NOTICE_MS = 7 * 86_400_000;
 const MAX_DAMAGED = 10;
 
+export interface HostWarning {
+  text: string;
+  /** Present where the user can remove the cause. */
+  cause?: { kind: "clock" } | { kind: "sweep"; harness: string };
+}
+
 /** What the user should know about a host's threads: damage, coming deletion by a harness, and a wrong clock. */
-export function findWarnings(catalog: Catalog, host: KnownHost): string[] {
+export function findWarnings(catalog: Catalog, host: KnownHost): HostWarning[] {
   const damaged = catalog.db
     .prepare<[string], { id: string; harness: string; damage: string }>(
       "SELECT id, harness, damage FROM threads INDEXED BY damagedThreads WHERE host = ? AND damage IS NOT NULL",
@@ -19,18 +25,19 @@ export function findWarnings(catalog: Catalog, host: KnownHost): string[] {
     )
     .all(host.name, Date.now() + clockErrorMs(host) + SWEEP_NOTICE_MS);
   const errorMs = clockErrorMs(host);
-  return [
-    ...damaged.slice(0, MAX_DAMAGED).map(({ id, harness, damage }) => `${harness} thread ${id} is damaged: ${damage}`),
-    ...(damaged.length > MAX_DAMAGED ? [`${damaged.length - MAX_DAMAGED} more threads are damaged.`] : []),
-    ...doomed.map(
-      ({ harness, count, id }) =>
-        `${harness} will delete ${count === 1 ? `thread ${id}` : `${count} threads, starting with ${id},`} within 7 days, ` +
-        "as it does with old threads. Resuming a thread keeps it.",
-    ),
-    ...(errorMs
-      ? [
-          `Its clock is ${describeDuration(Math.abs(errorMs))} ${errorMs > 0 ? "ahead" : "behind"}, and so are its times.`,
-        ]
-      : []),
-  ];
+  const warnings: HostWarning[] = damaged
+    .slice(0, MAX_DAMAGED)
+    .map(({ id, harness, damage }) => ({ text: `${harness} thread ${id} is damaged: ${damage}` }));
+  if (damaged.length > MAX_DAMAGED)
+    warnings.push({ text: `${damaged.length - MAX_DAMAGED} more threads are damaged.` });
+  for (const { harness, count, id } of doomed) {
+    const which = count === 1 ? `thread ${id}` : `${count} threads, starting with ${id},`;
+    const text = `${harness} will delete ${which} within 7 days, as it does with old threads. Resuming a thread keeps it.`;
+    warnings.push({ text, cause: { kind: "sweep", harness } });
+  }
+  if (errorMs) {
+    const text = `Its clock is ${describeDuration(Math.abs(errorMs))} ${errorMs > 0 ? "ahead" : "behind"}, and so are its times.`;
+    warnings.push({ text, cause: { kind: "clock" } });
+  }
+  return warnings;
 }

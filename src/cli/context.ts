@@ -1,20 +1,18 @@
 import type { Command } from "commander";
-import { makeBroker } from "../api/make-broker.js";
-import type { Broker } from "../broker/broker.js";
-import type { TransportChoice } from "../hosts/link.js";
+import { type Api, type ApiOptions, openApi } from "../api/api.js";
 import { Output } from "./print/output.js";
 
 interface GlobalOptions {
   json?: boolean;
   verbose?: boolean;
   sshConfig?: string;
-  transport?: TransportChoice;
+  transport?: ApiOptions["transport"];
   connectTimeout?: number;
   passed?: string[];
 }
 
 export interface Context {
-  broker: Broker;
+  api: Api;
   out: Output;
   /** The words after `--`, for a command that passes them on. */
   passed: string[];
@@ -27,18 +25,19 @@ export function action<Args extends unknown[]>(
   return async function (...args) {
     const options = this.optsWithGlobals<GlobalOptions>();
     const out = new Output(options.json ?? false, options.verbose ?? false);
-    const broker = makeBroker({
-      sshConfig: options.sshConfig,
-      transport: options.transport,
-      connectTimeoutMs: options.connectTimeout,
-      interactive: Boolean(process.stdin.isTTY && process.stderr.isTTY),
-      trace: (line) => out.trace(line),
-      notify: (line) => out.note(line),
-    });
+    const { sshConfig, transport, connectTimeout } = options;
+    const api = openApi(
+      { sshConfig, transport, connectTimeoutMs: connectTimeout },
+      {
+        mayPrompt: Boolean(process.stdin.isTTY && process.stderr.isTTY),
+        trace: (line) => out.trace(line),
+        notify: (line) => out.note(line),
+      },
+    );
     try {
-      process.exitCode = (await handler({ broker, out, passed: options.passed ?? [] }, ...args)) ?? 0;
+      process.exitCode = (await handler({ api, out, passed: options.passed ?? [] }, ...args)) ?? 0;
     } finally {
-      broker.close();
+      api.close();
     }
   };
 }

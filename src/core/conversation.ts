@@ -38,3 +38,12 @@ export interface Overview {
   /** Each comes after its parent. */
   subagents: Subagent[];
 }
+
+/** A passage that a search found. */
+export interface Hit {
+  kind: "title" | "prompt" | "message";
+  at: string | null;
+  text: string;
+  /** Where the words are in `text`. */
+  highlights: [start: number, end: number][];
+}

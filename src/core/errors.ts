@@ -9,6 +9,7 @@ export const exitStatuses = {
   too_large: 1,
   rate_limited: 1,
   no_engine: 1,
+  withdrawn: 1,
   bad_usage: 2,
   bad_config: 2,
   missing_directory: 2,

@@ -6,17 +6,17 @@ import type { Thread } from "./thread.js";
 export interface ThreadName {
   host: string | null;
   id: string;
-  /** The key of its store. Only a ref has one. */
-  store: string | null;
+  /** Only a ref has one. */
+  storeKey: string | null;
 }
 
 export function parseThreadName(text: string): ThreadName {
-  const [, host, id, store] = /^(?:(.+):)?([\w.+=-]{1,200})(?:@([0-9a-f]{10}))?$/s.exec(text.trim()) ?? [];
+  const [, host, id, storeKey] = /^(?:(.+):)?([\w.+=-]{1,200})(?:@([0-9a-f]{10}))?$/s.exec(text.trim()) ?? [];
   if (!id) {
     const hint = "Give a ref, an id or HOST:ID, as `mooring ls` shows them.";
     throw new MooringError("bad_usage", `${JSON.stringify(text.slice(0, 200))} does not name a thread.`, hint);
   }
-  return { host: host ?? null, id, store: store ?? null };
+  return { host: host ?? null, id, storeKey: storeKey ?? null };
 }
 
 /** The part of an id that tells threads apart. Ids that begin with a time, as Codex's do, differ at their end. */
@@ -47,4 +47,18 @@ export function typeThread(thread: Thread): string {
 /** A name that no other request has, which is also its idempotency key. */
 export function newKey(prefix: string): string {
   return prefix + Buffer.from(crypto.getRandomValues(new Uint8Array(8))).toString("hex");
+}
+
+export interface SandboxAddress {
+  host: string;
+  name: string;
+}
+
+/** The helper's `places/sandbox/folder.py` has the same rule. */
+export const SANDBOX_NAME = /^[A-Za-z0-9][\w.-]{0,47}$/;
+
+/** `HOST:NAME`; nothing for a bare name. */
+export function parseSandboxAddress(text: string): SandboxAddress | undefined {
+  const colon = text.lastIndexOf(":");
+  return colon > 0 ? { host: text.slice(0, colon), name: text.slice(colon + 1) } : undefined;
 }

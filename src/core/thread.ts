@@ -65,3 +65,11 @@ export interface Client {
   id: string;
   name: string;
 }
+
+/** A change in a thread that has a writer, or had one until now. */
+export interface ThreadChange {
+  /** `started`: it has a writer, and had none when it was last seen. `waiting`: it needs a person. */
+  event: "started" | "working" | "waiting" | "idle" | "ended";
+  at: string;
+  thread: Thread;
+}

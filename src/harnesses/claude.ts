@@ -24,6 +24,15 @@ export const claude: Harness = {
   name: "claude",
   program: "claude",
   npmPackage: "@anthropic-ai/claude-code",
+  inDefaultImage: true,
+  // Without it, Claude Code refuses to run unattended as root.
+  rootVariables: { IS_SANDBOX: "1" },
+  confirmsKey: "ANTHROPIC_API_KEY",
+  retention: { setting: "cleanupPeriodDays", file: "~/.claude/settings.json" },
+  mcpArguments({ name, url, tokenVariable }) {
+    const server = { type: "http", url, headers: { Authorization: `Bearer \${${tokenVariable}}` } };
+    return [`--mcp-config=${JSON.stringify({ mcpServers: { [name]: server } })}`];
+  },
   newId: randomUUID,
   start: ({ id, prompt }, args) =>
     invoke(...(id ? ["--session-id", id] : []), ...args, ...(prompt === undefined ? [] : ["--", prompt])),

@@ -15,6 +15,11 @@ export const codex: Harness = {
   name: "codex",
   program: "codex",
   npmPackage: "@openai/codex",
+  inDefaultImage: true,
+  mcpArguments: ({ name, url, tokenVariable }) => [
+    "-c",
+    `mcp_servers.${name}={url=${JSON.stringify(url)},bearer_token_env_var="${tokenVariable}"}`,
+  ],
   start: ({ prompt }, args) => invoke(...IN_THE_RUN, ...args, ...(prompt === undefined ? [] : ["--", prompt])),
   // Without --cd, Codex goes back to the directory of the thread's last turn, or asks whether to.
   resume: ({ id, directory }, args) => invoke("resume", ...IN_THE_RUN, "--cd", directory, id, ...args),

@@ -13,6 +13,7 @@ export const gemini: Harness = {
   name: "gemini",
   program: "gemini",
   npmPackage: "@google/gemini-cli",
+  retention: { setting: "sessionRetention", file: "~/.gemini/settings.json" },
   newId: randomUUID,
   start: ({ id, prompt }, args) =>
     invoke(

@@ -22,6 +22,16 @@ export interface Harness {
   program: string;
   /** The npm package that installs it into a sandbox image, if there is one. */
   npmPackage: string | null;
+  /** It is in a sandbox's image unless the settings list others. */
+  inDefaultImage?: true;
+  /** What it needs in a container whose user is root, as a rootless engine's is. */
+  rootVariables?: Record<string, string>;
+  /** The variable of an API key that it asks about at its first start. */
+  confirmsKey?: string;
+  /** The setting by which it deletes old threads, if it does. */
+  retention?: { setting: string; file: string };
+  /** Arguments that give it an MCP server over HTTP. The token stays in the variable, out of `ps`. */
+  mcpArguments?(server: { name: string; url: string; tokenVariable: string }): string[];
   /** It has no store to read, and `start` opens whichever id it is given. */
   storeless?: true;
   /** Picks the id of a new thread. Absent where the harness insists on choosing. */

@@ -10,12 +10,16 @@ import { opencode, opencode2 } from "./opencode.js";
 import { pi } from "./pi.js";
 import { railway, storeless } from "./storeless.js";
 
-const BUILT_IN: Harness[] = [claude, codex, opencode, opencode2, grok, pi, gemini, copilot, railway];
+export const BUILT_IN: readonly Harness[] = [claude, codex, opencode, opencode2, grok, pi, gemini, copilot, railway];
 
 export const HARNESS_NAMES: readonly string[] = BUILT_IN.map(({ name }) => name);
 
+export function findBuiltIn(name: string): Harness | undefined {
+  return BUILT_IN.find((harness) => harness.name === name);
+}
+
 export function findHarness(name: string, declared: Record<string, DeclaredHarness>): Harness {
-  const builtIn = BUILT_IN.find((harness) => harness.name === name);
+  const builtIn = findBuiltIn(name);
   const declaration = Object.hasOwn(declared, name) ? declared[name] : undefined;
   if (builtIn && declaration) {
     throw new MooringError(

@@ -1,10 +1,11 @@
 import { MooringError } from "../core/errors.js";
 import { counted } from "../core/text.js";
+import type { Occupants } from "../protocol/sandbox.js";
+import type { Spec } from "../protocol/sandbox-record.js";
 import type { Container } from "./engine.js";
-import type { HeldSandbox, Occupants } from "./held.js";
+import type { HeldSandbox } from "./held.js";
 import { ensureImage } from "./images.js";
 import { describeChanges, launchEnvironment, makePlan } from "./plan.js";
-import type { Spec } from "./record.js";
 import { chooseImage, type WantedSpec } from "./spec.js";
 
 export type Outcome = "created" | "recreated" | "replaced" | "started" | "running";

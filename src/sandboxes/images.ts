@@ -29,7 +29,7 @@ export async function ensureImage(sandbox: HeldSandbox, choice: ImageChoice): Pr
   const layered = await sandbox.engine.findImage(layer.tag);
   if (layered) return layered;
   if (!(await sandbox.engine.succeedsIn(own.id, FIT_CHECK))) return ensureBuilt(sandbox, layer, choice.own);
-  await sandbox.call("remember_image", { id: own.id });
+  await sandbox.ask("sandbox.remember_image", { id: own.id });
   return own;
 }
 

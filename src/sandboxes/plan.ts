@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import type { ContainerCreateOptions } from "dockerode";
+import { BUILT_IN } from "../harnesses/index.js";
+import type { Spec } from "../protocol/sandbox-record.js";
 import type { Container, Image } from "./engine.js";
-import type { Spec } from "./record.js";
 
 /** Where a container sees its sandbox's folder. The helper's `sandboxes/folder.py` has the same paths. */
 export const INSIDE = { home: "/home/agent", work: "/work", run: "/run/mooring", tools: "/opt/mooring" } as const;
@@ -9,6 +10,7 @@ export const INSIDE = { home: "/home/agent", work: "/work", run: "/run/mooring",
 const PLAN_LABEL = "mooring.plan";
 const HASH_LABEL = "mooring.plan-hash";
 const PROCESS_LIMIT = 4096;
+const ROOT_VARIABLES = Object.fromEntries(BUILT_IN.flatMap(({ rootVariables = {} }) => Object.entries(rootVariables)));
 const USUAL_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
 /** A sandbox as its host describes it. */
@@ -53,8 +55,7 @@ export function makePlan(facts: HostFacts, spec: Spec, image: Image): Plan {
     LANG: own.LANG ?? "C.UTF-8",
     PATH: `${own.PATH ?? USUAL_PATH}:${INSIDE.home}/.local/bin`,
     MOORING_SANDBOX: name,
-    // Claude Code refuses to run unattended as root, which a rootless engine makes of the user, without this.
-    ...(facts.uid === 0 && { IS_SANDBOX: "1" }),
+    ...(facts.uid === 0 && ROOT_VARIABLES),
   };
   const user = `${facts.uid}:${facts.gid}`;
   return { layout: 1, name, folder, image: image.id, user, cpus, memoryBytes, network, idleMs, selinux, userns, env };

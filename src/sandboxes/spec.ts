@@ -1,11 +1,11 @@
 import { parseDurationMs } from "../core/duration.js";
 import { type ErrorCode, MooringError } from "../core/errors.js";
 import type { Settings } from "../core/settings.js";
-import { findHarness, HARNESS_NAMES } from "../harnesses/index.js";
+import { BUILT_IN, findBuiltIn } from "../harnesses/index.js";
+import type { SandboxRecord, Spec } from "../protocol/sandbox-record.js";
 import { DEFAULT_BASE, type ImageChoice } from "./images.js";
-import type { SandboxRecord, Spec } from "./record.js";
 
-const DEFAULT_HARNESSES = ["claude", "codex"];
+const DEFAULT_HARNESSES = BUILT_IN.filter(({ inDefaultImage }) => inDefaultImage).map(({ name }) => name);
 const MIN_MEMORY_BYTES = 32 * 2 ** 20;
 
 /** What a command wants a sandbox to be. */
@@ -56,7 +56,7 @@ export function chooseImage({ image, base = DEFAULT_BASE, harnesses = DEFAULT_HA
 
 function npmPackageOf(entry: string): string {
   const [name = "", version] = entry.split("@");
-  const npmPackage = HARNESS_NAMES.includes(name) && findHarness(name, {}).npmPackage;
+  const npmPackage = findBuiltIn(name)?.npmPackage;
   if (npmPackage) return version ? `${npmPackage}@${version}` : npmPackage;
   const message = `Mooring knows no package that installs ${name} into a sandbox's image.`;
   throw new MooringError("unsupported", message, "Give --image an image of your own that has it.");

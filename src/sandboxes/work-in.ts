@@ -4,7 +4,6 @@ import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import * as z from "zod";
 import { MooringError } from "../core/errors.js";
 import { Git } from "./git.js";
 import type { HeldSandbox } from "./held.js";
@@ -44,18 +43,18 @@ export async function stageWork(sandbox: HeldSandbox, source: Source): Promise<b
     );
     return false;
   }
-  if (origin || (await sandbox.call("has_work", {}, z.boolean()))) {
+  if (origin || (await sandbox.ask("sandbox.has_work", {}))) {
     const message = `${sandbox.address} already holds work${origin ? ` from ${origin.source}` : ""}.`;
     throw new MooringError("occupied", message, "Leave --from out, or choose another name.");
   }
   const script = readShipped("work/export.sh");
   if (source.kind === "client") await upload(sandbox, source.location, script);
-  else await sandbox.call("stage", { [source.kind === "url" ? "url" : "path"]: source.location, script });
+  else await sandbox.ask("sandbox.stage", { isUrl: source.kind === "url", location: source.location, script });
   return true;
 }
 
 async function upload(sandbox: HeldSandbox, directory: string, script: string): Promise<void> {
-  const { stream } = await sandbox.open("receive", {}, z.unknown());
+  const { stream } = await sandbox.open("sandbox.receive", {});
   const child = spawn("sh", ["-c", script, "export.sh", "pack"], { cwd: directory, stdio: ["ignore", "pipe", "pipe"] });
   // The host ends its side once it has written everything.
   const sent = Promise.all([pipeline(child.stdout, stream), once(stream.resume(), "end")]);

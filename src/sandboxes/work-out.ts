@@ -1,4 +1,3 @@
-import * as z from "zod";
 import { MooringError } from "../core/errors.js";
 import { whileAwake } from "./container.js";
 import type { HeldSandbox } from "./held.js";
@@ -27,7 +26,7 @@ export function diffWork(sandbox: HeldSandbox, stat: boolean): Promise<string> {
 
 /** A phrase for each part of the work that exists only in the sandbox. */
 export async function findUnpulled(sandbox: HeldSandbox): Promise<string[]> {
-  if (!(await sandbox.call("has_work", {}, z.boolean()))) return [];
+  if (!(await sandbox.ask("sandbox.has_work", {}))) return [];
   const { tree, head, headTree, others, nested } = await whileAwake(sandbox, () =>
     describe(sandbox, "export.sh", ["describe"]),
   );

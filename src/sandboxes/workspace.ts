@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { MooringError } from "../core/errors.js";
+import { objectId } from "../protocol/sandbox-record.js";
 import { readFrames } from "./frames.js";
 import type { HeldSandbox } from "./held.js";
 import { INSIDE } from "./plan.js";
-import { objectId } from "./record.js";
 import { readShipped } from "./shipped.js";
 
 const MAX_DESCRIPTION_BYTES = 1 << 20;

@@ -1,5 +1,5 @@
+import { isPrompting } from "../core/login-questions.js";
 import { oneLine } from "../core/text.js";
-import { isPrompting } from "../hosts/transports/prompt.js";
 
 /** Work that ends sooner than this shows nothing. */
 const QUIET_MS = 400;

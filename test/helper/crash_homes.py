@@ -51,7 +51,9 @@ class Home:
         return in_helper(self.path, work, fault)
 
     def call(self, method: Callable[[Json], Any], fault: Fault | None = None, **params: object) -> Any:
-        common = {"store": self.key, "id": THREAD, "client": "test", "assumeStopped": False, "copy": False}
+        client = {"id": "test", "name": "test"}
+        unset = {"assumeStopped": False, "copy": False, "sandbox": None, "run": None, "work": None}
+        common = {"storeKey": self.key, "id": THREAD, "client": client, **unset}
         return self.run(lambda: method({**common, **params}), fault)
 
     def look(self, fault: Fault | None = None) -> tuple[str, list[Json]]:

@@ -5,10 +5,14 @@ from __future__ import annotations
 import os
 import sqlite3
 from contextlib import closing, contextmanager
-from typing import Iterator
+from typing import TYPE_CHECKING, Iterator
 
 from .errors import Refusal
 from .state import now_ms, state_path
+
+if TYPE_CHECKING:
+    from . import protocol
+
 
 VERSION = 1
 WAIT_S = 20.0
@@ -56,15 +60,15 @@ def query(sql: str, *values: object) -> list[sqlite3.Row]:
 
 
 def add_event(
-    db: sqlite3.Connection, store: str, thread: str | None, action: str, client: str, detail: str | None = None
+    db: sqlite3.Connection, store_key: str, thread: str | None, action: str, client: str, detail: str | None = None
 ) -> None:
-    values = (now_ms(), store, thread, action, text(client), text(detail))
+    values = (now_ms(), store_key, thread, action, text(client), text(detail))
     db.execute("INSERT INTO events (ms, store, thread, action, client, detail) VALUES (?, ?, ?, ?, ?, ?)", values)
 
 
-def log_event(store: str, thread: str | None, action: str, client: str, detail: str | None = None) -> None:
+def log_event(store_key: str, thread: str | None, action: str, client: str, detail: str | None = None) -> None:
     with transaction() as db:
-        add_event(db, store, thread, action, client, detail)
+        add_event(db, store_key, thread, action, client, detail)
 
 
 def text(value: object) -> str | None:
@@ -81,8 +85,8 @@ def _connect(path: str, wait_s: float) -> Iterator[sqlite3.Connection]:
         except sqlite3.OperationalError as error:
             if "locked" not in str(error):
                 raise
-            hint = "Try again. If it lasts, look for a suspended Mooring helper on the host."
-            raise Refusal("store_busy", "Mooring's ledger is locked by another command.", hint) from error
+            remedy: protocol.Remedy = {"kind": "find_ledger_holder"}
+            raise Refusal("store_busy", "Mooring's ledger is locked by another command.", remedy) from error
 
 
 def _version(db: sqlite3.Connection) -> int:

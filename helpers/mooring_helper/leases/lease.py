@@ -28,11 +28,11 @@ class Owner(NamedTuple):
 
 
 class Lease:
-    def __init__(self, place: Place, store: str, thread: str) -> None:
+    def __init__(self, place: Place, store_key: str, thread: str) -> None:
         self.place = place
-        self.store = store
+        self.store = store_key
         self.thread = thread
-        self.name = lease_name(store, thread)
+        self.name = lease_name(store_key, thread)
         self.path = f"{place.run_folder}/leases/{self.name}"
         self._fd: int | None = None
 
@@ -102,8 +102,8 @@ class Lease:
             os.fsync(folder)
 
 
-def lease_name(store: str, thread: str) -> str:
-    name = f"{store}-{thread}"
+def lease_name(store_key: str, thread: str) -> str:
+    name = f"{store_key}-{thread}"
     if re.fullmatch(r"[\w-][\w.-]{0,150}", name, re.ASCII):
         return name
     import hashlib

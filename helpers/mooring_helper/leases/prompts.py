@@ -29,9 +29,9 @@ class Prompt(NamedTuple):
 
 
 class PromptQueue:
-    def __init__(self, place: Place, store: str, thread: str) -> None:
+    def __init__(self, place: Place, store_key: str, thread: str) -> None:
         self.tree = place.tree
-        self.folder = f"{place.run_folder}/prompts/{lease_name(store, thread)}"
+        self.folder = f"{place.run_folder}/prompts/{lease_name(store_key, thread)}"
 
     def all(self) -> list[Prompt]:
         matches = filter(None, map(FILE_NAME.match, self.tree.scan(self.folder)))

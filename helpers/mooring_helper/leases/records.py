@@ -89,8 +89,10 @@ def _bounded(value: object, depth: int = 2) -> object:
     return None
 
 
-def _sandbox_of(store: str) -> object:
-    remembered = read_document(Tree(), state_path("stores", f"{store}.json")) if STORE_KEY.match(store) else None
+def _sandbox_of(store_key: str) -> object:
+    remembered = (
+        read_document(Tree(), state_path("stores", f"{store_key}.json")) if STORE_KEY.match(store_key) else None
+    )
     return remembered and remembered.get("sandbox")
 
 

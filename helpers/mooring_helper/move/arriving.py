@@ -5,10 +5,10 @@ from __future__ import annotations
 import errno
 import os
 import socket
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..base.documents import Json
-from ..base.errors import Refusal
+from ..base.errors import Obstacle, Refusal
 from ..base.state import now_ms
 from ..leases.lease import Owner
 from ..places.sites import THREAD_ID, Site
@@ -20,6 +20,10 @@ from ..trash.holding import hold
 from . import packing, work
 from .packing import Piece, malformed
 from .stream import MoveStream
+
+if TYPE_CHECKING:
+    from ..base import protocol
+
 
 MAX_PARTS = 5000
 
@@ -36,18 +40,18 @@ def set_up(site: Site) -> None:
             site.place.execute(command, {**site.place.environment(), **site.store.env}, site.place.home)
         except Refusal as refusal:
             message = f"{site.harness} must make its database at the destination first, but {refusal.message}"
-            raise Refusal("failed", message, f"Install {site.harness} there and start it once.") from refusal
+            raise Refusal("failed", message, {"kind": "install_harness", "harness": site.harness}) from refusal
 
 
 def refuse_present(site: Site, threads: list[str]) -> None:
     for thread in threads:
         if site.store.sight(thread) is not None:
-            raise Refusal("occupied", f"the destination already has a thread {thread}, which is never overwritten")
+            raise Obstacle("occupied", f"the destination already has a thread {thread}, which is never overwritten")
 
 
-def stage(site: Site, request: Json, sock: socket.socket) -> None:
+def stage(site: Site, request: protocol.MoveArrive, sock: socket.socket) -> None:
     """Returns once a verified copy is on disk and nothing stands in its way. Until then it leaves nothing behind."""
-    manifest, owner = request["manifest"], Owner("move", arrival_id(request["move"]), request["client"])
+    manifest, owner = request["manifest"], Owner("move", arrival_id(request["move"]), request["client"]["name"])
     threads, pieces = _check(manifest, request["id"]), packing.parse_pieces(manifest.get("pieces"))
     parts = {f"files/{n}" for n in range(len(manifest["paths"]))} | {
         f"rows/{n}" for n in range(len(manifest["databases"]))
@@ -101,7 +105,7 @@ def _check(manifest: Any, thread: str) -> list[str]:
     return threads
 
 
-def _plan(site: Site, request: Json, owner: Owner, threads: list[str]) -> TrashEntry:
+def _plan(site: Site, request: protocol.MoveArrive, owner: Owner, threads: list[str]) -> TrashEntry:
     manifest = {
         "v": 1,
         "site": site.describe(),
@@ -110,7 +114,7 @@ def _plan(site: Site, request: Json, owner: Owner, threads: list[str]) -> TrashE
         "remains": [],
         "bytes": request["bytes"],
         "move": {"id": request["move"], "peer": request["peer"], "committed": False},
-        "work": request.get("work") and work.plan(request["work"], owner.id),
+        "work": work.plan(request["work"], owner.id) if request["work"] else None,
     }
     return TrashEntry(owner.id, "arriving", site.key, threads[0], now_ms(), owner.client, manifest)
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 from contextlib import contextmanager
-from typing import Iterator
+from typing import TYPE_CHECKING, Iterator
 
 from ..base import ledger
 from ..base.documents import Json
-from ..base.errors import Refusal
+from ..base.errors import Obstacle, Refusal
 from ..base.tree import Tree
 from ..leases.lease import Owner
 from ..leases.prompts import PromptQueue
@@ -23,6 +23,10 @@ from ..trash.holding import hold
 from . import packing
 from .packing import Part
 from .stream import MoveStream
+
+if TYPE_CHECKING:
+    from ..base import protocol
+
 
 COMMIT = b"c"
 
@@ -102,7 +106,7 @@ class Departure:
 
 
 @contextmanager
-def depart(site: Site, thread: str, owner: Owner, peer: Json, assume_stopped: bool) -> Iterator[Departure]:
+def depart(site: Site, thread: str, owner: Owner, peer: protocol.Peer, assume_stopped: bool) -> Iterator[Departure]:
     """Unless the block commits, the thread stays in its store and the verdict is no."""
     if find_entry(owner.id):
         raise Refusal("bad_usage", f"The move {owner.id} has been tried before.")
@@ -154,4 +158,4 @@ def _close(entry: TrashEntry, manifest: Json) -> TrashEntry:
 def refuse_parked(site: Site, thread: str) -> None:
     waiting = [prompt for prompt in PromptQueue(site.place, site.key, thread).all() if prompt.state == "parked"]
     if waiting:
-        raise Refusal("would_lose_work", f"it has parked prompts ({len(waiting)}), which would stay behind")
+        raise Obstacle("would_lose_work", f"it has parked prompts ({len(waiting)}), which would stay behind")

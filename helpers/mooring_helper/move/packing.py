@@ -9,7 +9,7 @@ import stat
 from contextlib import ExitStack, contextmanager
 from typing import BinaryIO, Callable, Iterator, NamedTuple, Sequence
 
-from ..base.errors import Refusal
+from ..base.errors import Obstacle, Refusal
 from ..base.tree import Tree
 from ..plans.transfer import CHUNK, Location
 
@@ -128,7 +128,7 @@ def receive(folder: str, pieces: Sequence[Piece], read: Callable[[int], bytes]) 
 
 
 def changed() -> Refusal:
-    return Refusal("held", "it changed while it was being copied", "Find what is writing it, then move it again.")
+    return Obstacle("held", "it changed while it was being copied", {"kind": "find_writer"})
 
 
 def malformed(what: str) -> Refusal:

@@ -6,7 +6,7 @@ import os
 import socket
 from contextlib import suppress
 
-from ..base.errors import Refusal
+from ..base.errors import Obstacle, Refusal
 from ..plans.records import TrashEntry
 from ..plans.recovery import CANCEL
 
@@ -14,7 +14,7 @@ LOOK_EVERY_S = 0.2
 
 
 def superseded() -> Refusal:
-    return Refusal("held", "another command has taken its move over", "See where it is: mooring ls")
+    return Obstacle("held", "another command has taken its move over", {"kind": "find_thread"})
 
 
 class MoveStream:

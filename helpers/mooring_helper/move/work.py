@@ -44,7 +44,7 @@ def unpack(entry: TrashEntry, script: str, remote: str | None, sock: socket.sock
 def _run(script: list[str], directory: str, output: int, failure: str) -> None:
     env = read_environment()
     if not shutil.which("git", path=env.get("PATH")):
-        raise Refusal("unsupported", "--with-work needs git on both hosts.", "Install it, or leave the flag out.")
+        raise Refusal("unsupported", "--with-work needs git on both hosts.", {"kind": "move_without_work"})
     done = subprocess.run(
         ["sh", "-c", *script], cwd=directory, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE
     )

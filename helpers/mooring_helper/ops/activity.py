@@ -5,13 +5,17 @@ from __future__ import annotations
 import select
 import socket
 import time
+from typing import TYPE_CHECKING
 
-from ..base.documents import Json
 from ..base.errors import CannotTell
 from ..places.place import all_places
 from ..places.sites import discover
 from ..threads.occupancy import Occupancy
 from ..wire.streams import Stream, serve
+
+if TYPE_CHECKING:
+    from ..base import protocol
+
 
 __all__ = ["follow"]
 
@@ -21,7 +25,7 @@ CPU_SHARE = 0.02
 MAX_QUIET_S = 30.0
 
 
-def follow(params: Json) -> Stream:
+def follow(params: protocol.ActivityFollow) -> Stream[protocol.ActivityFollowReply]:
     """Sends a byte at once, and another whenever a live thread's state or activity has changed."""
 
     def send(sock: socket.socket) -> None:

@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
-from ..base.documents import Json
 from ..places.place import find_place
 from ..work.checkouts import Checkouts
+
+if TYPE_CHECKING:
+    from ..base import protocol
+
 
 __all__ = ["locate"]
 
 MAX_TEXT = 4096
 
 
-def locate(params: Json) -> Json:
+def locate(params: protocol.CheckoutsLocate) -> protocol.CheckoutsLocateReply:
     """For each of `directories` in `sandbox`, its checkout and its own path from that checkout's root, or null."""
-    tree = find_place(params.get("sandbox")).tree
+    tree = find_place(params["sandbox"]).tree
     checkouts = Checkouts(tree)
 
-    def describe(directory: str) -> Json | None:
+    def describe(directory: str) -> protocol.LocatedCheckout | None:
         if not os.path.isabs(directory) or len(directory) > MAX_TEXT:
             return None
         try:

@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import os
 import re
-import shlex
 import shutil
 import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
 
 from ..base import state
-from ..base.documents import Json
 from ..base.errors import Refusal
 from ..places import login
 from ..places.sandbox.engine import find_engine
 from ..system.linux import NEEDED_MODULES, logind
 from ..system.writable import read_only_reason
+
+if TYPE_CHECKING:
+    from ..base import protocol
+
 
 __all__ = ["examine"]
 
@@ -25,7 +28,7 @@ VERSION_WAIT_S = 30
 LOW_SPACE_BYTES = 100 << 20
 
 
-def examine(params: Json) -> list[Json]:
+def examine(params: protocol.DoctorExamine) -> protocol.DoctorExamineReply:
     """`harnesses` maps each name to its program."""
     env = login.read_environment()
     with ThreadPoolExecutor(4) as pool:
@@ -35,68 +38,69 @@ def examine(params: Json) -> list[Json]:
     return [_python(), _state_folder(), _dtach(env), _logind(), engine.result(), *(found or [_no_harness(env)])]
 
 
-def _check(name: str, status: str, detail: str, remedy: str | None = None) -> Json:
+def _check(
+    name: str, status: protocol.CheckStatus, detail: str, remedy: protocol.Remedy | None = None
+) -> protocol.Check:
     return {"name": name, "status": status, "detail": detail, "remedy": remedy}
 
 
-def _python() -> Json:
+def _python() -> protocol.Check:
     detail = f"{sys.version.split()[0]} at {sys.executable}"
     for module in ("sqlite3", *NEEDED_MODULES):
         try:
             __import__(module)
         except ImportError:
-            return _check("python", "fault", f"{detail} lacks {module}", "Install the system's whole python3 package.")
+            return _check("python", "fault", f"{detail} lacks {module}", {"kind": "install_python"})
     return _check("python", "ok", detail)
 
 
-def _state_folder() -> Json:
+def _state_folder() -> protocol.Check:
     folder = state.state_path()
     refusal = read_only_reason()
     if refusal:
-        return _check("state", "warning", refusal.message, refusal.hint)
+        return _check("state", "warning", refusal.message, refusal.remedy)
     try:
         with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
             probe.write(b"x")
         mode, free = os.stat(folder).st_mode & 0o777, shutil.disk_usage(folder).free
     except OSError as error:
-        remedy = "Free some space there, or give the folder back to your user."
-        return _check("state", "fault", f"{folder} cannot be written: {error.strerror}", remedy)
+        detail = f"{folder} cannot be written: {error.strerror}"
+        return _check("state", "fault", detail, {"kind": "free_space_or_own"})
     if mode & 0o077:
-        return _check("state", "fault", f"{folder} is open to other users", f"chmod 700 {shlex.quote(folder)}")
+        return _check("state", "fault", f"{folder} is open to other users", {"kind": "close_folder", "path": folder})
     if free < LOW_SPACE_BYTES:
-        remedy = "Free some space. The trash counts too: mooring trash ls"
-        return _check("state", "warning", f"{folder} has {free >> 20} MiB free", remedy)
+        return _check("state", "warning", f"{folder} has {free >> 20} MiB free", {"kind": "free_space"})
     return _check("state", "ok", f"{folder}, {free / (1 << 30):.1f} GiB free")
 
 
-def _dtach(env: dict[str, str]) -> Json:
+def _dtach(env: dict[str, str]) -> protocol.Check:
     path = shutil.which("dtach", path=f"{env.get('PATH', '')}:{os.defpath}")
     if path:
         return _check("dtach", "ok", path)
-    return _check("dtach", "note", "not installed; runs outlive the link without it", "sudo apt install dtach")
+    return _check("dtach", "note", "not installed; runs outlive the link without it", {"kind": "install_dtach"})
 
 
-def _logind() -> Json:
-    warnings: list[str] = []
+def _logind() -> protocol.Check:
+    warnings: list[protocol.HostWarning] = []
     in_own_scope = logind.own_scope(warnings)
     if warnings:
-        return _check("logind", "fault", "KillUserProcesses=yes ends every run at logout", "loginctl enable-linger")
+        return _check("logind", "fault", "KillUserProcesses=yes ends every run at logout", {"kind": "enable_linger"})
     return _check("logind", "ok", "each run gets a scope of its own" if in_own_scope else "runs outlive the login")
 
 
-def _engine() -> Json:
+def _engine() -> protocol.Check:
     try:
         engine = find_engine()
     except Refusal as refusal:
-        return _check("engine", "note", f"{refusal.message} Only sandboxes need one.", refusal.hint)
+        return _check("engine", "note", f"{refusal.message} Only sandboxes need one.", refusal.remedy)
     return _check("engine", "ok", engine["socket"] + (", rootless" if engine["rootless"] else ""))
 
 
-def _harness(name: str, program: str, env: dict[str, str]) -> Json | None:
+def _harness(name: str, program: str, env: dict[str, str]) -> protocol.Check | None:
     path = shutil.which(program, path=env.get("PATH"))
     if not path:
         return None
-    remedy = f"Log in and run `{shlex.quote(program)} --version`; reinstall it if that fails."
+    remedy: protocol.Remedy = {"kind": "check_harness", "program": program}
     # A file, since a child that the harness leaves behind would keep a pipe open.
     with tempfile.TemporaryFile() as output:
         try:
@@ -113,6 +117,6 @@ def _harness(name: str, program: str, env: dict[str, str]) -> Json | None:
     return _check(name, "ok", f"{version[:100]} at {path}")
 
 
-def _no_harness(env: dict[str, str]) -> Json:
+def _no_harness(env: dict[str, str]) -> protocol.Check:
     detail = f"none on the PATH of {login.login_shell()}: {env.get('PATH', '')[:1000]}"
-    return _check("harnesses", "note", detail, "Install one, or use a sandbox: mooring new claude --sandbox NAME")
+    return _check("harnesses", "note", detail, {"kind": "get_harness"})

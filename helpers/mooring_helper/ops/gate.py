@@ -7,18 +7,23 @@ import select
 import socket
 import threading
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from ..base.documents import Json
 from ..keeper import frames
 from ..runs.launching import launch
 from ..wire.streams import Stream, serve
 
+if TYPE_CHECKING:
+    from ..base import protocol
+
+
 __all__ = ["run"]
 
 CHUNK = 1 << 16
 
 
-def run(params: Json) -> Stream:
+def run(params: protocol.GateRun) -> Stream[protocol.GateRunReply]:
     """The client's bytes are the command's input. Back go frames of output, each led by 1 or 2, then how it ended."""
     (stdin, to_stdin), (from_stdout, stdout), (from_stderr, stderr) = os.pipe(), os.pipe(), os.pipe()
     try:

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import socket
+from typing import TYPE_CHECKING
 
-from ..base.documents import Json
 from ..base.errors import Refusal
 from ..wire.streams import Stream
+
+if TYPE_CHECKING:
+    from ..base import protocol
+
 
 __all__ = ["connect"]
 
 CONNECT_WAIT_S = 10
 
 
-def connect(params: Json) -> Stream:
+def connect(params: protocol.LinkConnect) -> Stream[protocol.LinkConnectReply]:
     """A connection to `port` on the host's loopback. Dev servers listen on either of its addresses."""
     port = int(params["port"])
     for address in ("127.0.0.1", "::1"):

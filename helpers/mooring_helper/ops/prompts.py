@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import time
+from typing import TYPE_CHECKING
 
 from ..base import ledger
-from ..base.documents import Json
 from ..base.errors import Refusal
 from ..leases.lease import Lease
 from ..leases.prompts import Prompt, PromptQueue
@@ -15,12 +15,16 @@ from ..system.writable import require_writable
 from ..threads.claiming import Held
 from ..threads.occupancy import Occupancy
 
+if TYPE_CHECKING:
+    from ..base import protocol
+
+
 __all__ = ["cancel", "entries", "send", "wait"]
 
 WAIT_S = 10.0
 
 
-def send(params: Json) -> Json:
+def send(params: protocol.PromptsSend) -> protocol.PromptsSendReply:
     """Parks the prompt, and answers once a keeper has undertaken to deliver it. A refused prompt is never delivered."""
     require_writable()
     site, thread, queue = _open(params)
@@ -28,7 +32,12 @@ def send(params: Json) -> Json:
     is_repeat = any(prompt.id == params["key"] for prompt in queue.all())
     if not is_repeat and status.reason and status.state != "starting" and not params["launch"]["assumeStopped"]:
         raise Held(thread, status)
-    document = {name: params[name] for name in ("text", "client", "argv", "env")}
+    document = {
+        "text": params["text"],
+        "client": params["client"]["name"],
+        "argv": params["argv"],
+        "env": params["env"],
+    }
     prompt, started = parking.park(queue, params["key"], document), False
     try:
         if prompt.state == "parked" and not params["argv"] and not status.run:
@@ -45,36 +54,36 @@ def send(params: Json) -> Json:
     return {"started": started, "prompt": parking.describe_prompt(site, thread, queue, prompt)}
 
 
-def entries(params: Json) -> Json:
+def entries(params: protocol.PromptsEntries) -> protocol.PromptsEntriesReply:
     site, thread, queue = _open(params)
     return {"prompts": [parking.describe_prompt(site, thread, queue, prompt) for prompt in queue.all()[-1200:]]}
 
 
-def cancel(params: Json) -> Json:
+def cancel(params: protocol.PromptsCancel) -> protocol.PromptsCancelReply:
     require_writable()
     site, thread, queue = _open(params)
     prompt = _find(queue, params["prompt"])
     if prompt.state == "parked" and queue.advance(prompt, "cancelled"):
-        ledger.log_event(site.key, thread, "cancel", params["client"], f"prompt {prompt.id}")
+        ledger.log_event(site.key, thread, "cancel", params["client"]["name"], f"prompt {prompt.id}")
     return {"prompt": parking.describe_prompt(site, thread, queue, prompt)}
 
 
-def wait(params: Json) -> Json:
+def wait(params: protocol.PromptsWait) -> protocol.PromptsWaitReply:
     """Returns after a while even so: the client asks again, and a helper whose client has gone can exit."""
     site, thread, queue = _open(params)
     prompt, deadline = _find(queue, params["prompt"]), time.monotonic() + WAIT_S
     while True:
         described = parking.describe_prompt(site, thread, queue, prompt)
         if not described["attended"]:
-            outcome = parking.read_outcome(site, thread, queue, prompt._replace(state=described["state"]))
-            return {"prompt": described, **outcome}
+            reply, errors = parking.read_outcome(site, thread, queue, prompt._replace(state=described["state"]))
+            return {"prompt": described, "reply": reply, "errors": errors}
         if time.monotonic() > deadline:
             return {"prompt": described, "reply": None, "errors": ""}
         time.sleep(0.1)
 
 
-def _open(params: Json) -> tuple[Site, str, PromptQueue]:
-    site = find_site(params["store"])
+def _open(params: protocol.ThreadAddress) -> tuple[Site, str, PromptQueue]:
+    site = find_site(params["storeKey"])
     return site, params["id"], PromptQueue(site.place, site.key, params["id"])
 
 

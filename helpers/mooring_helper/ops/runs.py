@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import socket
+from typing import TYPE_CHECKING, cast
 
 from ..base.documents import Json
 from ..base.errors import Refusal
@@ -19,6 +20,10 @@ from ..threads.claiming import Held
 from ..threads.history import finished_run
 from ..wire.streams import Stream, serve
 
+if TYPE_CHECKING:
+    from ..base import protocol
+
+
 __all__ = ["connect", "directory", "start", "stop"]
 
 TRIES = 5
@@ -28,9 +33,9 @@ START_WAIT_S = 60.0
 _tethers: list[socket.socket] = []
 
 
-def directory(params: Json) -> Json:
+def directory(params: protocol.RunsDirectory) -> protocol.RunsDirectoryReply:
     """A path as the user typed it, resolved where it will be used."""
-    place, path = find_place(params.get("sandbox")), params["path"]
+    place, path = find_place(params["sandbox"]), params["path"]
     relative = path[2:] if path == "~" or path.startswith("~/") else path
     resolved = place.tree.real_path(os.path.normpath(os.path.join(place.home, relative)))
     if not place.is_directory(resolved):
@@ -38,12 +43,12 @@ def directory(params: Json) -> Json:
     return {"path": resolved}
 
 
-def start(params: Json) -> Json:
+def start(params: protocol.RunsStart) -> protocol.RunsStartReply:
     """Makes sure that the thread has a run. The run's id is the request's key."""
-    place = find_place(params.get("sandbox"))
+    place = find_place(params["sandbox"])
     earlier = finished_run(place, params["run"])
     if earlier and earlier.keeper_pid:
-        return {"kind": "started", "run": earlier.id, "store": earlier.store, "warnings": []}
+        return {"kind": "started", "run": earlier.id, "storeKey": earlier.store, "warnings": []}
     for attempt in range(1, TRIES + 1):
         try:
             return _start(params)
@@ -56,16 +61,16 @@ def start(params: Json) -> Json:
             if now and state in ("starting", "running"):
                 if now.mode in ("headless", "gate") or now.thread != params["thread"]:
                     raise
-                return {"kind": "running", "run": other.id, "store": other.store, "warnings": []}
+                return {"kind": "running", "run": other.id, "storeKey": other.store, "warnings": []}
         except Refusal as refusal:
             if refusal.code != "withdrawn" or attempt == TRIES:
                 raise
     raise AssertionError("the last try returns or raises")
 
 
-def connect(params: Json) -> Stream:
+def connect(params: protocol.RunsConnect) -> Stream[protocol.RunsConnectReply]:
     """The keeper's socket, already sent the client's opening request."""
-    place = find_place(params.get("sandbox"))
+    place = find_place(params["sandbox"])
     sock = keepers.reach(place, params["run"])
     if isinstance(sock, Verdict):
         return serve(describe_end(place, params["run"], sock), lambda _: None)
@@ -74,27 +79,34 @@ def connect(params: Json) -> Stream:
     return Stream({"kind": "connected"}, sock)
 
 
-def stop(params: Json) -> Json:
+def stop(params: protocol.RunsStop) -> protocol.RunsStopReply:
     require_writable()
-    site = find_site(params["store"])
+    site = find_site(params["storeKey"])
     if params["id"]:
         return {"stopped": stop_thread(site, params["id"], params["client"])}
-    verdict = judge_run(site.place, params["run"])
+    verdict = judge_run(site.place, params["run"] or "")
     if verdict.run and verdict.state != "gone":
         stop_run(site, verdict.run, params["client"])
     return {"stopped": verdict.state != "gone"}
 
 
-def describe_end(place: Place, run_id: str, verdict: Verdict) -> Json:
+def describe_end(place: Place, run_id: str, verdict: Verdict) -> protocol.Exited | protocol.Unreached:
     """Why a run's keeper cannot be spoken to."""
     if verdict.state == "unknown":
         return {"kind": "unknown", "reason": verdict.reason}
     run = finished_run(place, run_id)
-    lost = {"status": None, "reason": verdict.reason or "its keeper was killed", "lastOutput": "", "fault": True}
-    return {"kind": "exited", **(run.exit if run and run.exit else lost)}
+    if run and run.exit:
+        return _exited(run.exit)
+    reason = verdict.reason or "its keeper was killed"
+    return {"kind": "exited", "status": None, "reason": reason, "lastOutput": "", "fault": True}
 
 
-def _start(params: Json) -> Json:
+def _exited(said: Json) -> protocol.Exited:
+    """The client checks what a keeper says."""
+    return cast("protocol.Exited", {**said, "kind": "exited"})
+
+
+def _start(params: protocol.Launch) -> protocol.RunsStartReply:
     site, events, warnings = launch(params)
     _tethers.append(events)
     if params["wait"]:
@@ -103,8 +115,8 @@ def _start(params: Json) -> Json:
         except OSError:
             raise keeper_failure(site.place, params["run"]) from None
         if event.get("event") == "exited":
-            return {**event, "kind": "exited"}
+            return _exited(event)
     if params["persist"] != "none":
         _tethers.remove(events)
         events.close()
-    return {"kind": "started", "run": params["run"], "store": site.key, "warnings": warnings}
+    return {"kind": "started", "run": params["run"], "storeKey": site.key, "warnings": warnings}

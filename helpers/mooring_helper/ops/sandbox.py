@@ -6,8 +6,9 @@ import os
 import select
 import socket
 from contextlib import ExitStack, closing, suppress
+from typing import TYPE_CHECKING, cast
 
-from ..base.documents import Json, encode
+from ..base.documents import encode
 from ..base.errors import CannotTell, Refusal
 from ..base.state import state_path
 from ..base.tree import Tree
@@ -21,6 +22,10 @@ from ..sandboxes.occupants import find_occupants
 from ..stores import HARNESSES, store_class
 from ..system.writable import require_writable
 from ..wire.streams import Stream, serve
+
+if TYPE_CHECKING:
+    from ..base import protocol
+
 
 __all__ = [
     "abandon",
@@ -44,7 +49,7 @@ __all__ = [
 HOLD_WAIT_S = 3.0
 
 
-def hold(params: Json) -> Stream:
+def hold(params: protocol.SandboxHold) -> Stream[protocol.SandboxHoldReply]:
     """Keeps the sandbox's lock until the stream is closed. Refuses with `occupied` while another has it."""
     require_writable()
     folder = Folder(params["name"])
@@ -66,8 +71,8 @@ def hold(params: Json) -> Stream:
             tools.install(folder, uid, gid)
             with suppress(CannotTell):  # The client finds that out, and says what to do.
                 Sandbox(folder).postpone_idle_stop()
-        reply = {
-            "record": record,
+        reply: protocol.SandboxHoldReply = {
+            "record": cast("protocol.SandboxRecord", record),
             "container": folder.container(record),
             "folder": os.path.realpath(folder.path()),
             "uid": uid,
@@ -85,7 +90,7 @@ def hold(params: Json) -> Stream:
     return serve(reply, keep)
 
 
-def engine(params: Json) -> Stream:
+def engine(params: protocol.SandboxEngine) -> Stream[protocol.SandboxEngineReply]:
     """A connection to the engine that has the sandbox."""
     try:
         return Stream({}, find_sandbox(params["name"]).engine().connect())
@@ -93,11 +98,11 @@ def engine(params: Json) -> Stream:
         raise explain(error, "unknown_state") from error
 
 
-def save(params: Json) -> None:
+def save(params: protocol.SandboxSave) -> protocol.SandboxSaveReply:
     Folder(params["name"]).update(params["changes"])
 
 
-def abandon(params: Json) -> None:
+def abandon(params: protocol.SandboxAbandon) -> protocol.SandboxAbandonReply:
     """Takes back a sandbox that could not be made, and has no container. One that holds any file stays."""
     import shutil
 
@@ -107,71 +112,72 @@ def abandon(params: Json) -> None:
         shutil.rmtree(folder.path())
 
 
-def remember_image(params: Json) -> None:
+def remember_image(params: protocol.SandboxRememberImage) -> protocol.SandboxRememberImageReply:
     os.close(Tree().open_fd(state_path("cache", "images", os.path.basename(params["id"])), os.O_CREAT))
 
 
-def occupants(params: Json) -> Json:
+def occupants(params: protocol.SandboxOccupants) -> protocol.SandboxOccupantsReply:
     return find_occupants(find_sandbox(params["name"]).look()).counts
 
 
-def inventory(params: Json) -> list[Json]:
+def inventory(params: protocol.SandboxInventory) -> protocol.SandboxInventoryReply:
     return [_describe(Sandbox(folder)) for folder in all_folders()]
 
 
-def _describe(sandbox: Sandbox) -> Json:
-    found: Json = {"name": sandbox.sandbox, "folder": sandbox.folder.path(), "state": "unknown"}
+def _describe(sandbox: Sandbox) -> protocol.ListedSandbox:
+    found: protocol.ListedSandbox = {"name": sandbox.folder.name, "folder": sandbox.folder.path(), "state": "unknown"}
     try:
         record = sandbox.folder.read()
-        found.update(record=record, container=sandbox.folder.container(record), createdMs=record.get("createdMs"))
+        found["record"] = cast("protocol.SandboxRecord", record)
+        found["container"], found["createdMs"] = sandbox.folder.container(record), record.get("createdMs")
         container = sandbox.inspect()
         if container and container["State"].get("Status") == "paused":
             return {**found, "state": "paused"}
         table = container_table(container)
-        return {**found, "state": "running" if table.all else "stopped", **find_occupants(table).counts}
+        return {**found, "state": "running" if table.all else "stopped", "occupants": find_occupants(table).counts}
     except (Refusal, OSError) as error:
         return {**found, "reason": str(error)}
 
 
-def has_work(params: Json) -> bool:
+def has_work(params: protocol.SandboxHasWork) -> protocol.SandboxHasWorkReply:
     with find_sandbox(params["name"]).tree.folder(WORK) as work, os.scandir(work) as entries:
         return any(entry.name != ".mooring-incoming" for entry in entries)
 
 
-def stage(params: Json) -> None:
-    """Stages the work of a `url`, or of a `path` on the host."""
+def stage(params: protocol.SandboxStage) -> protocol.SandboxStageReply:
+    """Stages the work of a git URL, or of a path on the host."""
     from ..sandboxes import source
 
     folder = Folder(params["name"])
-    if "url" in params:
-        source.stage_url(folder, params["url"], params["script"])
+    if params["isUrl"]:
+        source.stage_url(folder, params["location"], params["script"])
     else:
-        source.stage_path(folder, params["path"], params["script"])
+        source.stage_path(folder, params["location"], params["script"])
 
 
-def receive(params: Json) -> Stream:
+def receive(params: protocol.SandboxReceive) -> Stream[protocol.SandboxReceiveReply]:
     """Stages the work that the client sends."""
     from ..sandboxes.source import stage_stream
 
     return serve({}, lambda stream: stage_stream(Folder(params["name"]), stream))
 
 
-def unstage(params: Json) -> None:
+def unstage(params: protocol.SandboxUnstage) -> protocol.SandboxUnstageReply:
     from ..sandboxes.source import discard_staged
 
     discard_staged(Folder(params["name"]))
 
 
-def prepare_home(params: Json) -> Json:
+def prepare_home(params: protocol.SandboxPrepareHome) -> protocol.SandboxPrepareHomeReply:
     """Lends the logins of the harnesses in `borrow`, and answers the first questions of the one in `unattended`."""
     tree = find_sandbox(params["name"]).tree
-    if params.get("unattended") in HARNESSES:
-        store_class(params["unattended"])(tree, HOME, {}).skip_first_questions(WORK, params.get("keyEnding"))
+    if params["unattended"] and params["unattended"] in HARNESSES:
+        store_class(params["unattended"])(tree, HOME, {}).skip_first_questions(WORK, params["keyEnding"])
     loans = {harness: lend_login(harness, tree, HOME) for harness in params["borrow"]}
     return {harness: {"outcome": loan.outcome, "expiresMs": loan.expires_ms} for harness, loan in loans.items()}
 
 
-def offer_shell(params: Json) -> Stream:
+def offer_shell(params: protocol.SandboxOfferShell) -> Stream[protocol.SandboxOfferShellReply]:
     """Gives the command that starts a shell with `variables`. The shell is hung up when the stream is closed."""
     from ..sandboxes.rendezvous import Rendezvous
 
@@ -188,20 +194,20 @@ def offer_shell(params: Json) -> Stream:
     return serve([*tools.inside_command("shell"), rendezvous.path], attend)
 
 
-def connect(params: Json) -> Stream:
+def connect(params: protocol.SandboxConnect) -> Stream[protocol.SandboxConnectReply]:
     """A connection to `port` on the sandbox's loopback."""
     from ..sandboxes.ports import connect_port
 
     return Stream({}, connect_port(params["name"], int(params["port"])))
 
 
-def drain(params: Json) -> None:
+def drain(params: protocol.SandboxDrain) -> protocol.SandboxDrainReply:
     from ..sandboxes import ending
 
     ending.drain(find_sandbox(params["name"]), params["client"])
 
 
-def trash(params: Json) -> str:
+def trash(params: protocol.SandboxTrash) -> protocol.SandboxTrashReply:
     from ..sandboxes.ending import trash_sandbox
 
-    return trash_sandbox(find_sandbox(params["name"]), params["client"]["name"], bool(params.get("force"))).id
+    return trash_sandbox(find_sandbox(params["name"]), params["client"]["name"], params["force"]).id

@@ -5,10 +5,9 @@ from __future__ import annotations
 import socket
 import sqlite3
 from contextlib import suppress
-from typing import Iterator
+from typing import TYPE_CHECKING, Iterator
 
-from ..base.documents import Json
-from ..base.errors import CannotTell, Refusal
+from ..base.errors import CannotTell, Obstacle, Refusal
 from ..base.state import home, now_ms
 from ..leases.records import RUN_ID, Run, list_runs, read_run
 from ..places.place import all_places
@@ -21,15 +20,20 @@ from ..threads.occupancy import Occupancy, Status
 from ..threads.summaries import describe
 from ..wire.streams import Stream, serve
 
+if TYPE_CHECKING:
+    from ..base import protocol
+
+
 __all__ = ["changes", "find", "log"]
 
 MAX_MATCHES = 20
 
 
-def changes(params: Json) -> Stream:
+def changes(params: protocol.ThreadsChanges) -> Stream[protocol.ThreadsChangesReply]:
     """What is live now, followed by the summaries that have changed since the client's cursor."""
     warnings: list[str] = []
-    stores, live, scans = [], [], []
+    stores: list[protocol.ListedSite] = []
+    live, scans = [], []
     for occupancy, site in _sites():
         sightings, blind = _scan(site, warnings), occupancy.blind
         scans.append((site, sightings))
@@ -44,21 +48,23 @@ def changes(params: Json) -> Stream:
         if found or sightings != {}:
             stores.append({**site.describe(), "blind": blind})
     read_only = read_only_reason()
+    sent: list[protocol.HostWarning] = [*warnings[:200]]
     if read_only:
-        warnings.append(f"{read_only.message} {read_only.hint or ''}".strip())
+        sent.append({"message": read_only.message, "remedy": read_only.remedy})
 
     def send(sock: socket.socket) -> None:
-        for line in inventory.changes_since(params.get("cursor"), scans):
+        for line in inventory.changes_since(params["cursor"], scans):
             sock.sendall(line)
 
-    host = {"nowMs": now_ms(), "account": machine.account_id(home()), "home": home()}
-    listed = {"stores": stores, "live": live, "warnings": warnings[:200]}
-    return serve({**host, **listed}, send)
+    account = machine.account_id(home())
+    return serve(
+        {"nowMs": now_ms(), "account": account, "home": home(), "stores": stores, "live": live, "warnings": sent}, send
+    )
 
 
-def find(params: Json) -> Json:
+def find(params: protocol.ThreadsFind) -> protocol.ThreadsFindReply:
     """The threads whose id starts or ends with `id`; with `store`, only that exact one. A run's id also works."""
-    wanted, key = params["id"], params.get("store")
+    wanted, key = params["id"], params["storeKey"]
     run = _find_run(wanted) if RUN_ID.match(wanted) else None
     matches = _match_threadless(run) if run and not run.thread else []
     if run and not matches:
@@ -82,22 +88,33 @@ def find(params: Json) -> Json:
     }
 
 
-def log(params: Json) -> Json:
+def log(params: protocol.ThreadsLog) -> protocol.ThreadsLogReply:
     from ..base import ledger
     from ..threads.history import copy_events
 
     # What live runs have done is not in the ledger yet. Without it, or without the store, the rest is still shown.
     with suppress(OSError, Refusal):
-        place = find_site(params["store"]).place
+        place = find_site(params["storeKey"]).place
         found = () if read_only_reason() else (read_run(place, one) for one in list_runs(place))
-        runs = [run for run in found if run and run.store == params["store"]]
+        runs = [run for run in found if run and run.store == params["storeKey"]]
         if runs:
             with ledger.transaction() as db:
                 for run in runs:
                     copy_events(db, place, run)
     newest = "SELECT * FROM events WHERE store = ? AND thread = ? ORDER BY ms DESC, seq DESC LIMIT 10000"
-    rows = reversed(ledger.query(newest, params["store"], params["id"]))
-    return {"events": [{name: row[name] for name in ("ms", "action", "client", "run", "detail")} for row in rows]}
+    rows = reversed(ledger.query(newest, params["storeKey"], params["id"]))
+    return {
+        "events": [
+            {
+                "ms": row["ms"],
+                "action": row["action"],
+                "client": row["client"],
+                "run": row["run"],
+                "detail": row["detail"],
+            }
+            for row in rows
+        ]
+    }
 
 
 def _sites() -> Iterator[tuple[Occupancy, Site]]:
@@ -110,7 +127,7 @@ def _scan(site: Site, warnings: list[str]) -> inventory.Scan:
     try:
         found = site.store.scan(warnings)
         if len(found) > MAX_THREADS:
-            raise Refusal("too_large", f"it holds more than {MAX_THREADS:,} threads")
+            raise Obstacle("too_large", f"it holds more than {MAX_THREADS:,} threads")
     except (OSError, Refusal, sqlite3.Error) as error:
         warnings.append(f"The {site.harness} store {site.store.path} cannot be read: {error}")
         return None
@@ -138,7 +155,7 @@ def _live_ids(occupancy: Occupancy, site: Site) -> list[str]:
         return []
 
 
-def _match(occupancy: Occupancy, site: Site, thread: str) -> list[Json]:
+def _match(occupancy: Occupancy, site: Site, thread: str) -> list[protocol.Match]:
     sighting, status = site.store.sight(thread), occupancy.status(site, thread)
     if sighting is None and not (status.run or status.writers or status.state in ("moving", "ending")):
         return []
@@ -157,13 +174,13 @@ def _find_run(run_id: str) -> Run | None:
     return None
 
 
-def _match_threadless(run: Run) -> list[Json]:
+def _match_threadless(run: Run) -> list[protocol.Match]:
     site = find_site(run.store)
     statuses = [status for status in Occupancy(site.place).threadless(site) if status.run and status.run.id == run.id]
     return [{"site": site.describe(), "summary": None, "live": one.describe(site.key, None)} for one in statuses]
 
 
-def _former(wanted: str, key: str | None) -> list[Json]:
+def _former(wanted: str, key: str | None) -> list[protocol.TrashEntry]:
     """Threads by that name that were deleted or moved away, newest first."""
     from ..plans.records import select_entries
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import select
 import socket
-from typing import Iterator
+from typing import TYPE_CHECKING, Iterator
 
 from ..base.documents import Json, encode
 from ..base.errors import Refusal
@@ -15,21 +15,32 @@ from ..threads.reading import digest as digests
 from ..threads.reading.entries import describe, follow
 from ..wire.streams import Stream, json_lines, serve
 
+if TYPE_CHECKING:
+    from ..base import protocol
+
+
 __all__ = ["changes", "digest", "entries"]
 
 FOLLOW_PAUSE_S = 0.3
 
 
-def digest(params: Json) -> Json:
-    store, thread = find_site(params["store"]).store, params["id"]
+def digest(params: protocol.TranscriptDigest) -> protocol.TranscriptDigestReply:
+    store, thread = find_site(params["storeKey"]).store, params["id"]
     found = digests.digest(store, thread, params["last"])
     subagents = digests.subagents(store, thread) if params["subagents"] else []
-    return {**found._asdict(), "last": [describe(entry) for entry in found.last], "subagents": subagents}
+    return {
+        "model": found.model,
+        "files": found.files,
+        "forkedFrom": found.forked_from,
+        "length": found.entries,
+        "last": [describe(entry) for entry in found.last],
+        "subagents": subagents,
+    }
 
 
-def entries(params: Json) -> Stream:
+def entries(params: protocol.TranscriptEntries) -> Stream[protocol.TranscriptEntriesReply]:
     """One entry a line, from the `skip`th on. With `follow` it goes on until the client closes the stream."""
-    store = find_site(params["store"]).store
+    store = find_site(params["storeKey"]).store
 
     def send(sock: socket.socket) -> None:
         def go_on() -> bool:
@@ -44,7 +55,7 @@ def entries(params: Json) -> Stream:
     return serve({}, send)
 
 
-def changes(params: Json) -> Stream:
+def changes(params: protocol.TranscriptChanges) -> Stream[protocol.TranscriptChangesReply]:
     """For each `[store, id, cursor]` in turn, batches that carry its number `n`. The last has `cursor` or `error`."""
     return json_lines({}, _changes(params["threads"], params["text"]))
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from ..base.documents import Json
 from ..base.state import home, now_ms
 from ..places.place import all_places
 from ..places.sites import find_site
@@ -16,21 +16,27 @@ from ..system.writable import read_only_reason, require_writable
 from ..threads.occupancy import Occupancy
 from ..trash import deleting, purging, restoring
 
+if TYPE_CHECKING:
+    from ..base import protocol
+
+
 __all__ = ["delete", "entries", "preview", "purge", "restore"]
 
 
-def preview(params: Json) -> Json:
-    return deleting.preview(find_site(params["store"]), params["id"])
+def preview(params: protocol.TrashPreview) -> protocol.TrashPreviewReply:
+    return deleting.preview(find_site(params["storeKey"]), params["id"])
 
 
-def delete(params: Json) -> Json:
+def delete(params: protocol.TrashDelete) -> protocol.TrashDeleteReply:
     require_writable()
-    site = find_site(params["store"])
+    site = find_site(params["storeKey"])
     Occupancy(site.place)
-    return deleting.delete(site, params["id"], params["key"], params["client"], params["assumeStopped"]).describe()
+    return deleting.delete(
+        site, params["id"], params["key"], params["client"]["name"], params["assumeStopped"]
+    ).describe()
 
 
-def entries(params: Json) -> Json:
+def entries(params: protocol.TrashEntries) -> protocol.TrashEntriesReply:
     if not read_only_reason():
         _settle_all()
     present = [entry for entry in select_entries("state IN ('trashed', 'departed')") if os.path.isdir(entry.folder)]
@@ -41,18 +47,18 @@ def entries(params: Json) -> Json:
     }
 
 
-def restore(params: Json) -> Json:
+def restore(params: protocol.TrashRestore) -> protocol.TrashRestoreReply:
     require_writable()
     if params.get("assumeLost"):
         from ..move.leaving import abandon
 
-        abandon(require_entry(params["entry"]), params["client"])
-    return restoring.restore(params["entry"], params["client"], params["copy"]).describe()
+        abandon(require_entry(params["entry"]), params["client"]["name"])
+    return restoring.restore(params["entry"], params["client"]["name"], params["copy"]).describe()
 
 
-def purge(params: Json) -> Json:
+def purge(params: protocol.TrashPurge) -> protocol.TrashPurgeReply:
     require_writable()
-    return purging.purge(params["entry"], params["client"]).describe()
+    return purging.purge(params["entry"], params["client"]["name"]).describe()
 
 
 def _settle_all() -> None:

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import os
 import sys
-from typing import Iterable
+from typing import TYPE_CHECKING, Iterable
 
 from ..base.errors import Refusal
 from ..base.state import home, state_path
 from ..base.tree import Tree
 from ..system.processes import ProcessTable, read_table
 from . import login
+
+if TYPE_CHECKING:
+    from ..base import protocol
+
 
 PACKAGE_FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 
@@ -44,7 +48,9 @@ class Place:
     def is_directory(self, path: str) -> bool:
         return os.path.isdir(path)
 
-    def start_keeper(self, folder: str, use_dtach: bool, env: dict[str, str], warnings: list[str]) -> None:
+    def start_keeper(
+        self, folder: str, use_dtach: bool, env: dict[str, str], warnings: list[protocol.HostWarning]
+    ) -> None:
         """Starts the keeper of the run in `folder`, detached from this process. `env` is only searched for dtach."""
         import shutil
 

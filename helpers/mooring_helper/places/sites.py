@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from contextlib import suppress
-from typing import Mapping, NamedTuple
+from typing import TYPE_CHECKING, Mapping, NamedTuple
 
 from ..base.digests import sha256_hex
 from ..base.documents import Json
@@ -20,6 +20,10 @@ from ..system.processes import ProcessTable
 from ..system.writable import read_only_reason
 from .place import Place, all_places, find_place
 
+if TYPE_CHECKING:
+    from ..base import protocol
+
+
 THREAD_ID = re.compile(r"\w[\w.+=-]{0,199}\Z", re.ASCII)
 MAX_PATH, MAX_SANDBOX_STORES = 4096, 100
 
@@ -30,7 +34,7 @@ class Site(NamedTuple):
     place: Place
     store: Store
 
-    def describe(self) -> Json:
+    def describe(self) -> protocol.Site:
         return {"key": self.key, "harness": self.harness, "sandbox": self.place.sandbox, "path": self.store.path}
 
 

@@ -8,15 +8,19 @@ import os
 import re
 import sqlite3
 from contextlib import contextmanager
-from typing import Iterator, NamedTuple
+from typing import TYPE_CHECKING, Iterator, NamedTuple
 
 from ..base import ledger
 from ..base.documents import Json
-from ..base.errors import Refusal
+from ..base.errors import Obstacle, Refusal
 from ..base.state import state_path
 from ..base.tree import Tree
 from ..stores.base import Parcel, Rows
 from .transfer import Location, remove
+
+if TYPE_CHECKING:
+    from ..base import protocol
+
 
 ENTRY_ID = re.compile(r"t[0-9a-z]{8,40}\Z")
 MOVING = ("leaving", "departed", "arriving", "staged", "publishing")
@@ -68,10 +72,18 @@ class TrashEntry(NamedTuple):
             databases = list(dict.fromkeys(rows.database for rows in self.selections))
         return Parcel(self.folder, self.manifest["paths"], databases, [])
 
-    def describe(self) -> Json:
-        move = self.manifest.get("move")
-        shown = {name: self.manifest[name] for name in ("site", "summary", "remains", "bytes")}
-        return {"id": self.id, "state": self.state, "ms": self.ms, "client": self.client, "move": move, **shown}
+    def describe(self) -> protocol.TrashEntry:
+        return {
+            "id": self.id,
+            "state": self.state,
+            "ms": self.ms,
+            "client": self.client,
+            "move": self.manifest.get("move"),
+            "site": self.manifest["site"],
+            "summary": self.manifest["summary"],
+            "remains": self.manifest["remains"],
+            "bytes": self.manifest["bytes"],
+        }
 
 
 def find_entry(entry_id: str) -> TrashEntry | None:
@@ -90,9 +102,9 @@ def require_entry(entry_id: str) -> TrashEntry:
 def require_trashed(entry_id: str) -> TrashEntry:
     entry = require_entry(entry_id)
     if entry.state in MOVING:
-        raise Refusal("held", f"its move to {entry.peer} is not finished")
+        raise Obstacle("held", f"its move to {entry.peer} is not finished")
     if entry.state in UNSETTLED:
-        raise Refusal("held", f"a {UNSETTLED[entry.state]} of it is not finished", "Try again.")
+        raise Obstacle("held", f"a {UNSETTLED[entry.state]} of it is not finished", {"kind": "retry"})
     if entry.state != "trashed":
         raise Refusal("not_found", "It is no longer in the trash.")
     return entry
@@ -107,7 +119,7 @@ def exclusive(entry: TrashEntry) -> Iterator[None]:
         try:
             fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise Refusal("held", "another command is restoring or purging it", "Try again.") from None
+            raise Obstacle("held", "another command is restoring or purging it", {"kind": "retry"}) from None
         if not os.path.isdir(entry.folder):
             raise Refusal("not_found", "It is no longer in the trash.")
         yield
@@ -141,7 +153,7 @@ def swap(entry: TrashEntry, state: str, action: str | None = None, detail: str |
     """Like `advance`, but only from the state last seen: in a removed sandbox no lease keeps two steps apart."""
     with ledger.transaction() as db:
         if db.execute("SELECT state FROM trash WHERE id = ?", [entry.id]).fetchone()[0] != entry.state:
-            raise Refusal("held", "another command has ended its move", "See where it is: mooring ls")
+            raise Obstacle("held", "another command has ended its move", {"kind": "find_thread"})
         save_entry(db, entry._replace(state=state))
         if action:
             ledger.add_event(db, entry.store, entry.thread, action, entry.client, detail)

@@ -7,16 +7,20 @@ import os
 import sqlite3
 import time
 from contextlib import contextmanager, suppress
-from typing import Iterator
+from typing import TYPE_CHECKING, Iterator
 
 from ..base.documents import Json
-from ..base.errors import Refusal
+from ..base.errors import Obstacle, Refusal
 from ..leases.lease import Lease, Owner, read_leases
 from ..places.place import Place
 from ..places.sites import Site, find_site
 from ..system.writable import read_only_reason
 from . import parcels
 from .records import ENTRY_ID, UNSETTLED, WAITING, TrashEntry, advance, drop_folder, find_entry
+
+if TYPE_CHECKING:
+    from ..base import protocol
+
 
 # A file in an entry's folder, which asks the command that is carrying a move to let go.
 CANCEL = "cancel"
@@ -79,7 +83,7 @@ def regain(entry: TrashEntry, wait_s: float = REGAIN_WAIT_S) -> Iterator[tuple[S
             # Where the plan's own lease is intact nothing is written, so this works on a full disk.
             while entry.state in UNSETTLED and not lease.reclaim(entry.id) and lease.take(owner):
                 if time.monotonic() > deadline:
-                    raise Refusal("held", "another command is at work on it", "Try again.")
+                    raise Obstacle("held", "another command is at work on it", {"kind": "retry"})
                 if entry.state in ("leaving", "arriving"):
                     with suppress(FileNotFoundError):
                         os.close(os.open(f"{entry.folder}/{CANCEL}", os.O_CREAT, 0o600))
@@ -156,8 +160,8 @@ def _publish(site: Site, entry: TrashEntry) -> TrashEntry:
         _publish_work(entry.manifest["work"])
     parcels.put_back(site.place.tree, entry.parcel, entry.shared_tables, keep_existing_rows=True)
     if os.path.isdir(entry.folder) and site.store.sight(entry.thread) is None:
-        hint = f"If its database was removed, start {site.harness} there once."
-        raise Refusal("failed", f"{site.store.path} did not list the thread, so its staged copy is kept.", hint)
+        remedy: protocol.Remedy = {"kind": "make_database", "harness": site.harness}
+        raise Refusal("failed", f"{site.store.path} did not list the thread, so its staged copy is kept.", remedy)
     freshen(site, entry)
     drop_folder(entry.folder)
     return advance(entry, "restored", "move", entry.client, f"from {entry.peer}")
@@ -172,7 +176,7 @@ def _publish_work(work: Json) -> None:
     except OSError as error:
         if error.errno not in (errno.ENOTEMPTY, errno.EEXIST, errno.ENOTDIR):
             raise
-        raise Refusal("occupied", f"{work['folder']} has appeared, and is never overwritten") from error
+        raise Obstacle("occupied", f"{work['folder']} has appeared, and is never overwritten") from error
 
 
 def _settle_plan(place: Place, plan: str, owners: list[Owner]) -> None:

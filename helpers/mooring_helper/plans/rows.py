@@ -7,11 +7,14 @@ import os
 import re
 import sqlite3
 from contextlib import closing, contextmanager
-from typing import Iterator, Sequence
+from typing import TYPE_CHECKING, Iterator, Sequence
 
-from ..base.errors import Refusal
+from ..base.errors import Obstacle, Refusal
 from ..base.tree import Tree
 from ..stores.base import Rows
+
+if TYPE_CHECKING:
+    from ..base import protocol
 
 
 @contextmanager
@@ -25,7 +28,7 @@ def locked(tree: Tree, database: str) -> Iterator[sqlite3.Connection]:
         except sqlite3.OperationalError as error:
             if "locked" not in str(error):
                 raise
-            raise Refusal("store_busy", f"{database} is locked by another program.", "Try again.") from error
+            raise Refusal("store_busy", f"{database} is locked by another program.", {"kind": "retry"}) from error
 
 
 def count(db: sqlite3.Connection, rows: Rows) -> int:
@@ -111,8 +114,8 @@ def narrow(archive: str, db: sqlite3.Connection) -> None:
             if common:
                 saved.execute(f"CREATE TABLE narrowed AS SELECT {common} FROM {name} ORDER BY rowid")
             elif saved.execute(f"SELECT 1 FROM {name}").fetchall():
-                hint = "Install the same release of the harness on both sides."
-                raise Refusal("refused", f"the destination's database has no table {table} for its rows", hint)
+                remedy: protocol.Remedy = {"kind": "match_releases"}
+                raise Obstacle("refused", f"the destination's database has no table {table} for its rows", remedy)
             saved.execute(f"DROP TABLE {name}")
             if common:
                 saved.execute(f"ALTER TABLE narrowed RENAME TO {name}")

@@ -8,10 +8,9 @@ import select
 import socket
 import time
 from contextlib import suppress
-from typing import NamedTuple, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Sequence
 
-from ..base.documents import Json
-from ..base.errors import Refusal
+from ..base.errors import Obstacle, Refusal
 from ..base.state import now_ms
 from ..keeper import frames
 from ..leases.lease import Lease, Owner
@@ -27,6 +26,10 @@ from ..system.writable import require_writable
 from ..threads.claiming import claim
 from ..threads.history import finished_run, remove_run_folder
 
+if TYPE_CHECKING:
+    from ..base import protocol
+
+
 KEEPER_WAIT_S = 60.0
 CLEARED_AWAY = Refusal("withdrawn", "Another command took the run's new folder for a leftover, and cleared it away.")
 # They describe the terminal that Mooring was started from, not the run's.
@@ -37,19 +40,19 @@ TERMINFO_FOLDERS = ("/etc/terminfo", "/lib/terminfo", "/usr/share/terminfo", "/u
 class Launched(NamedTuple):
     site: Site
     events: socket.socket  # The keeper reports here. Closing it ends a run that is tied to its link.
-    warnings: list[str]
+    warnings: list[protocol.HostWarning]
 
 
-def launch(request: Json, stdio: Sequence[int] = ()) -> Launched:
+def launch(request: protocol.Launch, stdio: Sequence[int] = ()) -> Launched:
     """Raises Held if the thread is not free."""
     require_writable()
-    known = find_site(request["store"]) if request.get("store") else None
-    place = known.place if known else find_place(request.get("sandbox"))
+    known = find_site(request["storeKey"]) if request["storeKey"] else None
+    place = known.place if known else find_place(request["sandbox"])
     thread = request.get("thread") or ""
     if thread and not THREAD_ID.match(thread):
         raise Refusal("bad_usage", f"{thread!r} cannot be a thread's id.")
     if not place.is_directory(request["directory"]):
-        raise Refusal("missing_directory", f"its directory, {request['directory']}, does not exist")
+        raise Obstacle("missing_directory", f"its directory, {request['directory']}, does not exist")
     env = {**place.environment(), **request["env"]}
     site = make_site(place, request["harness"], env)
     if known and known.key != site.key:
@@ -63,7 +66,7 @@ def launch(request: Json, stdio: Sequence[int] = ()) -> Launched:
     if run.restricted:
         request = {**request, "extraEnv": {**request["extraEnv"], **site.store.restricted_variables()}}
     lease = _reserve(site, run, request)
-    warnings: list[str] = []
+    warnings: list[protocol.HostWarning] = []
     try:
         if isinstance(site.store, Storeless) and request["argv"] and run.mode == "interactive":
             site.store.note_launch(thread, run.directory, request["argv"][0])
@@ -77,7 +80,7 @@ def launch(request: Json, stdio: Sequence[int] = ()) -> Launched:
     return Launched(site, events, warnings)
 
 
-def _reserve(site: Site, run: Run, request: Json) -> Lease | None:
+def _reserve(site: Site, run: Run, request: protocol.Launch) -> Lease | None:
     """Leaves the lease naming the run, and unlocked for its keeper."""
     lease = None
     if run.thread:
@@ -114,7 +117,12 @@ def _write_first_record(place: Place, run: Run) -> None:
 
 
 def _start_keeper(
-    site: Site, run: Run, request: Json, env: dict[str, str], stdio: Sequence[int], warnings: list[str]
+    site: Site,
+    run: Run,
+    request: protocol.Launch,
+    env: dict[str, str],
+    stdio: Sequence[int],
+    warnings: list[protocol.HostWarning],
 ) -> socket.socket:
     folder = run_folder(site.place, run.id)
     tethered = request["persist"] == "none"
@@ -126,7 +134,11 @@ def _start_keeper(
             if time.monotonic() > deadline or read_run(site.place, run.id) is None:
                 raise keeper_failure(site.place, run.id)
         events = server.accept()[0]
-    handed = {name: request[name] for name in ("argv", "extraEnv", "idleMs", "assumeStopped", "rows", "cols")}
+    handed = {
+        name: value
+        for name, value in request.items()
+        if name in ("argv", "extraEnv", "idleMs", "assumeStopped", "rows", "cols")
+    }
     here = {"env": env, "home": site.place.home, "storeEnv": site.store.env, "tethered": tethered}
     try:
         events.settimeout(KEEPER_WAIT_S)
@@ -138,7 +150,7 @@ def _start_keeper(
         raise keeper_failure(site.place, run.id) from None
     if first.get("event") != "registered":
         events.close()
-        raise Refusal(str(first.get("code")), f"The run could not be started: {first.get('message')}")
+        raise Refusal(first.get("code", "failed"), f"The run could not be started: {first.get('message')}")
     return events
 
 
@@ -164,7 +176,7 @@ def _withdraw(place: Place, run_id: str, lease: Lease | None) -> None:
         os.close(lock)
 
 
-def _finish_environment(place: Place, env: dict[str, str], request: Json) -> dict[str, str]:
+def _finish_environment(place: Place, env: dict[str, str], request: protocol.Launch) -> dict[str, str]:
     # Mooring itself may have been started by an agent.
     agents = [name for harness in HARNESSES for name in store_class(harness).session_variables]
     env = {name: value for name, value in env.items() if name not in (*TERMINAL_VARIABLES, *agents)}

@@ -6,10 +6,11 @@ import fcntl
 import os
 import time
 from contextlib import suppress
+from typing import TYPE_CHECKING, cast
 
 from ..base.documents import Json
 from ..base.durable import write_document
-from ..base.errors import Refusal
+from ..base.errors import Obstacle, Refusal
 from ..base.state import now_ms
 from ..leases.lease import Lease
 from ..leases.liveness import Verdict
@@ -19,6 +20,10 @@ from ..stores.transcript import Entry
 from ..threads.claiming import Held
 from . import keepers
 from .launching import launch
+
+if TYPE_CHECKING:
+    from ..base import protocol
+
 
 MAX_PARKED, KEPT_FINISHED = 1000, 100
 MAX_REPLY = 4 << 20
@@ -52,7 +57,7 @@ def _lock(folder: int) -> None:
         with suppress(BlockingIOError):
             return fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
         time.sleep(0.01)
-    raise Refusal("held", "another command is parking a prompt for it")
+    raise Obstacle("held", "another command is parking a prompt for it")
 
 
 def forget(queue: PromptQueue, prompt: Prompt) -> None:
@@ -62,7 +67,7 @@ def forget(queue: PromptQueue, prompt: Prompt) -> None:
                 os.unlink(prompt.file(ending), dir_fd=folder)
 
 
-def find_courier(site: Site, thread: str, request: Json) -> bool:
+def find_courier(site: Site, thread: str, request: protocol.Launch) -> bool:
     """Makes sure that a keeper will see to the thread's parked prompts. True if it had to start one."""
     for _ in range(TRIES):
         run = Lease(site.place, site.key, thread).standing().run
@@ -80,10 +85,10 @@ def find_courier(site: Site, thread: str, request: Json) -> bool:
         except Refusal as refusal:
             if refusal.code != "withdrawn":
                 raise
-    raise Refusal("held", "its run takes no prompts at the moment")
+    raise Obstacle("held", "its run takes no prompts at the moment")
 
 
-def describe_prompt(site: Site, thread: str, queue: PromptQueue, prompt: Prompt) -> Json:
+def describe_prompt(site: Site, thread: str, queue: PromptQueue, prompt: Prompt) -> protocol.PromptRecord:
     """`attended` is false once no keeper is left to take the prompt any further."""
     verdict = Lease(site.place, site.key, thread).standing()
     # Read after the run, so that a delivery which has just finished is not taken for one that was cut off.
@@ -96,26 +101,28 @@ def describe_prompt(site: Site, thread: str, queue: PromptQueue, prompt: Prompt)
     document = queue.read(prompt)
     return {
         "id": prompt.id,
-        "state": "doubt" if prompt.state == "sending" and not attended else prompt.state,
+        "state": "doubt" if prompt.state == "sending" and not attended else cast("protocol.PromptState", prompt.state),
         "attended": attended,
-        **{name: document.get(name) for name in ("ms", "client", "text")},
+        "ms": document.get("ms", 0),
+        "client": document.get("client", ""),
+        "text": document.get("text", ""),
     }
 
 
-def read_outcome(site: Site, thread: str, queue: PromptQueue, prompt: Prompt) -> Json:
-    """A headless turn printed its reply. That of a typed prompt is in the transcript."""
+def read_outcome(site: Site, thread: str, queue: PromptQueue, prompt: Prompt) -> tuple[str | None, str]:
+    """The reply, and the errors. A headless turn printed them. The reply to a typed prompt is in the transcript."""
     with suppress(FileNotFoundError):
         reply, errors = (queue.tree.read(queue.path(prompt, ending), MAX_REPLY) for ending in ("reply", "errors"))
-        return {"reply": reply.decode(errors="replace").strip(), "errors": errors[-4000:].decode(errors="replace")}
+        return reply.decode(errors="replace").strip(), errors[-4000:].decode(errors="replace")
     if prompt.state != "done":
-        return {"reply": None, "errors": ""}
+        return None, ""
     text, deadline = str(queue.read(prompt).get("text")), time.monotonic() + FLUSH_WAIT_S
     while True:
         last = _last_entry_of_turn(site, thread, text)
         if last and last.kind == "message":
-            return {"reply": last.text[:MAX_REPLY], "errors": ""}
+            return last.text[:MAX_REPLY], ""
         if time.monotonic() > deadline:
-            return {"reply": None, "errors": ""}
+            return None, ""
         time.sleep(0.1)
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 import sqlite3
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from ..base import ledger
-from ..base.documents import Json
-from ..base.errors import Refusal
+from ..base.errors import Obstacle, Refusal
 from ..leases.liveness import Verdict, judge_run, members
 from ..leases.records import Run, parse_run
 from ..places.place import Place
@@ -22,11 +22,15 @@ from ..threads.history import retire
 from ..threads.occupancy import Occupancy, Status
 from . import keepers
 
+if TYPE_CHECKING:
+    from ..base import protocol
+
+
 LIVE = ("starting", "running", "ending")
 ROUNDS = 4
 
 
-def stop_thread(site: Site, thread: str, client: Json) -> bool:
+def stop_thread(site: Site, thread: str, client: protocol.Client) -> bool:
     """Whether there was anything to stop. Raises Held if a writer remains, or may."""
     stopped = False
     for _ in range(ROUNDS):
@@ -43,7 +47,7 @@ def stop_thread(site: Site, thread: str, client: Json) -> bool:
     raise Held(thread, status)
 
 
-def stop_run(site: Site, run: Run, client: Json) -> None:
+def stop_run(site: Site, run: Run, client: protocol.Client) -> None:
     place = site.place
     with suppress(OSError, Refusal, sqlite3.Error):  # A full disk must not keep an agent from being stopped.
         ledger.log_event(site.key, run.thread or None, "stop", client["name"])
@@ -70,7 +74,7 @@ def _processes_of(place: Place, run: Run) -> list[Process]:
     return without_other_runs(list({process.pid: process for process in found}.values()), table, run.keeper_pid)
 
 
-def _stop_leftovers(site: Site, thread: str, client: Json) -> bool:
+def _stop_leftovers(site: Site, thread: str, client: protocol.Client) -> bool:
     """What the thread's earlier runs detached, such as a dev server."""
     rows = ledger.query("SELECT id, record FROM runs WHERE store = ? AND thread = ?", site.key, thread)
     runs = [parse_run(row["id"], json.loads(row["record"])) for row in rows]
@@ -86,13 +90,13 @@ def _stop_leftovers(site: Site, thread: str, client: Json) -> bool:
     return True
 
 
-def _stop_outsiders(site: Site, thread: str, writers: tuple[Writer, ...], client: Json) -> None:
+def _stop_outsiders(site: Site, thread: str, writers: tuple[Writer, ...], client: protocol.Client) -> None:
     place = site.place
     for writer in writers:
         command, process = site.store.stop_command(writer), writer.process
         if command is None and (process is None or writer.shared):
             whose = "a daemon that serves other threads too" if process else "out of sight"
-            raise Refusal("held", f"its writer is {whose}, so Mooring will not end it", "End it on the host.")
+            raise Obstacle("held", f"its writer is {whose}, so Mooring will not end it", {"kind": "stop_on_host"})
         detail = f"external writer, pid {process.pid}" if process else "external writer"
         ledger.log_event(site.key, thread, "stop", client["name"], detail)
         if command:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from ..base.documents import Json
-from ..base.errors import Refusal
+from ..base.errors import Obstacle, Refusal
 from ..base.state import now_ms
 from ..base.tree import Tree
 from ..leases.records import list_runs, read_run
@@ -20,11 +20,15 @@ from ..system.terminate import CONFIRM_S, GRACE_S, terminate
 from ..threads.history import retire
 from .occupants import find_occupants
 
+if TYPE_CHECKING:
+    from ..base import protocol
+
+
 MAX_RUNS = 64
 MAX_MEASURED_FILES = 200_000
 
 
-def drain(sandbox: Sandbox, client: Json) -> None:
+def drain(sandbox: Sandbox, client: protocol.Client) -> None:
     """Gives every harness its grace period. Stopping the container then ends whatever is left."""
     from concurrent.futures import ThreadPoolExecutor
 
@@ -50,9 +54,7 @@ def trash_sandbox(sandbox: Sandbox, client: str, force: bool) -> TrashEntry:
         # The ledger is asked, since a sandbox can erase its leases.
         plans = select_entries(f"state IN {tuple(UNSETTLED)}")
         if any(plan.manifest["site"]["sandbox"] == folder.name for plan in plans):
-            raise Refusal(
-                "held", f"A thread of {folder.name} is being moved or deleted.", "Finish that, or add --force."
-            )
+            raise Refusal("held", f"A thread of {folder.name} is being moved or deleted.", {"kind": "finish_or_force"})
     for part in ("tools", "scratch"):
         drop_folder(folder.path(part))
     # Whichever engine the host has when it is restored will do.
@@ -83,8 +85,8 @@ def restore_sandbox(entry: TrashEntry, client: str) -> TrashEntry:
     folder = Folder(entry.manifest["sandbox"])
     with folder.lock(LOCK_WAIT_S):
         if os.path.lexists(folder.path()):
-            hint = f"Remove that one first: mooring sandbox rm {folder.name}"
-            raise Refusal("occupied", f"the host has another sandbox named {folder.name}", hint)
+            remedy: protocol.Remedy = {"kind": "remove_sandbox", "name": folder.name}
+            raise Obstacle("occupied", f"the host has another sandbox named {folder.name}", remedy)
         _move(entry.folder, folder.path())
     return advance(entry, "restored", "restore", client)
 

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..stores import HARNESSES, store_class
 from ..system.processes import Process, ProcessTable
+
+if TYPE_CHECKING:
+    from ..base import protocol
 
 
 class Occupants(NamedTuple):
@@ -14,7 +17,7 @@ class Occupants(NamedTuple):
     shells: list[Process]
 
     @property
-    def counts(self) -> dict[str, int]:
+    def counts(self) -> protocol.Occupants:
         return {"runs": len(self.keepers) + len(self.harnesses), "shells": len(self.shells)}
 
 

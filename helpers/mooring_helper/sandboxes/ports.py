@@ -17,7 +17,7 @@ def connect_port(name: str, port: int) -> socket.socket:
     """A blocking socket that is connected to the port on the sandbox's loopback."""
     sandbox = find_sandbox(name)
     if not sandbox.look().all:
-        raise Refusal("failed", f"The sandbox {name} is not running.", "Resume a thread in it, or open its shell.")
+        raise Refusal("failed", f"The sandbox {name} is not running.", {"kind": "start_sandbox"})
     with closing(Rendezvous(sandbox.tree)) as rendezvous:
         sandbox.execute([*inside_command("dial"), rendezvous.path, str(port)], {}, "/")
         with rendezvous.accept() as caller:

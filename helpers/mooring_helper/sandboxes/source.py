@@ -31,7 +31,7 @@ def stage_path(folder: Folder, path: str, script: str) -> None:
         raise Refusal("missing_directory", f"The host has no directory {path}.")
     if f"{path}/".startswith(os.path.realpath(state_path()) + "/"):
         message = f"{path} belongs to a sandbox, whose git configuration must not run on the host."
-        raise Refusal("refused", message, "Pull that sandbox's work, and start from your own checkout.")
+        raise Refusal("refused", message, {"kind": "pull_first"})
     _pack(folder, path, script, _git_environment())
 
 
@@ -57,9 +57,7 @@ def _open_staged(folder: Folder) -> BinaryIO:
 def _git_environment() -> dict[str, str]:
     env = {**read_environment(), "GIT_TERMINAL_PROMPT": "0"}
     if not shutil.which("git", path=env.get("PATH")):
-        raise Refusal(
-            "unsupported", "The host has no git.", "Install it there, or give --from a checkout on this machine."
-        )
+        raise Refusal("unsupported", "The host has no git.", {"kind": "start_from_client"})
     return env
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from contextlib import contextmanager
-from typing import ClassVar, Iterator, Mapping, NamedTuple
+from typing import ClassVar, Iterator, Literal, Mapping, NamedTuple
 
 from ..base.documents import Json
 from ..base.tree import Tree
@@ -29,7 +29,7 @@ class Summary(NamedTuple):
     created_ms: int
     updated_ms: int
     file: str | None  # The main file, for harnesses that resume by path.
-    kind: str = "interactive"  # Or "headless" or "subagent".
+    kind: Literal["interactive", "headless", "subagent"] = "interactive"
     archived: bool = False
     empty: bool = False
     parent: str | None = None  # Of a subagent thread.

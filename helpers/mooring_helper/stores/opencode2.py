@@ -18,7 +18,7 @@ class OpenCode2Store(OpenCodeStore):
         raise Refusal(
             "unsupported",
             "A thread of OpenCode 2 cannot be moved: parts of it lie in tables that all threads share.",
-            "Resume it where it is.",
+            {"kind": "resume_in_place"},
         )
 
 

@@ -84,7 +84,7 @@ class PlainStore(Store):
         return Refusal(
             "store_unreadable",
             f"{path} is not in a format of {self.label} that Mooring knows, so it is left as it is.",
-            "A newer Mooring may know it.",
+            {"kind": "upgrade"},
         )
 
     def newest(self, sightings: Iterable[tuple[str, Sighting]], warnings: list[str]) -> dict[str, Sighting]:
@@ -102,7 +102,7 @@ class PlainStore(Store):
             raise Refusal(
                 "ambiguous",
                 f"{self.label} has {len(paths)} threads with the id {thread}: {', '.join(paths)}.",
-                "Move all but one of them out of the store by hand.",
+                {"kind": "keep_one_copy"},
             )
         return paths[0]
 

@@ -36,7 +36,7 @@ def read_only_reason() -> Refusal | None:
         return Refusal(
             "read_only_host",
             f"{state_path()} is on {filesystem}, where a lock can be lost, so Mooring only reads here.",
-            "Move that folder to a local disk and leave a symbolic link in its place.",
+            {"kind": "move_state"},
         )
     return None
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from ..base import ledger
-from ..base.errors import CannotTell, Refusal
+from ..base.errors import CannotTell, Obstacle
 from ..leases.lease import BUSY, Lease, Owner
 from ..places.sites import Site
 from .occupancy import SAVED, Occupancy, Status, outsiders
@@ -13,8 +13,8 @@ from .occupancy import SAVED, Occupancy, Status, outsiders
 BUSY_WAIT_S = 10.0
 
 
-class Held(Refusal):
-    """The thread is not free. The message completes the sentence "It cannot be done: …"."""
+class Held(Obstacle):
+    """The thread is not free."""
 
     def __init__(self, thread: str, status: Status) -> None:
         super().__init__("unknown_state" if status.state == "unknown" else "held", status.obstacle)

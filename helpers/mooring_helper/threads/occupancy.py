@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Mapping, NamedTuple
+from typing import TYPE_CHECKING, Mapping, NamedTuple, cast
 
-from ..base.documents import Json
 from ..base.errors import CannotTell, Refusal
 from ..leases.lease import Leases, judge_owner, lease_name, read_leases
 from ..leases.liveness import Verdict, judge_run
@@ -14,6 +13,10 @@ from ..places.sites import Site
 from ..stores.base import Doubt, Sighting, Writer
 from ..system.processes import ProcessTable
 from .summaries import summarise
+
+if TYPE_CHECKING:
+    from ..base import protocol
+
 
 WITHOUT_KEYBOARD = {"headless": "a headless turn holds it", "gate": "a gated command holds it"}
 
@@ -31,28 +34,31 @@ class Status(NamedTuple):
         running = f"it is running{f', controlled by {controller}' if controller else ''}"
         return self.reason or WITHOUT_KEYBOARD.get(self.run.mode if self.run else "", running)
 
-    def describe(self, store: str, thread: str | None) -> Json:
+    def describe(self, store_key: str, thread: str | None) -> protocol.Live:
         run = self.run
         on_screen = run is not None and run.thread == (thread or "") and self.state == "running"
         activities = [run.activity if run and on_screen else None, *(writer.activity for writer in self.writers)]
         return {
-            "store": store,
+            "store": store_key,
             "id": thread,
-            "state": self.state,
+            "state": cast("protocol.ThreadState", self.state),
             "reason": self.reason,
             "obstacle": None if self.state == "saved" else self.obstacle,
-            "activity": next(filter(None, activities), None),
+            "activity": cast("protocol.Activity | None", next(filter(None, activities), None)),
             "job": next((writer.job for writer in self.writers if writer.job), None),
             "directory": run.directory if run else next((w.process.cwd for w in self.writers if w.process), None),
-            "run": run
-            and {
-                "id": run.id,
-                "startedMs": run.started_ms,
-                "mode": run.mode,
-                "restricted": run.restricted,
-                "thread": run.thread or None,
-                "controller": (self.state in ("starting", "running") and run.controller) or None,
-            },
+            "run": self._describe_run(run) if run else None,
+        }
+
+    def _describe_run(self, run: Run) -> protocol.LiveRun:
+        is_controlled = self.state in ("starting", "running") and run.controller
+        return {
+            "id": run.id,
+            "startedMs": run.started_ms,
+            "mode": run.mode,
+            "restricted": run.restricted,
+            "thread": run.thread or None,
+            "controller": cast("protocol.Holder", run.controller) if is_controlled else None,
         }
 
 
@@ -89,7 +95,10 @@ class Occupancy:
                 seen = found.get(owner.thread, SAVED).writers
                 others = tuple(w for w in seen if w.process and w.process.session != session)
                 found[owner.thread] = self._status(verdict)._replace(writers=others)
-        for thread in sightings if any(not owner.store for owner in self.leases.owners.values()) else ():
+        if all(owner.store for owner in self.leases.owners.values()):
+            return found
+        # A damaged lease does not say whose it is, so each thread is looked up by its name.
+        for thread in sightings:
             damaged = self.leases.owners.get(lease_name(site.key, thread))
             if damaged and not damaged.store:
                 found.setdefault(thread, self._status(judge_owner(self.place, damaged)))

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
-from ..base.documents import Json
+from typing import TYPE_CHECKING
+
 from ..base.errors import Refusal
 from ..places.sites import MAX_PATH, Site
 from ..stores.base import Sighting, Summary
 from ..stores.values import MAX_TIME_MS
+
+if TYPE_CHECKING:
+    from ..base import protocol
+
 
 MAX_TITLE = 1000
 
@@ -20,17 +25,17 @@ def summarise(site: Site, thread: str, sighting: Sighting) -> Summary:
         return Summary(None, None, None, sighting.changed_ms, sighting.changed_ms, None, damage=reason)
 
 
-def describe(site: Site, thread: str, sighting: Sighting) -> Json:
+def describe(site: Site, thread: str, sighting: Sighting) -> protocol.Summary:
     summary = summarise(site, thread, sighting)
     return {**_row(site, thread, sighting, summary), "file": summary.file[:MAX_PATH] if summary.file else None}
 
 
-def describe_listed(site: Site, thread: str, sighting: Sighting) -> Json:
+def describe_listed(site: Site, thread: str, sighting: Sighting) -> protocol.Listed:
     """A listing leaves the file out. It is the longest field, and only a launch needs it."""
     return _row(site, thread, sighting, summarise(site, thread, sighting))
 
 
-def _row(site: Site, thread: str, sighting: Sighting, summary: Summary) -> Json:
+def _row(site: Site, thread: str, sighting: Sighting, summary: Summary) -> protocol.Listed:
     title, directory, branch, created_ms, updated_ms, _, kind, archived, empty, parent, swept_ms, damage = summary
     return {
         "store": site.key,

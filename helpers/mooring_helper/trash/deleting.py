@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import os
 from itertools import islice
-from typing import Iterator
+from typing import TYPE_CHECKING, Iterator
 
-from ..base.documents import Json
-from ..base.errors import Refusal
+from ..base.errors import Obstacle, Refusal
 from ..base.state import now_ms
 from ..leases.lease import Owner
 from ..places.sites import Site, remember
@@ -19,21 +18,33 @@ from ..stores.base import Footprint
 from ..threads.summaries import describe
 from .holding import hold
 
+if TYPE_CHECKING:
+    from ..base import protocol
+
+
 MAX_PREVIEW_FILES = 5000
 
 
-def preview(site: Site, thread: str) -> Json:
+def preview(site: Site, thread: str) -> protocol.Preview:
     footprint = find_footprint(site, thread)
-    counts = []
+    counts: list[protocol.PreviewRows] = []
     for selection in footprint.rows:
         with site.place.tree.database(selection.database) as db:
             count = 0 if selection.shared else rows.count(db, selection)
         if count:
             counts.append({"database": selection.database, "table": selection.table, "count": count})
     files = _files(site, footprint)
-    shown = [{"path": path, "bytes": size} for path, size in islice(files, MAX_PREVIEW_FILES)]
-    others = {"subagents": footprint.threads[1:], "dependants": footprint.dependants, "remains": footprint.remains}
-    return {"files": shown, "moreFiles": sum(1 for _ in files), "rows": counts, **others}
+    shown: list[protocol.PreviewFile] = [
+        {"path": path, "bytes": size} for path, size in islice(files, MAX_PREVIEW_FILES)
+    ]
+    return {
+        "files": shown,
+        "moreFiles": sum(1 for _ in files),
+        "rows": counts,
+        "subagents": footprint.threads[1:],
+        "dependants": footprint.dependants,
+        "remains": footprint.remains,
+    }
 
 
 def delete(site: Site, thread: str, entry_id: str, client: str, assume_stopped: bool) -> TrashEntry:
@@ -57,7 +68,7 @@ def plan_removal(site: Site, thread: str, held: list[str], entry_id: str, client
     sighting, footprint = site.store.sight(thread), find_footprint(site, thread)
     assert sighting
     if not set(footprint.threads) <= set(held):
-        raise Refusal("held", "it has just started another subagent")
+        raise Obstacle("held", "it has just started another subagent")
     refuse_dependants(footprint)
     manifest = {
         "v": 1,
@@ -74,7 +85,7 @@ def plan_removal(site: Site, thread: str, held: list[str], entry_id: str, client
 
 def refuse_dependants(footprint: Footprint) -> None:
     if footprint.dependants:
-        raise Refusal("has_dependants", f"these threads would no longer resume: {', '.join(footprint.dependants)}")
+        raise Obstacle("has_dependants", f"these threads would no longer resume: {', '.join(footprint.dependants)}")
 
 
 def find_footprint(site: Site, thread: str) -> Footprint:

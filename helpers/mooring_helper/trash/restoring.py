@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from ..base.errors import Refusal
+from ..base.errors import Obstacle, Refusal
 from ..leases.lease import Owner
 from ..places.sites import Site, find_site
 from ..plans import parcels
@@ -13,6 +14,9 @@ from ..plans.records import TrashEntry, advance, drop_folder, exclusive, require
 from ..plans.recovery import Failure, freshen
 from ..threads.occupancy import Occupancy
 from .holding import hold
+
+if TYPE_CHECKING:
+    from ..base import protocol
 
 
 def restore(entry_id: str, client: str, copy: bool) -> TrashEntry:
@@ -26,18 +30,18 @@ def restore(entry_id: str, client: str, copy: bool) -> TrashEntry:
         return entry
     require_trashed(entry_id)
     if entry.has_moved and not copy:
-        raise Refusal("refused", f"it was moved to {entry.peer}, so this would make a second thread with its id")
+        raise Obstacle("refused", f"it was moved to {entry.peer}, so this would make a second thread with its id")
     with exclusive(entry), hold(site, entry.manifest["threads"], Owner("restore", entry.id, client)):
         entry = require_trashed(entry_id)
         if site.store.sight(entry.thread) is not None:
-            raise Refusal("occupied", "the store holds a thread with its id, which is never overwritten")
+            raise Obstacle("occupied", "the store holds a thread with its id, which is never overwritten")
         parcels.rehearse(site.place.tree, entry.parcel, entry.shared_tables)
         entry = advance(entry, "restoring")
         try:
             parcels.put_back(site.place.tree, entry.parcel, entry.shared_tables)
             if site.store.sight(entry.thread) is None:
-                hint = f"If its database was removed, start {site.harness} there once, then restore again."
-                raise Refusal("failed", f"{site.store.path} did not list the thread, so it stays in the trash.", hint)
+                remedy: protocol.Remedy = {"kind": "make_database", "harness": site.harness}
+                raise Refusal("failed", f"{site.store.path} did not list the thread, so it stays in the trash.", remedy)
         except Exception:
             with suppress(*Failure):
                 _return_to_trash(site, entry)

@@ -2,29 +2,22 @@
 
 from __future__ import annotations
 
-import json
 from contextlib import suppress
 
-from ..base import ledger
 from ..base.errors import Refusal
 from ..leases.prompts import PromptQueue
 from ..places.sites import find_site
-from ..runs.handoff.records import of_thread
+from ..runs.handoff.records import forget_manifests
 from ..runs.parking import forget
 
 
-def forget_text(store: str, thread: str) -> None:
+def forget_text(store_key: str, thread: str) -> None:
     """For a thread that is being purged. If the store has another copy of it, the text is that one's too."""
     with suppress(OSError, Refusal):  # A sandbox that is gone took its prompts along.
-        site = find_site(store)
+        site = find_site(store_key)
         if site.store.sight(thread):
             return
-        queue = PromptQueue(site.place, store, thread)
+        queue = PromptQueue(site.place, store_key, thread)
         for prompt in queue.all():
             forget(queue, prompt)
-    offered = [record for record in of_thread(store, thread) if record["manifest"]]
-    if offered:
-        with ledger.transaction() as db:
-            for record in offered:
-                document = json.dumps({**record, "manifest": None})
-                db.execute("UPDATE handoffs SET document = ? WHERE id = ?", (document, record["id"]))
+    forget_manifests(store_key, thread)

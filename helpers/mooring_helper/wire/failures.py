@@ -11,7 +11,7 @@ from ..base.errors import Refusal
 def describe(error: BaseException) -> bytes:
     """The payload of a FAILED frame."""
     if isinstance(error, Refusal):
-        return encode({"code": error.code, "message": error.message, "hint": error.hint})
+        return encode({"code": error.code, "message": error.sentence, "remedy": error.remedy})
     import traceback
 
     trace = "".join(traceback.format_exception(type(error), error, error.__traceback__))

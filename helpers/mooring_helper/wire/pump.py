@@ -7,7 +7,7 @@ import queue
 import select
 import socket
 import threading
-from typing import Callable
+from typing import Any, Callable
 
 from . import frames
 from .failures import describe
@@ -18,7 +18,7 @@ CREDIT_BYTES = frames.WINDOW_BYTES // 4
 
 
 class Pump:
-    def __init__(self, ident: int, stream: Stream, sender: frames.Sender) -> None:
+    def __init__(self, ident: int, stream: Stream[Any], sender: frames.Sender) -> None:
         self._id = ident
         self._sock = stream.sock
         self._work = stream.work

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from typing import TYPE_CHECKING, Callable, Iterable
+from typing import TYPE_CHECKING, Callable, Generic, Iterable, TypeVar
 
 from ..base.documents import encode
 
@@ -11,17 +11,20 @@ if TYPE_CHECKING:
     import socket
 
 
-class Stream:
+Reply = TypeVar("Reply")
+
+
+class Stream(Generic[Reply]):
     """Joins the client's stream to `sock`, a connected socket, which the link then owns and closes."""
 
-    def __init__(self, reply: object, sock: socket.socket, work: Callable[[], None] | None = None) -> None:
+    def __init__(self, reply: Reply, sock: socket.socket, work: Callable[[], None] | None = None) -> None:
         self.reply = reply
         self.sock = sock
         # Runs in a thread of its own. The stream ends cleanly only once this has returned.
         self.work = work
 
 
-def serve(reply: object, handler: Callable[[socket.socket], None]) -> Stream:
+def serve(reply: Reply, handler: Callable[[socket.socket], None]) -> Stream[Reply]:
     """Runs `handler` on the other end of the client's stream. What it raises reaches the client as an error.
 
     A lost link looks to the handler like the end of its input, so it must check that what it received is whole.
@@ -42,7 +45,7 @@ def serve(reply: object, handler: Callable[[socket.socket], None]) -> Stream:
     return Stream(reply, ours, work)
 
 
-def json_lines(reply: object, values: Iterable[object]) -> Stream:
+def json_lines(reply: Reply, values: Iterable[object]) -> Stream[Reply]:
     """Streams one JSON value a line. `values` is advanced only as fast as the client reads."""
 
     def write(sock: socket.socket) -> None:

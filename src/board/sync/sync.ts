@@ -1,5 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
-import type { Broker } from "../../broker/broker.js";
+import { type Broker, SILENT } from "../../broker/broker.js";
 import { askHosts } from "../../broker/fleet.js";
 import { readWork } from "../../broker/reading/usage.js";
 import type { Refreshed } from "../../broker/threads/list.js";
@@ -54,9 +54,10 @@ export async function syncBoard(broker: Broker, board: Board, options: SyncOptio
   const reportsOf = (host: string) => makeReports(broker, host, threadsOf(host), { sinceMs, withText });
   const stale = new Set(sent);
   const refusals: MooringError[] = [];
-  for (const answer of await Promise.all(askHosts(broker, answered, reportsOf))) {
+  for (const answer of await Promise.all(askHosts(answered, reportsOf))) {
     if (answer.error) synced.warnings.push(`${answer.host}: its checkouts cannot be read: ${answer.error.message}`);
-    for (const report of answer.error ? [] : answer.value) {
+    if (answer.error) continue;
+    for (const report of answer.value) {
       const mark = JSON.stringify(report);
       if (stale.delete(mark)) continue;
       try {
@@ -82,9 +83,11 @@ export async function keepSyncing(
   board: Board,
   { everyMs, signal, warn }: { everyMs: number; signal: AbortSignal; warn(text: string): void },
 ): Promise<void> {
+  // Nobody is there to answer a login's prompt.
+  const unattended = broker.with({ ...SILENT, signal });
   const sent = new Set<string>();
   for (let told: string[] = []; !signal.aborted; await delay(everyMs, undefined, { signal }).catch(() => {})) {
-    const problems = await syncBoard(broker, board, { sent }).then(
+    const problems = await syncBoard(unattended, board, { sent }).then(
       ({ warnings, errors }) => [...warnings, ...errors.map(({ message }) => message)],
       (error) => [toMooringError(error).message],
     );

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Server, type Socket } from "node:net";
 import type { Duplex } from "node:stream";
-import { z } from "zod";
-import { hasCode, MooringError, toMooringError } from "../../core/errors.js";
+import { hasCode, toMooringError } from "../../core/errors.js";
+import { Refusal } from "../../core/remedies.js";
 import type { Broker } from "../broker.js";
 
 const LOOPBACK = "127.0.0.1";
@@ -31,7 +31,7 @@ export async function forwardPort(
   warn: (message: string) => void,
 ): Promise<Forwarding> {
   if (remote.host === "local" && !remote.sandbox) {
-    throw new MooringError("bad_usage", `Port ${remote.port} of local is on this machine already.`);
+    throw new Refusal("bad_usage", `Port ${remote.port} of local is on this machine already.`);
   }
   let lastWarning = "";
   const complain = (error: unknown): void => {
@@ -61,8 +61,10 @@ export async function forwardPort(
   server.maxConnections = MAX_CONNECTIONS;
   await listen(server, localPort ?? remote.port).catch((error: Error) => {
     if (localPort === undefined) return listen(server, 0);
-    const hint = "Choose another with --local-port, or leave that out to get a free one.";
-    throw new MooringError("occupied", `Port ${localPort} of this machine cannot be used: ${error.message}`, hint);
+
+    throw new Refusal("occupied", `Port ${localPort} of this machine cannot be used: ${error.message}`, {
+      kind: "other_port",
+    });
   });
   server.on("error", complain);
   return {
@@ -75,9 +77,10 @@ export async function forwardPort(
 }
 
 async function dial(broker: Broker, { host, sandbox, port }: RemotePort): Promise<Duplex> {
-  const link = await broker.link(host);
-  const method = sandbox ? "sandbox.connect" : "link.connect";
-  return (await link.open(method, { name: sandbox, port }, z.unknown())).stream;
+  const opening = sandbox
+    ? broker.open(host, "sandbox.connect", { name: sandbox, port })
+    : broker.open(host, "link.connect", { port });
+  return (await opening).stream;
 }
 
 async function listen(server: Server, port: number): Promise<void> {

@@ -1,7 +1,6 @@
-import * as z from "zod";
-import { MooringError } from "../../core/errors.js";
+import type { MooringError } from "../../core/errors.js";
+import { Refusal } from "../../core/remedies.js";
 import { oneLine } from "../../core/text.js";
-import * as replies from "../../hosts/move-replies.js";
 import type { Broker } from "../broker.js";
 import { deliver } from "./deliver.js";
 import type { Journey } from "./landing.js";
@@ -21,19 +20,23 @@ const COMMIT = "c";
 
 /** Leases both sides, stages the thread and its work on the destination, and asks the source to commit. */
 export async function carryThread(broker: Broker, journey: Journey, options: CarryOptions): Promise<void> {
-  const { located, from, to, landing } = journey;
+  const { located, summary, from, to, landing } = journey;
   const { assumeStopped = false, onProgress = () => {} } = options;
-  const [source, destination] = await Promise.all([broker.link(located.host), broker.link(options.host)]);
-  const common = { move: journey.id, id: located.thread.id, client: broker.client.name };
+
+  const common = { move: journey.id, id: summary.id, client: broker.client };
   onProgress({ step: "reading" });
-  const request = { ...common, store: from.store, peer: to, assumeStopped };
-  const { reply, stream } = await source.open("move.leave", request, replies.departure);
+  const request = { ...common, storeKey: from.store, peer: to, assumeStopped };
+  const { reply, stream } = await broker.open(located.host, "move.leave", request);
   const leaving: AsyncIterator<Buffer> = stream[Symbol.asyncIterator]();
   try {
     const { manifest, bytes: total } = reply;
     const { directory, work } = landing;
-    const arrival = { ...common, store: to.store, peer: from, summary: located.summary, manifest, bytes: total };
-    const arriving = await destination.open("move.arrive", { ...arrival, directory, work: work?.folder }, z.unknown());
+    const arrival = { ...common, storeKey: to.store, peer: from, summary, manifest, bytes: total };
+    const arriving = await broker.open(options.host, "move.arrive", {
+      ...arrival,
+      directory,
+      work: work?.folder ?? null,
+    });
     await deliver(take(leaving, total), arriving.stream, (bytes) => onProgress({ step: "copying", bytes, total }));
     if (work) {
       const { carryWork } = await import("./work.js");
@@ -59,5 +62,5 @@ async function* take(chunks: AsyncIterator<Buffer>, total: number): AsyncGenerat
 }
 
 function overrun(): MooringError {
-  return new MooringError("failed", "The source did not send the number of bytes that it announced.");
+  return new Refusal("failed", "The source did not send the number of bytes that it announced.");
 }

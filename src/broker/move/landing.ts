@@ -1,8 +1,12 @@
 import { posix, resolve } from "node:path";
-import { hasCode, MooringError } from "../../core/errors.js";
+import { hasCode } from "../../core/errors.js";
 import { asHomePath } from "../../core/home-path.js";
 import { shortId } from "../../core/names.js";
-import * as replies from "../../hosts/move-replies.js";
+import { Refusal } from "../../core/remedies.js";
+import type { Checkout } from "../../protocol/move.js";
+import type { Reply } from "../../protocol/table.js";
+import type { Peer } from "../../protocol/trash.js";
+import type { Summary } from "../../protocol/values.js";
 import { INSIDE } from "../../sandboxes/plan.js";
 import type { Broker } from "../broker.js";
 import { resolveDirectory } from "../runs/launch.js";
@@ -10,7 +14,7 @@ import { underWorkspace } from "../sandboxes/directory.js";
 import type { Located } from "../threads/resolve.js";
 
 /** A checkout that travels with its thread. */
-export interface Work extends NonNullable<replies.Origin["checkout"]> {
+export interface Work extends Checkout {
   /** Where its clone goes. */
   folder: string;
 }
@@ -25,10 +29,14 @@ export interface Landing {
 export interface Journey {
   id: string;
   located: Located;
-  from: replies.Peer;
-  to: replies.Peer;
+  summary: Summary;
+  from: Peer;
+  to: Peer;
   landing: Landing;
 }
+
+type Origin = Reply<"move.origin">;
+type Destination = Reply<"move.destination">;
 
 interface LandingOptions {
   host: string;
@@ -39,8 +47,8 @@ interface LandingOptions {
 export async function findLanding(
   broker: Broker,
   located: Located,
-  origin: replies.Origin,
-  destination: replies.Destination,
+  origin: Origin,
+  destination: Destination,
   options: LandingOptions,
 ): Promise<Landing> {
   if (options.withWork) return findNewFolder(broker, located, origin, destination, options);
@@ -59,15 +67,15 @@ export async function findLanding(
       if (!hasCode(error, "missing_directory")) throw error;
     }
   }
-  const message = `${options.host} has no ${tried.length ? `directory ${tried.join(" or ")}` : "directory for it yet"}`;
-  throw new MooringError("missing_directory", message, "Name one with --dir, or bring its checkout with --with-work.");
+  const message = `${options.host} has no ${tried.length ? `directory ${tried.join(" or ")}` : "directory for it yet"}.`;
+  throw new Refusal("missing_directory", message, { kind: "name_landing" });
 }
 
 async function findNewFolder(
   broker: Broker,
   { site, thread }: Located,
-  { checkout: found, home }: replies.Origin,
-  destination: replies.Destination,
+  { checkout: found, home }: Origin,
+  destination: Destination,
   options: LandingOptions,
 ): Promise<Landing> {
   // A sandbox's workspace travels whole, repository or not. A remote that it names is not to be trusted with a push.
@@ -75,7 +83,10 @@ async function findNewFolder(
   const inside = checkout && rebase(thread.directory ?? "", checkout.root, "/");
   if (!checkout || !inside) {
     const what = site.sandbox === null ? "a git checkout" : "its sandbox's workspace";
-    throw new MooringError("bad_usage", `The thread's directory is not in ${what}.`, "Leave --with-work out.");
+    throw new Refusal("bad_usage", `The thread's directory is not in ${what}.`, {
+      kind: "leave_out",
+      flag: "--with-work",
+    });
   }
   const landing = (folder: string) => ({
     directory: posix.resolve(folder, `.${inside}`),
@@ -83,7 +94,10 @@ async function findNewFolder(
   });
   if (destination.site.sandbox !== null) {
     if (options.directory === undefined) return landing(INSIDE.work);
-    throw new MooringError("bad_usage", `In a sandbox the work goes to ${INSIDE.work}.`, "Leave --dir out.");
+    throw new Refusal("bad_usage", `In a sandbox the work goes to ${INSIDE.work}.`, {
+      kind: "leave_out",
+      flag: "--dir",
+    });
   }
   const name = site.sandbox ?? posix.basename(checkout.root);
   const mirrored = site.sandbox === null ? rebase(checkout.root, home, destination.home) : undefined;
@@ -92,10 +106,10 @@ async function findNewFolder(
     options.directory === undefined
       ? [usual, `${usual}-${shortId(thread)}`]
       : [asTyped(options.directory, options.host)];
-  const { path } = await broker.call(options.host, "move.vacancy", { paths }, replies.vacancy);
+  const { path } = await broker.ask(options.host, "move.vacancy", { paths });
   if (path) return landing(path);
-  const message = `--with-work makes a new folder, and ${options.host} already has ${paths.join(" and ")}`;
-  throw new MooringError("occupied", message, "Name a new one with --dir.");
+  const message = `--with-work makes a new folder, and ${options.host} already has ${paths.join(" and ")}.`;
+  throw new Refusal("occupied", message, { kind: "name_new_folder" });
 }
 
 /** The user's own shell has turned ~/app into a path under this machine's home. */

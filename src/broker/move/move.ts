@@ -1,18 +1,17 @@
 import { hostname } from "node:os";
 import { makeRef } from "../../catalog/to-thread.js";
 import { hasCode, MooringError } from "../../core/errors.js";
-import { nameThread, newKey, typeThread } from "../../core/names.js";
-import { shellWord } from "../../core/text.js";
+import { nameThread, newKey } from "../../core/names.js";
+import { Refusal } from "../../core/remedies.js";
 import type { Thread } from "../../core/thread.js";
-import * as replies from "../../hosts/move-replies.js";
 import type { Broker } from "../broker.js";
-import { explain } from "../refusals.js";
+import { explain, heldBy, type RemediesByCode, remediesOf } from "../refusals.js";
 import { stopThread } from "../runs/stop.js";
-import { type Located, Missing, resolveThread, resolveWithTraces } from "../threads/resolve.js";
-import { forgetThread, heldBy } from "../trash/remove.js";
+import { addressOf, type Located, Missing, resolveThread, resolveWithTraces } from "../threads/resolve.js";
+import { forgetThread } from "../trash/remove.js";
 import { carryThread, type MoveProgress } from "./carry.js";
-import { findLanding } from "./landing.js";
-import { type Settled, settleMove, settlePending } from "./settle.js";
+import { concludeMove, concludePending, type EndedMove, type Side } from "./conclude.js";
+import { findLanding, type Journey } from "./landing.js";
 
 export interface MoveOptions {
   host: string;
@@ -36,88 +35,108 @@ export interface Moved {
 
 /** Moves a thread to another store. It first brings to an end any earlier move of it, so it is safe to repeat. */
 export async function moveThread(broker: Broker, text: string, options: MoveOptions): Promise<Moved> {
-  const found = await resolveWithTraces(broker, text, { destructive: true }).catch((error: unknown) => {
-    if (error instanceof Missing && error.code === "moved") return error;
-    throw error;
-  });
-  if (found instanceof Missing) return alreadyMoved(broker, found, options);
-
-  let { located } = found;
-  const hosts = [...new Set([options.host, located.host, ...found.traces])];
-  const earlier = await settlePending(broker, located.thread.id ?? "", hosts).catch((error: unknown) => {
-    throw explain(error, located.thread, "moved", {});
-  });
-  const finished = earlier.find(({ arrival }) => arrival && isWanted(arrival, options));
-  if (finished) return report(broker, "finished", finished);
-  const [last] = earlier;
-  if (last) {
-    const side = last.arrival ?? last.source;
-    located = await resolveThread(broker, located.summary && !last.arrival ? located.thread.ref : refOf(side));
-  }
+  let found: Awaited<ReturnType<typeof resolveWithTraces>>;
   try {
-    return await report(broker, "moved", await startMove(broker, located, options));
+    found = await resolveWithTraces(broker, text, { destructive: true });
   } catch (error) {
-    throw explainMove(error, located.thread, options);
+    if (error instanceof Missing && error.code === "moved") return alreadyMoved(broker, error, options);
+    throw error;
+  }
+
+  const { thread } = found.located;
+  const hostsInvolved = [...new Set([options.host, thread.host, ...found.traces])];
+  const interruptedMoves = await concludePending(broker, thread.id ?? "", hostsInvolved).catch((error: unknown) => {
+    throw explain(error, thread, "moved");
+  });
+  const sameMove = interruptedMoves.find(({ arrival }) => arrival && isWanted(arrival, options));
+  if (sameMove) return report(broker, "finished", sameMove);
+
+  const [otherMove] = interruptedMoves;
+  const located = otherMove ? await resolveThread(broker, refAfter(otherMove, found.located)) : found.located;
+  try {
+    return await report(broker, "moved", await travel(broker, await planJourney(broker, located, options), options));
+  } catch (error) {
+    throw error instanceof Unfinished
+      ? error
+      : explain(error, located.thread, "moved", remediesFor(located.thread, options));
   }
 }
 
-async function startMove(broker: Broker, located: Located, options: MoveOptions): Promise<Settled> {
+/** Where a thread is, now that a move of it has been brought to its end. */
+function refAfter({ source, arrival }: EndedMove, before: Located): string {
+  if (arrival) return refOf(arrival);
+  return before.summary ? before.thread.ref : refOf(source);
+}
+
+/** Refuses all that can be known to fail, before any writer is stopped. */
+async function planJourney(broker: Broker, located: Located, options: MoveOptions): Promise<Journey> {
   const { host, site, thread, summary, live } = located;
-  const busy = live.state !== "saved" && live.state !== "unknown";
-  if (!summary) throw new MooringError("held", live.reason ?? "it is open, and has no saved conversation yet");
-  if (thread.parent)
-    throw new MooringError("refused", "it is a subagent", `Move the thread that started it: ${thread.parent}`);
-  if (busy && (!options.stop || live.state === "moving")) throw heldBy(live);
-  const source = { store: site.key, id: thread.id };
-  const origin = await broker.call(host, "move.origin", { ...source, directory: thread.directory }, replies.origin);
+  if (!summary) throw new Refusal("held", `${live.reason ?? "it is open, and has no saved conversation yet"}.`);
+  if (thread.parent) throw new Refusal("refused", "it is a subagent.", { kind: "move_parent", id: thread.parent });
+  if (hasWriter(located) && (!options.stop || live.state === "moving")) throw heldBy(live);
+  const source = addressOf(thread);
+  const origin = await broker.ask(host, "move.origin", { ...source, directory: thread.directory });
   const { sandbox = null } = options;
   if (sandbox !== null) {
     const { prepareSandbox } = await import("../sandboxes/launch.js");
     await prepareSandbox(broker, options.host, sandbox, { harness: site.harness, create: true });
   }
   const asked = { ...source, account: origin.account, harness: site.harness, sandbox };
-  const destination = await broker.call(options.host, "move.destination", asked, replies.destination);
-  const landing = await findLanding(broker, located, origin, destination, options);
-  if (busy) await stopThread(broker, located);
-
-  const id = newKey("t");
-  const from = { host: lastingName(host), sandbox: site.sandbox, store: site.key };
-  const to = { host: lastingName(options.host), sandbox, store: destination.site.key };
-  let failure: unknown;
-  await carryThread(broker, { id, located, from, to, landing }, options).catch((error: unknown) => {
-    failure = error;
-  });
-  // Whatever became of the carrying, the source's record alone says whether the thread has left.
-  options.onProgress?.({ step: "publishing" });
-  const settled = await settleMove(broker, id, [host], [options.host]).catch((error: unknown) => {
-    throw unfinished(hasCode(failure, "disk_full") ? failure : error, thread, options);
-  });
-  if (!settled?.arrival)
-    throw failure ?? new MooringError("held", "another command has taken its move over", "See where it is: mooring ls");
-  await forgetThread(broker, located);
-  return settled;
+  const destination = await broker.ask(options.host, "move.destination", asked);
+  return {
+    id: newKey("t"),
+    located,
+    summary,
+    from: { host: lastingName(host), sandbox: site.sandbox, store: site.key },
+    to: { host: lastingName(options.host), sandbox, store: destination.site.key },
+    landing: await findLanding(broker, located, origin, destination, options),
+  };
 }
 
+async function travel(broker: Broker, journey: Journey, options: MoveOptions): Promise<EndedMove> {
+  const { located } = journey;
+  if (hasWriter(located)) await stopThread(broker, located);
+  const [carried] = await Promise.allSettled([carryThread(broker, journey, options)]);
+  const carryFailure: unknown = carried.status === "rejected" ? carried.reason : undefined;
+  // Whatever became of the carrying, the source's record alone says whether the thread has left.
+  options.onProgress?.({ step: "publishing" });
+  const ended = await concludeMove(broker.uncancellable(), journey.id, [located.host], [options.host]).catch(
+    (error: unknown) => {
+      throw unfinished(hasCode(carryFailure, "disk_full") ? carryFailure : error, located.thread, options);
+    },
+  );
+  if (!ended?.arrival) {
+    throw carryFailure ?? new Refusal("held", "another command has taken its move over.", { kind: "find_thread" });
+  }
+  await forgetThread(broker, located);
+  return ended;
+}
+
+function hasWriter({ live }: Located): boolean {
+  return live.state !== "saved" && live.state !== "unknown";
+}
+
+/** Succeeds if the thread has left for the very place that is wanted. */
 async function alreadyMoved(broker: Broker, missing: Missing, options: MoveOptions): Promise<Moved> {
-  const { former: source } = missing;
-  if (source?.entry.move?.abandoned) throw missing;
-  const request = { move: source?.entry.move?.id, committed: true };
-  const entry = await broker.call(options.host, "move.conclude", request, replies.entry.nullable());
+  const source = missing.former;
+  const move = source?.entry.move;
+  if (!source || !move || move.abandoned) throw missing;
+  const entry = await broker.ask(options.host, "move.conclude", { move: move.id, committed: true });
   const arrival = entry && { host: options.host, entry };
-  if (!source || arrival?.entry.state !== "restored" || !isWanted(arrival, options)) throw missing;
+  if (arrival?.entry.state !== "restored" || !isWanted(arrival, options)) throw missing;
   return report(broker, "already_moved", { source, arrival });
 }
 
-async function report(broker: Broker, status: Moved["status"], { source, arrival }: Settled): Promise<Moved> {
+async function report(broker: Broker, status: Moved["status"], { source, arrival }: EndedMove): Promise<Moved> {
   const { thread } = await resolveThread(broker, refOf(arrival ?? source));
   return { status, from: refOf(source), thread };
 }
 
-function isWanted({ host, entry }: Settled["source"], options: MoveOptions): boolean {
+function isWanted({ host, entry }: Side, options: MoveOptions): boolean {
   return host === options.host && entry.site.sandbox === (options.sandbox ?? null);
 }
 
-function refOf({ host, entry }: Settled["source"]): string {
+function refOf({ host, entry }: Side): string {
   return makeRef(host, entry.summary.id, entry.site.key);
 }
 
@@ -126,36 +145,21 @@ function lastingName(host: string): string {
   return host === "local" ? hostname() : host;
 }
 
-class Unfinished extends MooringError {}
+class Unfinished extends Refusal {}
 
-function unfinished(error: unknown, thread: Thread, options: MoveOptions): unknown {
+function unfinished(error: unknown, thread: Thread, to: MoveOptions): unknown {
   if (!(error instanceof MooringError)) return error;
   const message = `The move of ${nameThread(thread)} is not finished, and nothing is lost: ${error.message}`;
-  const hint = `${error.hint ? `${error.hint}\n` : ""}To finish it, from any machine: ${typeMove(thread, options)}`;
-  return new Unfinished(error.code, message, hint);
+  return new Unfinished(error.code, message, ...remediesOf(error), { kind: "finish_move", thread, to });
 }
 
-function typeMove(thread: Thread, { host, sandbox, directory, withWork }: MoveOptions): string {
-  const flags = [...(sandbox ? ["--sandbox", sandbox] : []), ...(directory ? ["--dir", directory] : [])];
-  const words = [host, ...flags, ...(withWork ? ["--with-work"] : [])];
-  return `mooring move ${typeThread(thread)} ${words.map(shellWord).join(" ")}`;
-}
-
-function explainMove(error: unknown, thread: Thread, options: MoveOptions): unknown {
-  if (error instanceof Unfinished) return error;
-  const again = typeMove(thread, options);
-  const hints = {
-    held: options.stop || thread.state === "moving" ? `Try again: ${again}` : `End its writer first: ${again} --stop`,
-    unknown_state: `If you know that nothing is writing it: ${again} --assume-stopped`,
-    has_dependants: "Move or delete those first. A fork takes a copy of the history that it needs.",
-    occupied: `Look at what is there: mooring ls --all ${shellWord(options.host)}`,
-    would_lose_work: `Let them run (mooring resume ${typeThread(thread)}), or cancel them (mooring send --list ${typeThread(thread)}).`,
+function remediesFor(thread: Thread, to: MoveOptions): RemediesByCode {
+  return {
+    held: [{ kind: to.stop || thread.state === "moving" ? "move_again" : "stop_and_move", thread, to }],
+    unknown_state: [{ kind: "assume_stopped_and_move", thread, to }],
+    has_dependants: [{ kind: "move_forks" }],
+    occupied: [{ kind: "look_at_host", host: to.host }],
+    would_lose_work: [{ kind: "clear_prompts", thread }],
+    refused: [],
   };
-  if (!hasCode(error, "refused", "would_lose_work")) return explain(error, thread, "moved", hints);
-  const hint = error.hint ?? (error.code === "would_lose_work" ? hints.would_lose_work : null);
-  return new MooringError(
-    error.code,
-    `${nameThread(thread)} cannot be moved: ${error.message.replace(/\.?$/, ".")}`,
-    hint,
-  );
 }

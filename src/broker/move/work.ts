@@ -1,5 +1,4 @@
-import * as z from "zod";
-import { MooringError } from "../../core/errors.js";
+import { Refusal } from "../../core/remedies.js";
 import type { HeldSandbox } from "../../sandboxes/held.js";
 import { readShipped } from "../../sandboxes/shipped.js";
 import { unpackWork } from "../../sandboxes/work-in.js";
@@ -30,13 +29,13 @@ export async function carryWork(
       return withSandbox(broker, { host, name: to.sandbox }, {}, fill);
     }
     const request = { move: id, script: readShipped("work/import.sh"), remote: work.remote };
-    const { stream } = await (await broker.link(host)).open("move.unpack_work", request, z.unknown());
+    const { stream } = await broker.open(host, "move.unpack_work", request);
     await deliver(pack, stream, count);
   };
   const { sandbox } = located.site;
   if (sandbox === null) {
     const request = { directory: work.root, script: readShipped("work/export.sh") };
-    const { stream } = await (await broker.link(located.host)).open("move.pack_work", request, z.unknown());
+    const { stream } = await broker.open(located.host, "move.pack_work", request);
     return land(joined("", stream)).finally(() => stream.destroy());
   }
   // git must run inside, where whatever the workspace has planted can do no harm.
@@ -54,17 +53,17 @@ async function fillWorkspace(
   pack: Pack,
   count: (bytes: number) => void,
 ): Promise<void> {
-  if (await sandbox.call("has_work", {}, z.boolean())) {
+  if (await sandbox.ask("sandbox.has_work", {})) {
     // An earlier try at this move may have got this far.
     const there = await describe(sandbox, "export.sh", ["describe"]);
     if (there.tree === tree && there.head === head) return;
-    throw new MooringError("occupied", `${sandbox.address} already holds other work`, "Name a new sandbox.");
+    throw new Refusal("occupied", `${sandbox.address} already holds other work.`, { kind: "name_new_sandbox" });
   }
   try {
-    await deliver(pack, (await sandbox.open("receive", {}, z.unknown())).stream, count);
+    await deliver(pack, (await sandbox.open("sandbox.receive", {})).stream, count);
     await unpackWork(sandbox, { kind: "host", location: label, label });
   } finally {
-    await sandbox.call("unstage").catch(() => {});
+    await sandbox.ask("sandbox.unstage", {}).catch(() => {});
   }
 }
 

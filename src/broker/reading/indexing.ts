@@ -1,7 +1,9 @@
 import type Database from "better-sqlite3";
 import { ensureIndex } from "../../catalog/reading/schema.js";
 import { batchWriter, findStale, type Stale } from "../../catalog/reading/update.js";
-import type { Batch } from "../../hosts/transcript-replies.js";
+import type { Helper } from "../../hosts/helper.js";
+import type { Params } from "../../protocol/table.js";
+import type { Batch } from "../../protocol/transcript.js";
 import type { Broker } from "../broker.js";
 import { askHosts, toHostStatus } from "../fleet.js";
 import { knownHosts, type Refreshed, refreshHosts } from "../threads/list.js";
@@ -38,8 +40,9 @@ export async function refreshIndex(broker: Broker, options: IndexOptions): Promi
   const total = [...stale.values()].reduce((sum, threads) => sum + threads.length, 0);
   let read = 0;
   const onThread = (): void => options.onProgress?.(++read, total);
-  const readHost = (host: string) => readChanges(broker, db, host, stale.get(host) ?? [], keepsText(host), onThread);
-  for (const answer of await Promise.all(askHosts(broker, [...stale.keys()], readHost))) {
+  const readHost = (host: string) =>
+    broker.withHelper(host, (helper) => readChanges(helper, db, stale.get(host) ?? [], keepsText(host), onThread));
+  for (const answer of await Promise.all(askHosts([...stale.keys()], readHost))) {
     if (answer.error) {
       if (isIndexFailure(answer.error.cause)) throw answer.error.cause;
       const at = refreshed.hosts.findIndex(({ name }) => name === answer.host);
@@ -71,27 +74,25 @@ function isIndexFailure(error: unknown): error is Error {
 
 /** Gives a warning for each thread that could not be read, which is tried again next time. */
 async function readChanges(
-  broker: Broker,
+  helper: Helper,
   db: Database.Database,
-  host: string,
   stale: Stale[],
   text: boolean,
   onThread: () => void,
 ): Promise<string[]> {
-  const [link, replies, { readJsonLines }] = await Promise.all([
-    broker.link(host),
-    import("../../hosts/transcript-replies.js"),
-    import("../../hosts/wire/json-lines.js"),
-  ]);
   const write = batchWriter(db);
   const warnings: string[] = [];
   const pending: [Stale, Batch][] = [];
   let [characters, committedMs] = [0, Date.now()];
   for (let start = 0; start < stale.length; start += THREADS_PER_REQUEST) {
     const asked = stale.slice(start, start + THREADS_PER_REQUEST);
-    const threads = asked.map(({ store, id, cursor }) => [store, id, cursor && JSON.parse(cursor)]);
-    const { stream } = await link.open("transcript.changes", { threads, text }, replies.nothing);
-    for await (const batch of readJsonLines(stream, replies.batch)) {
+    const threads = asked.map(({ store, id, cursor }): Params<"transcript.changes">["threads"][number] => [
+      store,
+      id,
+      cursor && JSON.parse(cursor),
+    ]);
+    const { stream } = await helper.open("transcript.changes", { threads, text });
+    for await (const batch of helper.readLines("transcript.changes", stream)) {
       const thread = asked[batch.n];
       if (!thread) continue;
       if (batch.error === undefined) pending.push([thread, batch]);

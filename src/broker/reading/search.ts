@@ -1,13 +1,14 @@
-import { findMatches, type Match, rankThreads } from "../../catalog/reading/matches.js";
+import { findMatches, rankThreads } from "../../catalog/reading/matches.js";
 import { parseQuery, wholePhrase } from "../../catalog/reading/terms.js";
-import { MooringError } from "../../core/errors.js";
+import type { Hit } from "../../core/conversation.js";
+import { Refusal } from "../../core/remedies.js";
 import type { Thread } from "../../core/thread.js";
 import type { Broker } from "../broker.js";
 import { type ListOptions, type Refreshed, readCatalog } from "../threads/list.js";
 import { type IndexOptions, refreshIndex, withIndex } from "./indexing.js";
 
 export interface FoundThread extends Thread {
-  matches: Match[];
+  matches: Hit[];
 }
 
 export interface SearchResult extends Refreshed {
@@ -24,8 +25,7 @@ export async function searchThreads(
   options: ListOptions & IndexOptions = {},
 ): Promise<SearchResult> {
   const terms = parseQuery(query);
-  if (terms.length === 0)
-    throw new MooringError("bad_usage", "There is nothing to search for.", "mooring search WORDS…");
+  if (terms.length === 0) throw new Refusal("bad_usage", "There is nothing to search for.", { kind: "give_words" });
   return withIndex(broker, async () => {
     const refreshed = await refreshIndex(broker, options);
     const [{ db }, settings] = await Promise.all([broker.catalog(), broker.settings()]);

@@ -1,6 +1,8 @@
 import type { Entry, Overview, Rewind } from "../../core/conversation.js";
-import * as replies from "../../hosts/transcript-replies.js";
-import { readJsonLines } from "../../hosts/wire/json-lines.js";
+import { nameThread } from "../../core/names.js";
+import { Refusal } from "../../core/remedies.js";
+import type { Thread } from "../../core/thread.js";
+import type { SentEntry } from "../../protocol/transcript.js";
 import type { Broker } from "../broker.js";
 import type { Located } from "../threads/resolve.js";
 
@@ -14,20 +16,37 @@ export interface Digest extends Overview {
   last: Omit<Entry, "index">[];
 }
 
+export interface Conversation {
+  thread: Thread;
+  overview: Overview;
+  /** Read from the host as they are taken. */
+  entries: AsyncIterable<Entry | Rewind>;
+}
+
+/** With `last`, only that many entries from the end. With `follow`, they go on as the conversation grows. */
+export async function readConversation(
+  broker: Broker,
+  located: Located,
+  { last, follow = false }: { last?: number; follow?: boolean } = {},
+): Promise<Conversation> {
+  const { thread, summary } = located;
+  if (follow && thread.id === null) {
+    throw new Refusal("not_found", `${nameThread(thread)} has no conversation yet.`, { kind: "see_screen", thread });
+  }
+  if (summary?.damage) broker.warn(`This thread is damaged: ${summary.damage}`);
+  const { length, last: _, ...overview } = await readDigest(broker, located, { subagents: true });
+  const skip = Math.max(0, length - (last ?? length));
+  return { thread, overview, entries: readEntries(broker, located, { skip, follow }) };
+}
+
 /** Reads a whole thread on its host, and brings back only what it comes to. Takes no lease. */
 export async function readDigest(
   broker: Broker,
   source: Source,
   { last = 0, subagents = false }: { last?: number; subagents?: boolean } = {},
 ): Promise<Digest> {
-  const params = { ...locate(source), last, subagents };
-  const { forked_from, entries, ...found } = await broker.call(
-    source.host,
-    "transcript.digest",
-    params,
-    replies.digest,
-  );
-  return { ...found, forkedFrom: forked_from, length: entries, last: found.last.map(toEntry) };
+  const found = await broker.ask(source.host, "transcript.digest", { ...locate(source), last, subagents });
+  return { ...found, last: found.last.map(toEntry) };
 }
 
 /** The entries of the branch that the harness would resume, from index `skip` on. Only `follow` yields a rewind. */
@@ -36,17 +55,19 @@ export async function* readEntries(
   source: Source,
   { skip = 0, follow = false }: { skip?: number; follow?: boolean } = {},
 ): AsyncIterable<Entry | Rewind> {
-  const link = await broker.link(source.host);
-  const { stream } = await link.open("transcript.entries", { ...locate(source), skip, follow }, replies.nothing);
-  for await (const line of readJsonLines(stream, replies.entryLine)) {
+  const lines = await broker.withHelper(source.host, async (helper) => {
+    const { stream } = await helper.open("transcript.entries", { ...locate(source), skip, follow });
+    return helper.readLines("transcript.entries", stream);
+  });
+  for await (const line of lines) {
     yield "kept" in line ? { kind: "rewind", kept: line.kept } : { index: line.index, ...toEntry(line) };
   }
 }
 
-function locate({ site, thread }: Source): object {
-  return { store: site.key, id: thread.id ?? "" };
+function locate({ site, thread }: Source): { storeKey: string; id: string } {
+  return { storeKey: site.key, id: thread.id ?? "" };
 }
 
-function toEntry({ kind, text, at_ms, model, tool, call, failed, files }: replies.SentEntry): Omit<Entry, "index"> {
+function toEntry({ kind, text, at_ms, model, tool, call, failed, files }: SentEntry): Omit<Entry, "index"> {
   return { kind, text, at: at_ms === null ? null : new Date(at_ms).toISOString(), model, tool, call, failed, files };
 }

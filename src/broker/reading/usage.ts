@@ -1,24 +1,12 @@
 import { type ModelRequest, modelRequests, touchedFiles } from "../../catalog/reading/requests.js";
 import { localTime } from "../../core/local-time.js";
-import { priceTokens, TOKEN_KINDS, type Tokens } from "../../core/prices.js";
+import { priceTokens, TOKEN_KINDS } from "../../core/prices.js";
 import type { Settings } from "../../core/settings.js";
 import type { Thread } from "../../core/thread.js";
+import type { Grouping, Usage, UsageRow } from "../../core/usage.js";
 import type { Broker } from "../broker.js";
 import { knownHosts, type ListOptions, type Refreshed, readCatalog } from "../threads/list.js";
 import { type IndexOptions, refreshIndex, withIndex } from "./indexing.js";
-
-export const GROUPINGS = ["day", "host", "harness", "model", "project"] as const;
-export type Grouping = (typeof GROUPINGS)[number];
-
-export interface Usage extends Tokens {
-  requests: number;
-  /** The sum of the costs that are known; null if none is. */
-  costUsd: number | null;
-  /** Some request has neither a recorded cost nor a price. */
-  partial: boolean;
-}
-
-export type UsageRow = Partial<Record<Grouping, string | null>> & Usage;
 
 export interface UsageReport extends Refreshed {
   rows: UsageRow[];

@@ -1,12 +1,13 @@
 import type { Duplex } from "node:stream";
+import { untilAborted } from "../../core/abort.js";
 import type { Attachment, Replay, WindowSize } from "../../core/attachment.js";
-import { MooringError } from "../../core/errors.js";
-import { nameThread, typeThread } from "../../core/names.js";
+import { nameThread } from "../../core/names.js";
+import { Refusal } from "../../core/remedies.js";
 import type { Thread } from "../../core/thread.js";
 import { KeeperAttachment, type KeeperConnection } from "../../hosts/keeper/attachment.js";
 import { KEEPER_VERSION, KeeperDecoder, type KeeperFrame } from "../../hosts/keeper/frames.js";
-import * as replies from "../../hosts/replies.js";
-import type { Broker } from "../broker.js";
+import { type Exit, grant } from "../../protocol/keeper.js";
+import { type Broker, SILENT } from "../broker.js";
 import { notGranted } from "../refusals.js";
 import type { Located } from "../threads/resolve.js";
 
@@ -31,34 +32,34 @@ export function attach(
 }
 
 /** A view of the thread's run. The keeper takes no input from it. */
-export function watch(broker: Broker, { thread, live }: Located): Promise<Attachment> {
+export async function watch(
+  broker: Broker,
+  { thread, live }: Located,
+): Promise<{ thread: Thread; attachment: Attachment }> {
   if (!live.run) {
     const why = live.state === "saved" ? "is not running" : `has no run to look at: ${live.reason}`;
-    const hint =
-      live.state === "saved" ? `mooring resume ${typeThread(thread)}` : `mooring show --follow ${typeThread(thread)}`;
-    throw new MooringError(
-      live.state === "unknown" ? "unknown_state" : "failed",
-      `${nameThread(thread)} ${why}.`,
-      hint,
-    );
+    throw new Refusal(live.state === "unknown" ? "unknown_state" : "failed", `${nameThread(thread)} ${why}.`, {
+      kind: live.state === "saved" ? "resume" : "follow",
+      thread,
+    });
   }
-  return open(broker, thread, live.run.id, null, { op: "watch" });
+  return { thread, attachment: await open(broker, thread, live.run.id, null, { op: "watch" }) };
 }
 
 /** What the keeper has of the run's screen. */
-export async function peek(broker: Broker, located: Located): Promise<Replay> {
-  const view = await watch(broker, located);
+export async function peek(broker: Broker, located: Located): Promise<{ thread: Thread; replay: Replay }> {
+  const { attachment: view } = await watch(broker, located);
   let screen: Replay = { segments: [], partial: false };
   const replay = (given: Replay): void => {
     screen = given;
     view.detach();
   };
   await view.run({ replay, output: () => {}, reconnecting: () => view.detach() });
-  return screen;
+  return { thread: located.thread, replay: screen };
 }
 
 /** How a run ended, for one that is known to be over. */
-export async function readExit(broker: Broker, place: Place, run: string): Promise<Omit<replies.Exit, "fault">> {
+export async function readExit(broker: Broker, place: Place, run: string): Promise<Omit<Exit, "fault">> {
   const { answer, stream } = await connect(broker, place, run, { op: "watch" });
   stream.destroy();
   return answer.kind === "exited" ? answer : { status: null, reason: "it made no thread", lastOutput: "" };
@@ -78,16 +79,19 @@ async function open(
     throw notGranted(thread, answer);
   }
   const again = answer.kind === "granted" ? { op: "rejoin", client: broker.client, epoch: answer.epoch } : request;
-  return new KeeperAttachment(connection, size, async (now) => {
-    const before = broker.mayUseTerminal;
+  return new KeeperAttachment(connection, size, async (now, detached) => {
     // A login that prompted or printed now would write across the run's screen.
-    broker.mayUseTerminal = false;
-    broker.disconnect(thread.host);
-    try {
-      return await connect(broker, thread, run, { ...again, ...now });
-    } finally {
-      broker.mayUseTerminal = before;
-    }
+    const quiet = broker.with(SILENT);
+    // A detach gives up the login. It must not cut the connection, over which the last keys still have to go.
+    await quiet.with({ signal: detached }).withHelper(thread.host, async () => {});
+    const connecting = connect(quiet, thread, run, { ...again, ...now });
+    return untilAborted(connecting, detached).catch((error: unknown) => {
+      connecting.then(
+        ({ stream }) => stream.destroy(),
+        () => {},
+      );
+      throw error;
+    });
   });
 }
 
@@ -99,15 +103,15 @@ async function connect(
   request: object,
 ): Promise<KeeperConnection> {
   const params = { sandbox, run, request: { v: KEEPER_VERSION, ...request } };
-  const { reply, stream } = await (await broker.link(host)).open("runs.connect", params, replies.connection);
+  const { reply, stream } = await broker.open(host, "runs.connect", params);
   const decoder = new KeeperDecoder();
-  stream.on("error", () => {});
+
   if (reply.kind !== "connected") return { answer: reply, stream, decoder, early: [] };
   try {
     const [first, ...early] = await firstFrames(stream, decoder);
-    const answer = replies.grant.safeParse(first?.kind === "message" && first.value);
+    const answer = grant.safeParse(first?.kind === "message" && first.value);
     if (!answer.success)
-      throw new MooringError("failed", "The run's keeper is newer than this Mooring.", "Upgrade Mooring.");
+      throw new Refusal("failed", "The run's keeper is newer than this Mooring.", { kind: "upgrade_client" });
     return { answer: answer.data, stream, decoder, early };
   } catch (error) {
     stream.destroy();
@@ -133,7 +137,7 @@ function firstFrames(stream: Duplex, decoder: KeeperDecoder): Promise<KeeperFram
         finish(error as Error);
       }
     };
-    const onEnd = (): void => finish(new MooringError("unreachable", "The run's keeper did not answer.", "Try again."));
+    const onEnd = (): void => finish(new Refusal("unreachable", "The run's keeper did not answer.", { kind: "retry" }));
     const timer = setTimeout(onEnd, ANSWER_WAIT_MS);
     stream.on("data", onData).on("end", onEnd).on("close", onEnd);
   });

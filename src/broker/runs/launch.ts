@@ -1,13 +1,14 @@
 import { resolve } from "node:path";
 import type { WindowSize } from "../../core/attachment.js";
-import { hasCode, MooringError } from "../../core/errors.js";
+import { harnessFailed } from "../../core/endings.js";
+import { hasCode } from "../../core/errors.js";
 import { asHomePath } from "../../core/home-path.js";
 import { newKey } from "../../core/names.js";
+import { Refusal, wordWarning } from "../../core/remedies.js";
 import type { Harness, Invocation } from "../../harnesses/harness.js";
 import { findHarness, HARNESS_NAMES } from "../../harnesses/index.js";
-import * as replies from "../../hosts/replies.js";
+import type { LaunchRequest } from "../../protocol/runs.js";
 import type { Broker } from "../broker.js";
-import { harnessFailed } from "../refusals.js";
 
 /** What shapes a launch, and means nothing once a run exists. */
 export interface LaunchOptions {
@@ -33,8 +34,8 @@ export interface Launch extends LaunchOptions {
   host: string;
   sandbox: string | null;
   harness: string;
-  /** The key of the store; null for the one that the login shell names. */
-  store: string | null;
+  /** Null for the store that the login shell names. */
+  storeKey: string | null;
   thread: string | null;
   /** False for a thread that this launch makes. */
   mustExist: boolean;
@@ -52,16 +53,16 @@ export interface Launch extends LaunchOptions {
 export interface Started {
   status: "started" | "running";
   run: string;
-  store: string;
+  storeKey: string;
 }
 
 /** Makes sure that the thread has a run. */
 export async function startRun(broker: Broker, launch: Launch): Promise<Started> {
   return withRequest(broker, launch, async (request) => {
-    const reply = await broker.change(launch.host, "runs.start", request, replies.start);
+    const reply = await broker.change(launch.host, "runs.start", request);
     if (reply.kind === "exited") throw harnessFailed(launch, reply);
-    for (const warning of reply.warnings) broker.warn(`${launch.host}: ${warning}`);
-    return { status: reply.kind, run: reply.run, store: reply.store };
+    for (const warning of reply.warnings) broker.warn(`${launch.host}: ${wordWarning(warning)}`);
+    return { status: reply.kind, run: reply.run, storeKey: reply.storeKey };
   });
 }
 
@@ -69,11 +70,11 @@ export async function startRun(broker: Broker, launch: Launch): Promise<Started>
 export async function withRequest<T extends { status: unknown }>(
   broker: Broker,
   launch: Launch,
-  send: (request: object) => Promise<T>,
+  send: (request: LaunchRequest) => Promise<T>,
 ): Promise<T> {
   const { host, sandbox, directory, harness, screen, restricted = false } = launch;
   const runId = launch.runId ?? newKey("r");
-  const extra = await broker.beforeLaunch?.({ host, sandbox, directory, harness, runId, restricted });
+  const extra = await broker.context.beforeLaunch?.(broker, { host, sandbox, directory, harness, runId, restricted });
   let result: T | undefined;
   try {
     result = await send({
@@ -83,7 +84,7 @@ export async function withRequest<T extends { status: unknown }>(
       sandbox,
       directory,
       restricted,
-      store: launch.store,
+      storeKey: launch.storeKey,
       thread: launch.thread,
       mustExist: launch.mustExist,
       mode: launch.mode,
@@ -115,8 +116,7 @@ export async function chooseHarness(
   // Passing over a misspelt table would launch without the arguments that it holds.
   const stray = settings.find(([one, { program }]) => !program && !HARNESS_NAMES.includes(one))?.[0];
   if (stray) {
-    const hint = "Correct the name, or give it a program and open.";
-    throw new MooringError("bad_config", `config.toml: harnesses.${stray}: no such harness`, hint);
+    throw new Refusal("bad_config", `config.toml: harnesses.${stray}: no such harness`, { kind: "declare_harness" });
   }
   const declared = settings.flatMap(([one, { program, open }]) =>
     program && open ? [[one, { program, args: open }]] : [],
@@ -126,16 +126,15 @@ export async function chooseHarness(
   const forbidden = harness.findForbidden(args);
   if (forbidden !== undefined) {
     const message = `${name}'s argument ${forbidden} would open a thread or leave the run without Mooring knowing.`;
-    throw new MooringError("bad_usage", message, "Choose the thread with: mooring resume THREAD");
+    throw new Refusal("bad_usage", message, { kind: "choose_by_resume" });
   }
   if (options.unattended && !harness.unattended) {
-    throw new MooringError(
-      "unsupported",
-      `${name} has no way to turn its permission prompts off.`,
-      "Leave out --unattended.",
-    );
+    throw new Refusal("unsupported", `${name} has no way to turn its permission prompts off.`, {
+      kind: "leave_out",
+      flag: "--unattended",
+    });
   }
-  return { harness, args: [...((options.unattended && harness.unattended) || []), ...args] };
+  return { harness, args: options.unattended && harness.unattended ? [...harness.unattended, ...args] : args };
 }
 
 /** A directory as the user typed it, resolved on the host or in the sandbox. */
@@ -147,16 +146,12 @@ export async function resolveDirectory(
 ): Promise<string> {
   const isHere = host === "local" && sandbox === null;
   const ask = async (path: string): Promise<string> =>
-    (await broker.call(host, "runs.directory", { sandbox, path }, replies.directory)).path;
+    (await broker.ask(host, "runs.directory", { sandbox, path })).path;
   try {
     return await ask(isHere && !typed.startsWith("~") ? resolve(typed) : typed);
   } catch (error) {
     if (!hasCode(error, "missing_directory")) throw error;
-    const failure = new MooringError(
-      error.code,
-      `On ${host}, ${error.message}`,
-      "Make it, or name another with --dir.",
-    );
+    const failure = new Refusal(error.code, `On ${host}, ${error.message}`, { kind: "make_directory" });
     // The user's own shell has turned ~/app into a path under this machine's home.
     const underHome = isHere ? undefined : asHomePath(typed);
     if (!underHome) throw failure;

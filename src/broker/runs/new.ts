@@ -1,7 +1,8 @@
 import { makeRef } from "../../catalog/to-thread.js";
-import { hasCode, MooringError } from "../../core/errors.js";
+import { harnessFailed } from "../../core/endings.js";
+import { hasCode } from "../../core/errors.js";
+import { Refusal } from "../../core/remedies.js";
 import type { Broker } from "../broker.js";
-import { harnessFailed } from "../refusals.js";
 import { underWorkspace } from "../sandboxes/directory.js";
 import type { SandboxOptions } from "../sandboxes/launch.js";
 import { resolveThread } from "../threads/resolve.js";
@@ -29,8 +30,7 @@ export async function newThread(broker: Broker, options: NewOptions): Promise<Ru
   const defaults = (await broker.settings()).hosts[host];
   const name = options.harness ?? defaults?.harness;
   if (!name) {
-    const hint = `Name one, as in \`mooring new claude\`, or set harness under [hosts.${host}] in config.toml.`;
-    throw new MooringError("bad_usage", "Which harness?", hint);
+    throw new Refusal("bad_usage", "Which harness?", { kind: "name_harness", host });
   }
   const { harness, args } = await chooseHarness(broker, name, options);
   const sandbox = options.sandbox ?? null;
@@ -39,10 +39,10 @@ export async function newThread(broker: Broker, options: NewOptions): Promise<Ru
   const directory = await resolveDirectory(broker, host, sandbox, underWorkspace(sandbox, typed));
   const id = options.id ?? harness.newId?.() ?? null;
   const invocation = harness.start({ id, directory, prompt }, args);
-  const place = { host, sandbox, directory, harness: name, store: null, thread: id, mustExist: false, env };
-  const { status, run, store } = await startRun(broker, { ...options, ...place, invocation, mode: "interactive" });
+  const place = { host, sandbox, directory, harness: name, storeKey: null, thread: id, mustExist: false, env };
+  const { status, run, storeKey } = await startRun(broker, { ...options, ...place, invocation, mode: "interactive" });
   try {
-    return { status, run, thread: (await resolveThread(broker, makeRef(host, run, store))).thread };
+    return { status, run, thread: (await resolveThread(broker, makeRef(host, run, storeKey))).thread };
   } catch (error) {
     if (!hasCode(error, "not_found")) throw error;
     // The harness has already ended, without making a thread.

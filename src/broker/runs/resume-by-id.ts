@@ -1,5 +1,6 @@
-import { hasCode, MooringError } from "../../core/errors.js";
+import { hasCode } from "../../core/errors.js";
 import { parseThreadName } from "../../core/names.js";
+import { Refusal } from "../../core/remedies.js";
 import type { Broker } from "../broker.js";
 import { resolveThread } from "../threads/resolve.js";
 import { chooseHarness } from "./launch.js";
@@ -14,10 +15,18 @@ export async function resumeById(
   options: ResumeOptions,
 ): Promise<Running> {
   if (!(await chooseHarness(broker, harness, options)).harness.storeless) {
-    throw new MooringError("bad_usage", `${harness}'s threads are found in its store.`, "Leave out --harness.");
+    throw new Refusal("bad_usage", `${harness}'s threads are found in its store.`, {
+      kind: "leave_out",
+      flag: "--harness",
+    });
   }
   const { host, id } = parseThreadName(text);
-  if (!host) throw new MooringError("bad_usage", "With --harness, name the host too.", `For example: local:${id}`);
+  if (!host)
+    throw new Refusal("bad_usage", "With --harness, name the host too.", {
+      kind: "name_host",
+      name: id,
+      host: "local",
+    });
   const known = await resolveThread(broker, text).catch((error: unknown) => {
     if (!hasCode(error, "not_found")) throw error;
   });

@@ -1,9 +1,9 @@
-import { MooringError } from "../../core/errors.js";
-import { nameThread, typeThread } from "../../core/names.js";
+import { nameThread } from "../../core/names.js";
+import { Refusal, type Remedy } from "../../core/remedies.js";
 import type { Thread } from "../../core/thread.js";
 import type { Target } from "../../harnesses/harness.js";
 import type { Broker } from "../broker.js";
-import { explain, notGranted } from "../refusals.js";
+import { explain, notGranted, type RemediesByCode } from "../refusals.js";
 import { underWorkspace } from "../sandboxes/directory.js";
 import { type Located, relocate } from "../threads/resolve.js";
 import { chooseHarness, type Launch, type LaunchOptions, resolveDirectory, type Screen, startRun } from "./launch.js";
@@ -51,20 +51,24 @@ export async function resumeThread(
       restricted,
     });
     if (started.status === "running") refuseLaunchOptions(thread, options);
-    if (started.status === "running" && restricted) throw new MooringError("held", "another run has just started");
+    if (started.status === "running" && restricted) throw new Refusal("held", "another run has just started.");
     const now = options.screen ? thread : (await relocate(broker, located)).thread;
     return { status: started.status, thread: now, run: started.run };
   } catch (error) {
-    // A hint for a restricted takeover must not lead to a run that can write.
-    const [again, name] = [`mooring ${restricted ? "takeover --restricted" : "resume"}`, typeThread(thread)];
-    const watch = live.run ? `look on:    mooring watch ${name}\n` : "";
-    const stop = `take over:  mooring takeover${restricted ? " --restricted" : ""} --stop ${name}`;
-    throw explain(error, thread, "resumed", {
-      held: live.state === "moving" ? undefined : watch + stop,
-      unknown_state: `If you know that nothing is writing it: ${again} --assume-stopped ${name}`,
-      missing_directory: `Resume it elsewhere: ${again} --dir DIR ${name}`,
-    });
+    throw explain(error, thread, "resumed", remediesFor(located, restricted));
   }
+}
+
+/** None of those for a restricted takeover leads to a run that can write. */
+function remediesFor({ thread, live }: Located, restricted: boolean): RemediesByCode {
+  const command = restricted ? ["takeover", "--restricted"] : ["resume"];
+  const takeOver: Remedy = { kind: "take_over", thread, flags: restricted ? ["--restricted", "--stop"] : ["--stop"] };
+  const held: Remedy[] = live.run ? [{ kind: "watch", thread }, takeOver] : [takeOver];
+  return {
+    held: live.state === "moving" ? [] : held,
+    unknown_state: [{ kind: "assume_stopped", command, thread }],
+    missing_directory: [{ kind: "other_directory", command, thread }],
+  };
 }
 
 /** What every launch on an existing thread shares: its sandbox made ready, its directory and its store. */
@@ -73,9 +77,9 @@ export async function prepareLaunch(
   { host, thread, site, summary, live }: Located,
   options: ResumeOptions,
 ): Promise<{ launch: Omit<Launch, "invocation" | "mode">; target: Target }> {
-  if (thread.id === null) throw new MooringError("held", live.reason ?? "its run has not shown its thread yet");
+  if (thread.id === null) throw new Refusal("held", `${live.reason ?? "its run has not shown its thread yet"}.`);
   // In the middle of a move or a restore the thread is in no store, so not even its directory is known.
-  if (!summary && live.reason && !live.job) throw new MooringError("held", live.reason);
+  if (!summary && live.reason && !live.job) throw new Refusal("held", `${live.reason}.`);
   const { sandbox, harness } = site;
   let env: Record<string, string> | undefined;
   if (sandbox !== null) {
@@ -85,13 +89,13 @@ export async function prepareLaunch(
   const directory = options.directory
     ? await resolveDirectory(broker, host, sandbox, underWorkspace(sandbox, options.directory))
     : thread.directory;
-  if (!directory) throw new MooringError("missing_directory", "it does not say which directory it ran in");
+  if (!directory) throw new Refusal("missing_directory", "it does not say which directory it ran in.");
   // A background job may not have written its thread yet.
   const place = {
     host,
     sandbox,
     harness,
-    store: site.key,
+    storeKey: site.key,
     thread: thread.id,
     mustExist: summary !== null || !live.job,
   };
@@ -116,16 +120,16 @@ export function refuseLaunchOptions(thread: Thread, options: ResumeOptions): voi
   const named = namedLaunchOptions(options);
   if (named.length === 0) return;
   const message = `${nameThread(thread)} is already running, so ${named.join(" and ")} would have no effect.`;
-  throw new MooringError("bad_usage", message, `Leave that out, or first: mooring stop ${typeThread(thread)}`);
+  throw new Refusal("bad_usage", message, { kind: "stop_to_relaunch", thread });
 }
 
-/** Attaching for a thread that the run only holds in the background would show another conversation. */
+/** Refuses a run that has no keyboard, or that is showing another thread. */
 export function requireOnScreen({ thread, live }: Located): void {
   if (live.run && (live.run.mode === "headless" || live.run.mode === "gate")) {
     throw notGranted(thread, { kind: "no_keyboard", mode: live.run.mode });
   }
   if (live.run && live.run.thread !== thread.id) {
     const message = `${nameThread(thread)} is held by a run that is showing thread ${live.run.thread}.`;
-    throw new MooringError("held", message, `Join that run: mooring resume ${thread.host}:${live.run.id}`);
+    throw new Refusal("held", message, { kind: "join_run", host: thread.host, run: live.run.id });
   }
 }

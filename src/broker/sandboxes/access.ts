@@ -1,14 +1,7 @@
-import { MooringError } from "../../core/errors.js";
+import { SANDBOX_NAME, type SandboxAddress } from "../../core/names.js";
+import { Refusal } from "../../core/remedies.js";
 import { type HeldSandbox, type HoldOptions, holdSandbox } from "../../sandboxes/held.js";
 import type { Broker } from "../broker.js";
-
-export interface SandboxAddress {
-  host: string;
-  name: string;
-}
-
-/** The helper's `sandboxes/folder.py` has the same rule. */
-export const SANDBOX_NAME = /^[A-Za-z0-9][\w.-]{0,47}$/;
 
 export async function withSandbox<T>(
   broker: Broker,
@@ -17,8 +10,8 @@ export async function withSandbox<T>(
   work: (sandbox: HeldSandbox) => Promise<T>,
 ): Promise<T> {
   if (!SANDBOX_NAME.test(name)) {
-    const hint = "Use up to 48 letters, digits, _, . and -, starting with a letter or a digit.";
-    throw new MooringError("bad_usage", `"${name}" cannot name a sandbox.`, hint);
+    throw new Refusal("bad_usage", `"${name}" cannot name a sandbox.`, { kind: "rename_sandbox" });
   }
-  return holdSandbox(await broker.link(host), name, options, broker, work);
+  // Cancelling ends the wait for the lock. Work on a container that has begun is finished or undone.
+  return broker.uncancellable().withHelper(host, (helper) => holdSandbox(helper, name, options, broker.context, work));
 }

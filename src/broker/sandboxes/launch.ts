@@ -1,9 +1,10 @@
-import * as z from "zod";
 import { describeDuration } from "../../core/duration.js";
-import { MooringError } from "../../core/errors.js";
+import { Refusal, wordRemedies } from "../../core/remedies.js";
+import { findBuiltIn } from "../../harnesses/index.js";
+import type { Loan } from "../../protocol/sandbox.js";
+import type { Spec } from "../../protocol/sandbox-record.js";
 import { converge, type Outcome } from "../../sandboxes/container.js";
 import type { HeldSandbox } from "../../sandboxes/held.js";
-import type { Spec } from "../../sandboxes/record.js";
 import { chooseSpec, specFromSettings, type WantedSpec, withoutUnset } from "../../sandboxes/spec.js";
 import { chooseVariables } from "../../sandboxes/variables.js";
 import { findSource, type Source, stageWork, unpackWork } from "../../sandboxes/work-in.js";
@@ -34,8 +35,6 @@ export interface PreparedSandbox {
   /** To add to the harness's environment. It holds secrets. */
   env: Record<string, string>;
 }
-
-const loansSchema = z.record(z.string(), z.object({ outcome: z.string(), expiresMs: z.number().nullable() }));
 
 /** Leaves the sandbox with a running container that fits the options: made, started or replaced as need be. */
 export async function prepareSandbox(
@@ -70,18 +69,19 @@ async function provision(sandbox: HeldSandbox, wanted: WantedSpec, source: Sourc
     if (staged) await unpackWork(sandbox, source);
     return outcome;
   } finally {
-    if (source) await sandbox.call("unstage").catch(() => {});
+    if (source) await sandbox.ask("sandbox.unstage", {}).catch(() => {});
   }
 }
 
 async function abandon(sandbox: HeldSandbox): Promise<void> {
   await sandbox.engine.remove(sandbox.container);
-  await sandbox.call("abandon");
+  await sandbox.ask("sandbox.abandon", {});
 }
 
 export function checkExported(names: string[] = []): void {
   const unset = names.find((name) => !Object.hasOwn(process.env, name));
-  if (unset) throw new MooringError("bad_usage", `${unset} is not set on this machine.`, `export ${unset}=…`);
+  if (unset)
+    throw new Refusal("bad_usage", `${unset} is not set on this machine.`, { kind: "export_variable", name: unset });
 }
 
 /** The variables of `flags` and of the settings, and those that the sandbox has had before. */
@@ -94,14 +94,13 @@ export async function passVariables(
   const fixed = named.find((name) => ["HOME", "PATH", ...sandbox.facts.storeVariables].includes(name));
   if (fixed) {
     const message = `${fixed} cannot be passed into a sandbox, where this machine's paths mean nothing.`;
-    throw new MooringError(flags.includes(fixed) ? "bad_usage" : "bad_config", message);
+    throw new Refusal(flags.includes(fixed) ? "bad_usage" : "bad_config", message);
   }
   const { values, digests, missing } = chooseVariables(named, sandbox.record.variables, sandbox.container);
   if (missing.length > 0) {
-    const flagsToGive = missing.map((name) => `--env ${name}`).join(" ");
+    const hint = wordRemedies([{ kind: "pass_variables", address: sandbox.address, names: missing }]);
     sandbox.notices.notify(
-      `warning: ${sandbox.address} was given ${missing.join(", ")} before, but gets nothing now: unset or different here.\n` +
-        `  To pass this machine's: mooring sandbox create ${sandbox.address} ${flagsToGive}`,
+      `warning: ${sandbox.address} was given ${missing.join(", ")} before, but gets nothing now: unset or different here.\n  ${hint}`,
     );
   }
   await sandbox.save({ variables: digests });
@@ -114,24 +113,21 @@ async function prepareHome(sandbox: HeldSandbox, options: SandboxLaunch, env: Re
   const { borrowed, spec } = sandbox.record;
   const concerned = harness ? [harness] : (spec?.harnesses ?? []).map((entry) => entry.replace(/@.*/, ""));
   const borrow = concerned.filter((name) => borrowLogin || borrowed.includes(name));
-  const unattended = options.unattended ? harness : undefined;
+  const unattended = (options.unattended && harness) || null;
   if (borrow.length === 0 && !unattended) return;
-  const keyEnding = env.ANTHROPIC_API_KEY?.slice(-20);
-  const loans = await sandbox.call("prepare_home", { borrow, unattended, keyEnding }, loansSchema);
+  const keyVariable = findBuiltIn(unattended ?? "")?.confirmsKey;
+  const keyEnding = (keyVariable && env[keyVariable]?.slice(-20)) || null;
+  const loans = await sandbox.ask("sandbox.prepare_home", { borrow, unattended, keyEnding });
   const lent = borrow.filter((name) => loans[name]?.outcome === "lent");
   for (const name of borrow) sandbox.notices.notify(describeLoan(sandbox, name, loans[name]));
   await sandbox.save({ borrowed: [...new Set([...borrowed, ...lent])] });
   if (borrowLogin && borrow.every((name) => !["lent", "kept"].includes(loans[name]?.outcome ?? ""))) {
-    const hint = `Log in on ${sandbox.host} first, or inside: mooring sandbox shell ${sandbox.address}`;
-    throw new MooringError("failed", `${sandbox.host} has no login to lend.`, hint);
+    const { host, address } = sandbox;
+    throw new Refusal("failed", `${host} has no login to lend.`, { kind: "log_in", host, address });
   }
 }
 
-function describeLoan(
-  { host, address }: HeldSandbox,
-  harness: string,
-  loan?: z.infer<typeof loansSchema>[string],
-): string {
+function describeLoan({ host, address }: HeldSandbox, harness: string, loan?: Loan): string {
   if (loan?.outcome === "kept") return `${address} keeps the ${harness} login that was made in it.`;
   if (loan?.outcome === "unsupported") return `warning: Mooring cannot borrow a login of ${harness}.`;
   if (loan?.outcome !== "lent") return `warning: ${host} has no ${harness} login to borrow.`;

@@ -1,11 +1,9 @@
-import * as z from "zod";
-import { MooringError } from "../../core/errors.js";
+import type { MooringError } from "../../core/errors.js";
+import { parseSandboxAddress, type SandboxAddress } from "../../core/names.js";
+import { Refusal } from "../../core/remedies.js";
 import type { HostStatus } from "../../core/thread.js";
-import { occupantsSchema } from "../../sandboxes/held.js";
-import { recordSchema } from "../../sandboxes/record.js";
 import type { Broker } from "../broker.js";
 import { askHosts, toHostStatus, withoutAliases } from "../fleet.js";
-import { SANDBOX_NAME, type SandboxAddress } from "./access.js";
 
 /** One sandbox, as `sandbox ls --json` prints it. A limit that is not set is null. */
 export interface Sandbox extends SandboxAddress {
@@ -27,28 +25,15 @@ export interface Sandbox extends SandboxAddress {
   createdAt: string | null;
 }
 
-const inventorySchema = z.array(
-  z.object({
-    name: z.string().regex(SANDBOX_NAME),
-    folder: z.string(),
-    state: z.enum(["running", "stopped", "paused", "unknown"]),
-    reason: z.string().optional(),
-    container: z.string().optional(),
-    createdMs: z.number().min(0).max(8e15).nullish(),
-    record: recordSchema.optional().catch(undefined),
-    ...occupantsSchema.partial().shape,
-  }),
-);
-
 export async function listSandboxesOn(broker: Broker, host: string): Promise<Sandbox[]> {
-  const found = await (await broker.link(host)).call("sandbox.inventory", {}, inventorySchema);
-  return found.map(({ name, folder, state, reason, container, createdMs, record, runs, shells }) => ({
+  const found = await broker.ask(host, "sandbox.inventory", {});
+  return found.map(({ name, folder, state, reason, container, createdMs, record, occupants }) => ({
     host,
     name,
     state,
     reason: reason ?? null,
-    runs: runs ?? null,
-    shells: shells ?? null,
+    runs: occupants?.runs ?? null,
+    shells: occupants?.shells ?? null,
     image: record?.spec?.image ?? null,
     from: record?.origin?.source ?? null,
     cpus: record?.spec?.cpus || null,
@@ -67,7 +52,7 @@ export async function listSandboxes(
   named: string[],
 ): Promise<{ sandboxes: Sandbox[]; hosts: HostStatus[]; errors: MooringError[] }> {
   const hosts = named.length > 0 ? [...new Set(named)] : await broker.hosts();
-  const answers = await Promise.all(askHosts(broker, hosts, (host) => listSandboxesOn(broker, host)));
+  const answers = await Promise.all(askHosts(hosts, (host) => listSandboxesOn(broker, host)));
   const found = answers.flatMap((answer) => (answer.error ? [] : answer.value));
   return {
     // A container's name is unique, so one that comes twice is of two names for one host.
@@ -77,24 +62,20 @@ export async function listSandboxes(
   };
 }
 
-export function parseAddress(text: string): SandboxAddress | undefined {
-  const colon = text.lastIndexOf(":");
-  return colon > 0 ? { host: text.slice(0, colon), name: text.slice(colon + 1) } : undefined;
-}
-
 /** `HOST:NAME`, or a name that exactly one host has. Every host must answer for that to be known. */
 export async function resolveSandbox(broker: Broker, text: string): Promise<SandboxAddress> {
-  const address = parseAddress(text);
+  const address = parseSandboxAddress(text);
   if (address) return address;
   const { sandboxes, hosts } = await listSandboxes(broker, []);
   const matches = sandboxes.filter(({ name }) => name === text);
-  const hint = matches.map(({ host }) => `${host}:${text}`).join("\n");
+  const choices = matches.map(({ host }): [string] => [`${host}:${text}`]);
   const silent = hosts.find(({ status }) => status !== "ok");
   if (silent) {
     const message = `${silent.name} cannot say whether it has a sandbox named ${text}: ${silent.error}`;
-    throw new MooringError("unreachable", message, `Name the host too: ${hint || `HOST:${text}`}`);
+    throw new Refusal("unreachable", message, { kind: "name_host", name: text, host: matches[0]?.host });
   }
-  if (matches.length > 1) throw new MooringError("ambiguous", `Several hosts have a sandbox named ${text}:`, hint);
-  if (!matches[0]) throw new MooringError("not_found", `No host has a sandbox named ${text}.`, "mooring sandbox ls");
+  if (matches.length > 1)
+    throw new Refusal("ambiguous", `Several hosts have a sandbox named ${text}:`, { kind: "choose", choices });
+  if (!matches[0]) throw new Refusal("not_found", `No host has a sandbox named ${text}.`, { kind: "list_sandboxes" });
   return { host: matches[0].host, name: text };
 }

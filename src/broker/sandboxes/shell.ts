@@ -1,10 +1,10 @@
 import { once } from "node:events";
-import * as z from "zod";
+import type { SandboxAddress } from "../../core/names.js";
 import { wake } from "../../sandboxes/container.js";
 import type { Execution } from "../../sandboxes/engine.js";
 import { INSIDE } from "../../sandboxes/plan.js";
 import type { Broker } from "../broker.js";
-import { type SandboxAddress, withSandbox } from "./access.js";
+import { withSandbox } from "./access.js";
 import { checkExported, passVariables } from "./launch.js";
 
 export interface ShellRequest {
@@ -21,7 +21,7 @@ export function openShell(broker: Broker, address: SandboxAddress, request: Shel
   return withSandbox(broker, address, {}, async (sandbox) => {
     const variables = { ...(await passVariables(broker, sandbox, request.env)), TERM: request.term ?? "dumb" };
     await wake(sandbox);
-    const offer = await sandbox.open("offer_shell", { variables }, z.array(z.string()));
+    const offer = await sandbox.open("sandbox.offer_shell", { variables });
     const argv = [...offer.reply, ...request.command];
     // Until it has connected to the helper, another command would not see it, and might replace the container.
     const [execution] = await Promise.all([

@@ -1,11 +1,12 @@
-import * as z from "zod";
-import { hasCode, MooringError } from "../../core/errors.js";
+import { hasCode, type MooringError } from "../../core/errors.js";
+import type { SandboxAddress } from "../../core/names.js";
+import { Refusal, type Remedy } from "../../core/remedies.js";
 import { oneLine } from "../../core/text.js";
 import { describeOccupants } from "../../sandboxes/container.js";
 import type { HeldSandbox } from "../../sandboxes/held.js";
 import { findUnpulled } from "../../sandboxes/work-out.js";
 import type { Broker } from "../broker.js";
-import { type SandboxAddress, withSandbox } from "./access.js";
+import { withSandbox } from "./access.js";
 
 export interface RemovalOptions {
   /** End its runs and shells, instead of refusing. */
@@ -28,7 +29,7 @@ async function stop(broker: Broker, sandbox: HeldSandbox): Promise<boolean> {
   // A frozen harness cannot save its work.
   if (status === "paused") await engine.unpause(container);
   try {
-    await sandbox.call("drain", { client: broker.client });
+    await sandbox.ask("sandbox.drain", { client: broker.client });
   } finally {
     await engine.stop(container);
   }
@@ -52,7 +53,7 @@ export function removeSandbox(broker: Broker, address: SandboxAddress, options: 
       );
       if (!isSilent || !options.assumeStopped || !options.force) throw withRemedy(error, sandbox, isSilent);
     }
-    const entry = await sandbox.call("trash", { client: broker.client, force: options.force }, z.string());
+    const entry = await sandbox.ask("sandbox.trash", { client: broker.client, force: options.force ?? false });
     return `${sandbox.host}:${entry}`;
   });
 }
@@ -64,33 +65,32 @@ async function stopForRemoval(broker: Broker, sandbox: HeldSandbox, { force }: R
 }
 
 function withRemedy({ message }: MooringError, { address }: HeldSandbox, isSilent: boolean): MooringError {
-  const remedy = isSilent
-    ? `Start the engine. If it is gone for good: mooring sandbox rm ${address} --force --assume-stopped`
-    : `mooring sandbox rm ${address} --stop`;
-  return new MooringError("unknown_state", `${address} was not removed: ${message}`, remedy);
+  const kind = isSilent ? "assume_engine_gone" : "stop_and_remove_sandbox";
+  return new Refusal("unknown_state", `${address} was not removed: ${message}`, { kind, address });
 }
 
 async function refuseIfBusy(sandbox: HeldSandbox): Promise<void> {
   const busy = describeOccupants(await sandbox.occupants());
   if (busy)
-    throw new MooringError("held", `${sandbox.address} has ${busy}.`, `mooring sandbox rm ${sandbox.address} --stop`);
+    throw new Refusal("held", `${sandbox.address} has ${busy}.`, {
+      kind: "stop_and_remove_sandbox",
+      address: sandbox.address,
+    });
 }
 
 async function refuseIfUnpulled(sandbox: HeldSandbox): Promise<void> {
   const { address } = sandbox;
-  const anyway = `remove anyway:  mooring sandbox rm ${address} --force`;
+  const anyway: Remedy = { kind: "remove_anyway", address };
   const unpulled = await findUnpulled(sandbox).catch((error) => {
     if (!hasCode(error, "failed")) throw error;
-    throw new MooringError(
-      "would_lose_work",
-      `${address} may have work that was never pulled. ${error.message}`,
-      anyway,
-    );
+    throw new Refusal("would_lose_work", `${address} may have work that was never pulled. ${error.message}`, anyway);
   });
   if (unpulled.length === 0) return;
-  throw new MooringError(
+  throw new Refusal(
     "would_lose_work",
     `${address} has work that was never pulled: ${oneLine(unpulled.slice(0, 8).join(", "))}.`,
-    `see it:         mooring sandbox diff ${address}\nkeep it:        mooring sandbox pull ${address}\n${anyway}`,
+    { kind: "see_work", address },
+    { kind: "pull_work", address },
+    anyway,
   );
 }

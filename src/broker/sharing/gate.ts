@@ -1,10 +1,8 @@
 import { once } from "node:events";
 import type { Readable, Writable } from "node:stream";
-import * as z from "zod";
-import { MooringError } from "../../core/errors.js";
-import { typeThread } from "../../core/names.js";
+import { Refusal } from "../../core/remedies.js";
 import { KeeperDecoder } from "../../hosts/keeper/frames.js";
-import { type Exit, keeperEvent } from "../../hosts/replies.js";
+import { type Exit, keeperEvent } from "../../protocol/keeper.js";
 import type { Broker } from "../broker.js";
 import { explain } from "../refusals.js";
 import { withRequest } from "../runs/launch.js";
@@ -30,7 +28,7 @@ export async function runGated(
     const { launch, target } = await prepareLaunch(broker, located, { ...options, persist: "none" });
     const invocation = { argv, env: { MOORING_THREAD: target.id } };
     const { stream } = await withRequest(broker, { ...launch, invocation, mode: "gate" }, async (request) => ({
-      ...(await (await broker.link(host)).open("gate.run", request, z.object({}))),
+      ...(await broker.open(host, "gate.run", request)),
       status: "started",
     }));
     stdio.stdin.pipe(stream);
@@ -44,12 +42,15 @@ export async function runGated(
         if (!output.write(frame.bytes.subarray(1))) await once(output, "drain");
       }
     }
-    throw new MooringError("unreachable", `${host} did not say how the command ended.`);
+    throw new Refusal("unreachable", `${host} did not say how the command ended.`);
   } catch (error) {
     throw explain(error, thread, "held for a command", {
-      held: `wait for it:  mooring wait ${typeThread(thread)}\nend it:       mooring stop ${typeThread(thread)}`,
-      unknown_state: "If you know that nothing is writing it, add --assume-stopped.",
-      missing_directory: "Name another with --dir.",
+      held: [
+        { kind: "wait", thread },
+        { kind: "stop", thread },
+      ],
+      unknown_state: [{ kind: "assume_stopped" }],
+      missing_directory: [{ kind: "other_directory" }],
     });
   } finally {
     stdio.stdin.unpipe();

@@ -1,64 +1,37 @@
 import { iso, makeRef } from "../../catalog/to-thread.js";
-import { MooringError } from "../../core/errors.js";
+import type { Handoff, Offer } from "../../core/handoff.js";
 import { newKey, parseThreadName } from "../../core/names.js";
-import * as replies from "../../hosts/sharing-replies.js";
+import { Refusal } from "../../core/remedies.js";
+import type { HandoffRecord } from "../../protocol/handoffs.js";
+import type { Params } from "../../protocol/table.js";
 import type { Broker } from "../broker.js";
 import { askHosts } from "../fleet.js";
 import { explain } from "../refusals.js";
-import { type Located, resolveEvenIfGone } from "../threads/resolve.js";
-
-export interface Handoff {
-  id: string;
-  /** requested, prepared, committed, resumed, retired, aborted or retire_failed */
-  state: string;
-  host: string;
-  /** The ref of the thread that is handed over. */
-  thread: string;
-  /** False for a plain takeover. */
-  offered: boolean;
-  from: string | null;
-  /** The only client that may take it. */
-  to: string | null;
-  takenBy: string | null;
-  manifest: replies.Manifest | null;
-  digest: string | null;
-  /** The ref of the new thread, where the work went on in another harness. */
-  successor: string | null;
-  /** Why it was aborted, or could not be retired. */
-  reason: string | null;
-  steps: { state: string; at: string; client: string }[];
-}
-
-export interface Offer {
-  goal: string;
-  notes?: string;
-  to?: string;
-  key?: string;
-}
+import { addressOf, type Located, resolveEvenIfGone } from "../threads/resolve.js";
 
 /** A handoff's record, and the host whose ledger has it. */
 export interface FoundHandoff {
   host: string;
-  record: replies.HandoffRecord;
+  record: HandoffRecord;
 }
 
 const MAX_OFFER_BYTES = 32_000;
 
 export async function offerHandoff(broker: Broker, { host, site, thread }: Located, offer: Offer): Promise<Handoff> {
   const { goal, notes = null, to = null, key = newKey("k") } = offer;
-  if (!goal.trim()) throw new MooringError("bad_usage", "The goal is empty.");
+  if (!goal.trim()) throw new Refusal("bad_usage", "The goal is empty.");
   if (Buffer.byteLength(goal + (notes ?? "")) > MAX_OFFER_BYTES || (to?.length ?? 0) > 100) {
-    throw new MooringError(
+    throw new Refusal(
       "too_large",
       `The goal and the notes may be ${MAX_OFFER_BYTES} bytes long, and a client's name 100.`,
     );
   }
   try {
-    if (thread.id === null) throw new MooringError("held", "its run has not shown its thread yet");
-    const request = { store: site.key, id: thread.id, client: broker.client, goal, notes, to, key };
-    return toHandoff({ host, record: await broker.change(host, "handoffs.offer", request, replies.handoff) });
+    if (thread.id === null) throw new Refusal("held", "its run has not shown its thread yet.");
+    const request = { storeKey: site.key, id: thread.id, client: broker.client, goal, notes, to, key };
+    return toHandoff({ host, record: await broker.change(host, "handoffs.offer", request) });
   } catch (error) {
-    throw explain(error, thread, "offered", {});
+    throw explain(error, thread, "offered");
   }
 }
 
@@ -66,38 +39,59 @@ export async function offerHandoff(broker: Broker, { host, site, thread }: Locat
 export async function findHandoff(broker: Broker, text: string): Promise<FoundHandoff> {
   const { host, id } = parseThreadName(text);
   const hosts = host ? [host] : await broker.hosts();
-  const asked = askHosts(broker, hosts, (one) => broker.call(one, "handoffs.find", { id }, replies.foundHandoff));
+  const enough = new AbortController();
+  const searching = broker.with({ signal: enough.signal });
+  const asked = askHosts(hosts, (one) => searching.ask(one, "handoffs.find", { id }));
   const hits = asked.map(async (pending): Promise<FoundHandoff> => {
     const answer = await pending;
     if (answer.error || !answer.value.handoff) throw answer.error;
     return { host: answer.host, record: answer.value.handoff };
   });
-  const found = await Promise.any(hits).catch(({ errors }: AggregateError) => {
-    throw (
-      errors.find(Boolean) ??
-      new MooringError("not_found", `There is no handoff ${text}.`, "See a thread's: mooring handoff ls THREAD")
-    );
-  });
-  for (const other of hosts) if (other !== found.host) broker.disconnect(other);
-  return found;
+  try {
+    return await Promise.any(hits);
+  } catch (error) {
+    const failure = (error as AggregateError).errors.find(Boolean);
+    throw failure ?? new Refusal("not_found", `There is no handoff ${text}.`, { kind: "list_handoffs" });
+  } finally {
+    enough.abort();
+  }
+}
+
+export async function showHandoff(broker: Broker, text: string): Promise<Handoff> {
+  return toHandoff(await findHandoff(broker, text));
+}
+
+export async function abortHandoff(broker: Broker, text: string, reason?: string): Promise<Handoff> {
+  const found = await findHandoff(broker, text);
+  return toHandoff(await advanceHandoff(broker, found, "handoffs.abort", { reason: reason?.slice(0, 2000) ?? null }));
+}
+
+/** Ends the old run of a handoff to another harness. */
+export async function retireHandoff(broker: Broker, text: string): Promise<Handoff> {
+  const handoff = toHandoff(await advanceHandoff(broker, await findHandoff(broker, text), "handoffs.retire", {}));
+  if (handoff.state === "retired") return handoff;
+  throw new Refusal("failed", `The old run was not ended: ${handoff.reason}.`, { kind: "retry" });
 }
 
 /** A thread's handoffs and takeovers, newest first. */
-export async function listHandoffs(broker: Broker, thread: string): Promise<Handoff[]> {
-  const { host, id, storeKey } = await resolveEvenIfGone(broker, thread);
-  const { handoffs } = await broker.call(host, "handoffs.entries", { store: storeKey, id }, replies.handoffs);
+export async function listHandoffs(broker: Broker, text: string): Promise<Handoff[]> {
+  const thread = await resolveEvenIfGone(broker, text);
+  const { host } = thread;
+  const { handoffs } = await broker.ask(host, "handoffs.entries", addressOf(thread));
   return handoffs.map((record) => toHandoff({ host, record }));
 }
 
+type Step = `handoffs.${"check" | "take" | "resumed" | "retire" | "abort"}`;
+
 /** One step on the host. Each is safe to repeat. */
-export async function advanceHandoff(
+export async function advanceHandoff<M extends Step>(
   broker: Broker,
   { host, record }: FoundHandoff,
-  step: "check" | "take" | "resumed" | "retire" | "abort",
-  params: object = {},
+  step: M,
+  params: Omit<Params<M>, "id" | "client">,
 ): Promise<FoundHandoff> {
-  const request = { id: record.id, client: broker.client, ...params };
-  return { host, record: await broker.change(host, `handoffs.${step}`, request, replies.handoff) };
+  const request = { id: record.id, client: broker.client, ...params } as Params<Step>;
+  return { host, record: await broker.change<Step>(host, step, request) };
 }
 
 export function toHandoff({ host, record }: FoundHandoff): Handoff {
@@ -117,28 +111,4 @@ export function toHandoff({ host, record }: FoundHandoff): Handoff {
     reason,
     steps: record.steps.map(({ ms, ...step }) => ({ ...step, at: iso(ms) })),
   };
-}
-
-/** The manifest for a person to read, and as the first prompt of another harness. */
-export function renderManifest({
-  goal,
-  notes,
-  directory,
-  branch,
-  files,
-  messages,
-  parkedPrompts,
-}: replies.Manifest): string {
-  const list = (heading: string, items: string[]): string[] =>
-    items.length ? [`${heading}:`, ...items.map((item) => `- ${item.replaceAll("\n", "\n  ")}`)] : [];
-  const said = messages.map(({ kind, text }) => `${kind === "prompt" ? "User" : "Agent"}: ${text}`);
-  return [
-    `Goal: ${goal}`,
-    ...(notes ? [`Notes: ${notes}`] : []),
-    ...(directory ? [`Directory: ${directory}`] : []),
-    ...(branch ? [`Branch: ${branch}`] : []),
-    ...list("Files touched", files),
-    ...list("Last messages", said),
-    ...list("Parked prompts", parkedPrompts),
-  ].join("\n");
 }

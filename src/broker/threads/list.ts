@@ -2,7 +2,7 @@ import type { KnownHost } from "../../catalog/catalog.js";
 import { type Selected, selectThreads, type ThreadFilter } from "../../catalog/query.js";
 import { findWarnings } from "../../catalog/warnings.js";
 import type { MooringError } from "../../core/errors.js";
-import type { HostStatus, Listing } from "../../core/thread.js";
+import type { HostStatus, Listing, Thread } from "../../core/thread.js";
 import type { Broker } from "../broker.js";
 import { askHosts, toHostStatus, withoutAliases } from "../fleet.js";
 import { refreshHost } from "./refresh.js";
@@ -21,18 +21,20 @@ export interface Refreshed {
   errors: MooringError[];
 }
 
-export async function listThreads(broker: Broker, options: ListOptions = {}): Promise<Listing> {
-  return readListing(broker, await refreshHosts(broker, options), options);
+/** A host that fails is named in `hosts`, and has its error in `errors`. */
+export async function listThreads(broker: Broker, options: ListOptions = {}): Promise<Listing & Refreshed> {
+  const refreshed = await refreshHosts(broker, options);
+  return { ...(await readListing(broker, refreshed, options)), errors: refreshed.errors };
 }
 
 /** Updates the catalog from the hosts, unless `cached`. */
 export async function refreshHosts(broker: Broker, options: Pick<ListOptions, "hosts" | "cached">): Promise<Refreshed> {
   const names = options.hosts?.length ? [...new Set(options.hosts)] : await broker.hosts();
   if (options.cached) return { hosts: names.map((name) => ({ name, status: "cached" })), warnings: [], errors: [] };
-  const replacedBefore = broker.catalogsReplaced;
-  const answers = await Promise.all(askHosts(broker, names, (host) => refreshHost(broker, host)));
+  const replacedBefore = broker.state.catalogsReplaced;
+  const answers = await Promise.all(askHosts(names, (host) => refreshHost(broker, host)));
   // The hosts that answered before the catalog had to be replaced are missing from the new one.
-  if (broker.catalogsReplaced !== replacedBefore) return refreshHosts(broker, options);
+  if (broker.state.catalogsReplaced !== replacedBefore) return refreshHosts(broker, options);
   return {
     hosts: answers.map(toHostStatus),
     warnings: answers.flatMap((answer) => (answer.error ? [] : answer.value.map((text) => `${answer.host}: ${text}`))),
@@ -43,7 +45,7 @@ export async function refreshHosts(broker: Broker, options: Pick<ListOptions, "h
 export async function readListing(broker: Broker, refreshed: Refreshed, filter: ThreadFilter): Promise<Listing> {
   const catalog = await broker.catalog();
   const known = await knownHosts(broker, refreshed.hosts);
-  const warnings = known.flatMap((host) => findWarnings(catalog, host).map((text) => `${host.name}: ${text}`));
+  const warnings = known.flatMap((host) => findWarnings(catalog, host).map(({ text }) => `${host.name}: ${text}`));
   const threads = (await readCatalog(broker, refreshed.hosts, filter)).map(({ thread }) => thread);
   return { threads, hosts: refreshed.hosts, warnings: [...refreshed.warnings, ...warnings] };
 }
@@ -59,12 +61,7 @@ export async function readCatalog(
   const selected = (await knownHosts(broker, hosts)).flatMap((host) => {
     const found = selectThreads(catalog, host, filter, rowIds);
     const status = hosts.find(({ name }) => name === host.name)?.status;
-    for (const { thread } of status === "ok" ? [] : found) {
-      thread.cached = true;
-      if (status === "cached") continue;
-      const reason = `${host.name} did not answer; it was last seen ${thread.state}`;
-      Object.assign(thread, { state: "unknown", activity: null, run: null, reason });
-    }
+    if (status !== "ok") for (const { thread } of found) markCached(thread, status === "cached");
     return found;
   });
   selected.sort(({ thread: a }, { thread: b }) => compare(b.updatedAt, a.updatedAt) || compare(a.ref, b.ref));
@@ -79,6 +76,14 @@ export async function knownHosts(broker: Broker, hosts: HostStatus[]): Promise<K
     answeredFirst.flatMap(({ name }) => catalog.host(name) ?? []),
     ({ account }) => account,
   );
+}
+
+/** What a host that was asked and did not answer last said of a thread's state no longer counts. */
+function markCached(thread: Thread, wasNotAsked: boolean): void {
+  thread.cached = true;
+  if (wasNotAsked) return;
+  const reason = `${thread.host} did not answer; it was last seen ${thread.state}`;
+  Object.assign(thread, { state: "unknown", activity: null, run: null, reason });
 }
 
 function compare(a: string, b: string): number {

@@ -1,25 +1,30 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { makeRef, toThread } from "../../catalog/to-thread.js";
-import { hasCode, MooringError } from "../../core/errors.js";
+import { hasCode, type MooringError } from "../../core/errors.js";
 import { parseThreadName, type ThreadName } from "../../core/names.js";
-import { shellWord } from "../../core/text.js";
+import { Refusal } from "../../core/remedies.js";
 import type { Thread } from "../../core/thread.js";
-import type { MoveEntry } from "../../hosts/move-replies.js";
-import type { Match } from "../../hosts/replies.js";
+import type { Match } from "../../protocol/threads.js";
+import type { TrashEntry } from "../../protocol/trash.js";
 import type { Broker } from "../broker.js";
 import { type Answer, askHosts, withoutAliases } from "../fleet.js";
 
-/** A thread as its host has just described it. The helper knows it by `{ store: site.key, id: thread.id }`. */
+/** A thread as its host has just described it.  */
 export interface Located extends Match {
   host: string;
   thread: Thread;
+}
+
+/** How the helper knows a thread. A run that has no thread yet gives an id that names none. */
+export function addressOf({ ref, id }: Thread): { storeKey: string; id: string } {
+  return { storeKey: parseThreadName(ref).storeKey ?? "", id: id ?? "" };
 }
 
 interface Found {
   host: string;
   account: string;
   matches: Match[];
-  former: MoveEntry[];
+  former: TrashEntry[];
 }
 
 /** How long slow hosts may hold a command up once another has the thread. */
@@ -68,20 +73,18 @@ export function relocate(broker: Broker, { thread }: Located): Promise<Located> 
 }
 
 /** A thread by that name, or else the last one by that name that was deleted or moved away. */
-export async function resolveEvenIfGone(broker: Broker, text: string): Promise<Thread & { storeKey: string }> {
+export async function resolveEvenIfGone(broker: Broker, text: string): Promise<Thread> {
   try {
-    const { thread, site } = await resolveThread(broker, text);
-    return { ...thread, storeKey: site.key };
+    return (await resolveThread(broker, text)).thread;
   } catch (error) {
     if (!(error instanceof Missing) || !error.former) throw error;
     const { host, entry } = error.former;
-    return { ...toThread(host, entry.site, entry.summary, undefined), storeKey: entry.site.key };
+    return toThread(host, entry.site, entry.summary, undefined);
   }
 }
 
 export function ambiguity(text: string, choices: [name: string, label: string][]): MooringError {
-  const lines = choices.slice(0, 10).map(([name, label]) => `${shellWord(name)}  ${label.slice(0, 60)}`);
-  return new MooringError("ambiguous", `${text} names more than one thread. Use one of these:`, lines.join("\n"));
+  return new Refusal("ambiguous", `${text} names more than one thread. Use one of these:`, { kind: "choose", choices });
 }
 
 export function unanswered(text: string, answers: Answer<unknown>[], foundOn?: string): MooringError {
@@ -89,39 +92,51 @@ export function unanswered(text: string, answers: Answer<unknown>[], foundOn?: s
   const message = foundOn
     ? `${text} is only part of an id, and ${silent} did not answer, so it may name another thread there.`
     : `No host that answered has a thread ${text}, but ${silent} did not answer.`;
-  return new MooringError("unreachable", message, `Name the host: ${shellWord(`${foundOn ?? "HOST"}:${text}`)}`);
+  return new Refusal("unreachable", message, { kind: "name_host", name: text, host: foundOn });
 }
 
+/**
+ * Asks each host that the name allows. Unless `waitForAll`, the first to have the thread leaves the others a moment
+ * more. Only those that the catalog says have it too are waited for longer.
+ */
 async function search(broker: Broker, name: ThreadName, waitForAll: boolean): Promise<Answer<Found>[]> {
   const hosts = name.host ? [name.host] : await broker.hosts();
-  const asked = askHosts(broker, hosts, async (host) => {
-    const link = await broker.link(host);
-    // The schemas load while Python starts on the host.
-    const replies = await import("../../hosts/move-replies.js");
-    try {
-      return { host, ...(await link.call("threads.find", { id: name.id, store: name.store }, replies.found)) };
-    } catch (error) {
-      if (hasCode(error, "not_found")) return { host, account: host, matches: [], former: [] };
-      throw error;
-    }
-  });
-  const everyone = Promise.all(asked);
-  if (waitForAll || hosts.length === 1) return everyone;
+  if (waitForAll || hosts.length === 1) return Promise.all(askHosts(hosts, (host) => findOn(broker, host, name)));
 
-  const answers = new Map<string, Answer<Found>>();
-  const someoneHasIt = new Promise<void>((resolve) => {
-    for (const pending of asked) {
-      pending.then(
-        (answer) => answers.set(answer.host, answer) && !answer.error && answer.value.matches.length && resolve(),
-      );
-    }
+  const enough = new AbortController();
+  const impatient = broker.with({ signal: enough.signal });
+  const asked = askHosts(hosts, (host) => findOn(impatient, host, name));
+  await Promise.race([Promise.all(asked), awaitLikelyHosts(broker, name, hosts, asked, enough.signal)]);
+  enough.abort(new Refusal("unreachable", "The host was not waited for."));
+  return (await Promise.all(asked)).filter(({ error }) => error !== enough.signal.reason);
+}
+
+async function findOn(broker: Broker, host: string, { id, storeKey }: ThreadName): Promise<Found> {
+  try {
+    return { host, ...(await broker.ask(host, "threads.find", { id, storeKey })) };
+  } catch (error) {
+    if (hasCode(error, "not_found")) return { host, account: host, matches: [], former: [] };
+    throw error;
+  }
+}
+
+/** Never resolves if no host has the thread. `asked` is in the order of `hosts`. */
+async function awaitLikelyHosts(
+  broker: Broker,
+  { id }: ThreadName,
+  hosts: string[],
+  asked: Promise<Answer<Found>>[],
+  signal: AbortSignal,
+): Promise<void> {
+  await new Promise<void>((someoneHasIt) => {
+    const look = (answer: Answer<Found>): void => {
+      if (!answer.error && answer.value.matches.length > 0) someoneHasIt();
+    };
+    for (const pending of asked) void pending.then(look);
   });
-  const patience = someoneHasIt.then(() => delay(STRAGGLER_WAIT_MS, undefined, { ref: false }));
-  if (await Promise.race([everyone, patience])) return everyone;
+  await delay(STRAGGLER_WAIT_MS, undefined, { signal });
   const catalog = await broker.catalog();
-  await Promise.all(asked.filter((_, index) => catalog.knows(hosts[index] ?? "", name.id)));
-  for (const host of hosts.filter((one) => !answers.has(one))) broker.disconnect(host);
-  return hosts.flatMap((host) => answers.get(host) ?? []);
+  await Promise.all(asked.filter((_, index) => catalog.knows(hosts[index] ?? "", id)));
 }
 
 function gather(answers: Answer<Found>[]): { located: Located[]; former: Former[] } {
@@ -144,17 +159,17 @@ function isTrace({ summary, live }: Match): boolean {
   return live.state === "moving" && !summary;
 }
 
-function hasMoved({ move }: MoveEntry): boolean {
+function hasMoved({ move }: TrashEntry): boolean {
   return move?.committed ?? false;
 }
 
 interface Former {
   host: string;
-  entry: MoveEntry;
+  entry: TrashEntry;
 }
 
 /** No store has the thread. `former` is what its last host remembers of it. */
-export class Missing extends MooringError {
+export class Missing extends Refusal {
   former?: Former;
 }
 
@@ -164,14 +179,13 @@ function missing(text: string, name: ThreadName, former: Former | undefined): Mi
   if (former && move?.committed) {
     const { host, sandbox, store } = move.peer;
     const where = sandbox ? `the sandbox ${host}:${sandbox}` : host;
-    const ref = shellWord(makeRef(host, former.entry.summary.id, store));
-    error = new Missing("moved", `${text} was moved from ${former.host} to ${where}.`, `Its ref there is ${ref}`);
+    const ref = makeRef(host, former.entry.summary.id, store);
+    error = new Missing("moved", `${text} was moved from ${former.host} to ${where}.`, { kind: "use_ref", ref });
   } else if (former?.entry.state === "trashed") {
-    const hint = `Bring it back: mooring trash restore ${shellWord(text)}`;
-    error = new Missing("not_found", `${text} is in the trash on ${former.host}.`, hint);
+    error = new Missing("not_found", `${text} is in the trash on ${former.host}.`, { kind: "restore", name: text });
   } else {
     const message = `There is no thread ${name.id} on ${name.host ?? "any host"}.`;
-    error = new Missing("not_found", message, "See them all: mooring ls --all");
+    error = new Missing("not_found", message, { kind: "list_threads" });
   }
   return Object.assign(error, { former });
 }

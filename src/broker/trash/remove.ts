@@ -1,15 +1,15 @@
-import { MooringError, toMooringError } from "../../core/errors.js";
-import { nameThread, newKey, typeThread } from "../../core/names.js";
-import { entry as trashEntry } from "../../hosts/move-replies.js";
-import * as replies from "../../hosts/replies.js";
+import { type MooringError, toMooringError } from "../../core/errors.js";
+import { nameThread, newKey } from "../../core/names.js";
+import { Refusal } from "../../core/remedies.js";
+import type { Preview } from "../../protocol/trash.js";
 import type { Broker } from "../broker.js";
-import { explain } from "../refusals.js";
+import { explain, heldBy, type RemediesByCode } from "../refusals.js";
 import { stopThread } from "../runs/stop.js";
-import type { Located } from "../threads/resolve.js";
+import { addressOf, type Located, resolveThread } from "../threads/resolve.js";
 import { type Trashed, toTrashed } from "./trash.js";
 
 /** A thread, and everything that deleting it would move to the trash. */
-export interface Removal extends replies.Preview {
+export interface Removal extends Preview {
   located: Located;
 }
 
@@ -19,17 +19,48 @@ export interface RemoveOptions {
   assumeStopped?: boolean;
 }
 
+export interface RemovalPlan {
+  /** Every thread that was found, in the order in which they have to go. */
+  found: Removal[];
+  /** Those of them that nothing is known to stand in the way of. */
+  possible: Removal[];
+  errors: MooringError[];
+}
+
 /** Changes nothing. */
+export async function planRemovals(broker: Broker, names: string[], options: RemoveOptions): Promise<RemovalPlan> {
+  const errors: MooringError[] = [];
+  const byRef = new Map<string, Removal>();
+  for (const name of names) {
+    try {
+      const located = await resolveThread(broker, name, { destructive: true });
+      byRef.set(located.thread.ref, await planRemoval(broker, located));
+    } catch (error) {
+      errors.push(toMooringError(error));
+    }
+  }
+  const found = orderRemovals([...byRef.values()]);
+  const possible: Removal[] = [];
+  for (const removal of found) {
+    const obstacle = findObstacle(removal, possible, options);
+    if (obstacle) errors.push(obstacle);
+    else possible.push(removal);
+  }
+  return { found, possible, errors };
+}
+
 export async function planRemoval(broker: Broker, located: Located): Promise<Removal> {
-  const { host, site, thread } = located;
+  const { host, thread } = located;
   if (located.live.state === "moving") throw refusal(heldBy(located.live), located);
   if (!located.summary) {
-    const hint = `End its run instead: mooring stop ${typeThread(thread)}`;
-    throw new MooringError("held", `${nameThread(thread)} is open, and has no saved conversation to delete yet.`, hint);
+    throw new Refusal("held", `${nameThread(thread)} is open, and has no saved conversation to delete yet.`, {
+      kind: "stop_instead",
+      thread,
+    });
   }
   return {
     located,
-    ...(await broker.call(host, "trash.preview", { store: site.key, id: thread.id }, replies.preview)),
+    ...(await broker.ask(host, "trash.preview", addressOf(thread))),
   };
 }
 
@@ -43,23 +74,18 @@ export function findObstacle(removal: Removal, others: Removal[], options: Remov
   const stranded = removal.dependants.filter((id) => !going.includes(id));
   if (stranded.length) {
     return refusal(
-      new MooringError("has_dependants", `these threads would no longer resume: ${stranded.join(", ")}`),
+      new Refusal("has_dependants", `these threads would no longer resume: ${stranded.join(", ")}.`),
       located,
     );
   }
   if (state === "unknown")
-    return options.assumeStopped ? undefined : refusal(new MooringError("unknown_state", reason ?? ""), located);
+    return options.assumeStopped ? undefined : refusal(new Refusal("unknown_state", `${reason}.`), located);
   if (state === "saved" || options.stop) return undefined;
   return refusal(heldBy(located.live), located);
 }
 
-/** Why a thread that has a writer cannot be taken from it. */
-export function heldBy({ obstacle }: replies.Live): MooringError {
-  return new MooringError("held", obstacle ?? "it is not free");
-}
-
 /** Forks come before the threads that they read, and a subagent is left to the thread that takes it along. */
-export function orderRemovals(removals: Removal[]): Removal[] {
+function orderRemovals(removals: Removal[]): Removal[] {
   const ordered = new Set<Removal>();
   const visited = new Set<Removal>();
   const takes = (one: Removal, other: Removal): boolean =>
@@ -80,11 +106,11 @@ export function orderRemovals(removals: Removal[]): Removal[] {
 
 /** Moves the thread to its host's trash. */
 export async function removeThread(broker: Broker, { located }: Removal, options: RemoveOptions): Promise<Trashed> {
-  const { host, site, thread, live } = located;
+  const { host, thread, live } = located;
   if (options.stop && live.state !== "saved" && live.state !== "unknown") await stopThread(broker, located);
   const assumeStopped = options.assumeStopped ?? false;
-  const request = { store: site.key, id: thread.id, key: newKey("t"), client: broker.client.name, assumeStopped };
-  const entry = await broker.change(host, "trash.delete", request, trashEntry).catch((error: unknown) => {
+  const request = { ...addressOf(thread), key: newKey("t"), client: broker.client, assumeStopped };
+  const entry = await broker.change(host, "trash.delete", request).catch((error: unknown) => {
     throw refusal(error, located);
   });
   await forgetThread(broker, located);
@@ -105,10 +131,10 @@ function inSameStore({ located: a }: Removal, { located: b }: Removal): boolean 
 }
 
 function refusal(error: unknown, { thread }: Located): MooringError {
-  const hints = {
-    held: thread.state === "moving" ? undefined : `End its writer first: mooring rm --stop ${typeThread(thread)}`,
-    unknown_state: `If you know that nothing is writing it: mooring rm --assume-stopped ${typeThread(thread)}`,
-    has_dependants: "Name them in the same command to delete them too.",
+  const remedies: RemediesByCode = {
+    held: thread.state === "moving" ? [] : [{ kind: "stop_and_remove", thread }],
+    unknown_state: [{ kind: "assume_stopped", command: ["rm"], thread }],
+    has_dependants: [{ kind: "remove_together" }],
   };
-  return toMooringError(explain(error, thread, "deleted", hints));
+  return toMooringError(explain(error, thread, "deleted", remedies));
 }

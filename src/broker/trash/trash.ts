@@ -1,12 +1,12 @@
 import { iso, makeRef, toThread } from "../../catalog/to-thread.js";
-import { hasCode, MooringError } from "../../core/errors.js";
-import { nameThread, parseThreadName, typeThread } from "../../core/names.js";
-import { shellWord } from "../../core/text.js";
+import { hasCode, type MooringError } from "../../core/errors.js";
+import { nameThread, parseThreadName } from "../../core/names.js";
+import { Refusal, type Remedy } from "../../core/remedies.js";
 import type { HostStatus, Thread } from "../../core/thread.js";
-import * as replies from "../../hosts/move-replies.js";
+import type { TrashEntry } from "../../protocol/trash.js";
 import type { Broker } from "../broker.js";
 import { type Answer, askHosts, toHostStatus, withoutAliases } from "../fleet.js";
-import { explain } from "../refusals.js";
+import { explain, type RemediesByCode } from "../refusals.js";
 import { ambiguity, resolveEvenIfGone, unanswered } from "../threads/resolve.js";
 
 /** A thread in a host's trash, as it was when it was deleted. */
@@ -32,7 +32,7 @@ interface HostTrash {
   threads: Trashed[];
 }
 
-export function toTrashed(host: string, entry: replies.MoveEntry): Trashed {
+export function toTrashed(host: string, entry: TrashEntry): Trashed {
   const { id, ms, client, bytes, remains, move } = entry;
   const to = move?.committed ? move.peer : undefined;
   return {
@@ -68,21 +68,21 @@ export async function findInTrash(
   { olderThanMs = 0, destructive = false } = {},
 ): Promise<[Trashed, ...Trashed[]]> {
   const typed = parseThreadName(text);
-  const namesRun = typed.store && /^r[0-9a-f]{16}$/.test(typed.id);
+  const namesRun = typed.storeKey && /^r[0-9a-f]{16}$/.test(typed.id);
   const name = namesRun ? parseThreadName((await resolveEvenIfGone(broker, text)).ref) : typed;
   const answers = await askTrash(broker, name.host ? [name.host] : [], olderThanMs);
-  const all = gather(answers).filter(({ ref }) => !name.store || ref.endsWith(`@${name.store}`));
+  const all = gather(answers).filter(({ ref }) => !name.storeKey || ref.endsWith(`@${name.storeKey}`));
   const exact = all.filter(({ id, entry }) => id === name.id || entry === name.id);
-  const partial = name.store ? [] : all.filter(({ id }) => id?.startsWith(name.id) || id?.endsWith(name.id));
+  const partial = name.storeKey ? [] : all.filter(({ id }) => id?.startsWith(name.id) || id?.endsWith(name.id));
   const [first, ...rest] = exact.length ? exact : partial;
   const failure = answers.find(({ error }) => error)?.error;
   if (failure && (destructive ? exact.length === 0 : !first))
     throw name.host ? failure : unanswered(text, answers, first?.host);
   if (!first)
-    throw new MooringError(
+    throw new Refusal(
       "not_found",
       `There is no thread ${text} in the trash${olderThanMs ? " that is as old as that" : ""}.`,
-      "See what is there: mooring trash ls",
+      { kind: "list_trash" },
     );
   const deleted = new Set([first, ...rest].flatMap(({ ref, movedTo }) => (movedTo ? [] : ref)));
   if (deleted.size > 1 || rest.some(({ id }) => id !== first.id)) throw chooseAmong(text, [first, ...rest]);
@@ -99,51 +99,48 @@ export async function restoreThread(
   const fitting = all.filter(({ movedTo }) => copy === Boolean(movedTo));
   if (fitting.length > 1) throw chooseAmong(text, fitting);
   const trashed = fitting[0] ?? all[0];
-  const request = { entry: trashed.entry, client: broker.client.name, copy, assumeLost };
+  const request = { entry: trashed.entry, client: broker.client, copy, assumeLost };
   try {
-    const { site, summary } = await broker.change(trashed.host, "trash.restore", request, replies.entry);
+    const { site, summary } = await broker.change(trashed.host, "trash.restore", request);
     return toThread(trashed.host, site, summary, undefined);
   } catch (error) {
     if (trashed.harness === "sandbox") throw error;
     if (hasCode(error, "refused") && trashed.movedTo) {
       const { host, ref } = trashed.movedTo;
-      const hint = [
-        `use it there:  mooring resume ${shellWord(ref)}`,
-        `make a copy:   mooring trash restore --copy ${typeThread(trashed)}`,
-      ];
-      throw new MooringError("refused", `${nameThread(trashed)} was moved to ${host}.`, hint.join("\n"));
+      const message = `${nameThread(trashed)} was moved to ${host}.`;
+      throw new Refusal("refused", message, { kind: "resume_moved", ref }, { kind: "restore_copy", thread: trashed });
     }
-    const occupied = `Move that away, or delete the thread that is there (mooring rm ${typeThread(trashed)}), then: mooring trash restore ${trashed.host}:${trashed.entry}`;
+    const occupied: Remedy[] = [{ kind: "clear_way", thread: trashed, entry: trashed.entry }];
     throw explain(error, trashed, "restored", { occupied, ...finishFirst(trashed) });
   }
 }
 
 /** Destroys one copy in the trash, for good. */
 export async function purgeTrashed(broker: Broker, trashed: Trashed): Promise<void> {
-  const request = { entry: trashed.entry, client: broker.client.name };
-  await broker.change(trashed.host, "trash.purge", request, replies.entry).catch((error: unknown) => {
+  const request = { entry: trashed.entry, client: broker.client };
+  await broker.change(trashed.host, "trash.purge", request).catch((error: unknown) => {
     throw explain(error, trashed, "purged", finishFirst(trashed));
   });
 }
 
-function finishFirst(trashed: Trashed): { held?: string } {
-  if (!trashed.movedTo || trashed.state !== "moving") return {};
-  const { host, sandbox } = trashed.movedTo;
-  const words = [host, ...(sandbox ? ["--sandbox", sandbox] : [])].map(shellWord);
-  const hint = [
-    `Finish it: mooring move ${typeThread(trashed)} ${words.join(" ")}`,
-    `If ${host} is gone for good: mooring trash restore --copy --assume-lost ${typeThread(trashed)}`,
-  ];
-  return { held: hint.join("\n") };
+function finishFirst(thread: Trashed): RemediesByCode {
+  const to = thread.movedTo;
+  if (!to || thread.state !== "moving") return {};
+  return {
+    held: [
+      { kind: "finish_move", thread, to },
+      { kind: "assume_lost", thread, to },
+    ],
+  };
 }
 
 async function askTrash(broker: Broker, hosts: string[], olderThanMs: number): Promise<Answer<HostTrash>[]> {
   const ask = async (host: string): Promise<HostTrash> => {
-    const { account, nowMs, entries } = await broker.call(host, "trash.entries", {}, replies.entries);
+    const { account, nowMs, entries } = await broker.ask(host, "trash.entries", {});
     const old = entries.filter(({ ms }) => !olderThanMs || nowMs - ms >= olderThanMs);
     return { account, threads: old.map((entry) => toTrashed(host, entry)) };
   };
-  return Promise.all(askHosts(broker, hosts.length ? [...new Set(hosts)] : await broker.hosts(), ask));
+  return Promise.all(askHosts(hosts.length ? [...new Set(hosts)] : await broker.hosts(), ask));
 }
 
 function gather(answers: Answer<HostTrash>[]): Trashed[] {

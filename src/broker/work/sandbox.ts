@@ -1,9 +1,10 @@
-import { MooringError } from "../../core/errors.js";
+import type { SandboxAddress } from "../../core/names.js";
+import { Refusal } from "../../core/remedies.js";
 import { Git } from "../../sandboxes/git.js";
 import { type Pulled, pullWork } from "../../sandboxes/pull.js";
 import { diffWork } from "../../sandboxes/work-out.js";
 import type { Broker } from "../broker.js";
-import { type SandboxAddress, withSandbox } from "../sandboxes/access.js";
+import { withSandbox } from "../sandboxes/access.js";
 
 export function diffSandbox(broker: Broker, address: SandboxAddress, stat: boolean): Promise<string> {
   return withSandbox(broker, address, {}, (sandbox) => diffWork(sandbox, stat));
@@ -18,8 +19,7 @@ export async function pullSandbox(
 ): Promise<Pulled> {
   const git = new Git(directory);
   if (!(await git.isRepository())) {
-    const hint = "Run this in the checkout that should get the branch, or in a new one after git init.";
-    throw new MooringError("bad_usage", `${directory} is not in a git repository.`, hint);
+    throw new Refusal("bad_usage", `${directory} is not in a git repository.`, { kind: "enter_checkout" });
   }
   return withSandbox(broker, address, {}, (sandbox) => pullWork(sandbox, git, branch));
 }

@@ -1,13 +1,9 @@
 import type Database from "better-sqlite3";
+import type { Hit } from "../../core/conversation.js";
 import { iso } from "../to-thread.js";
-import { type Excerpt, excerpt, HIT_END, HIT_START } from "./excerpt.js";
+import { excerpt, HIT_END, HIT_START } from "./excerpt.js";
 import { KIND_SPAN, PASSAGE_KINDS, THREAD_SPAN } from "./schema.js";
 import type { Term } from "./terms.js";
-
-export interface Match extends Excerpt {
-  kind: (typeof PASSAGE_KINDS)[number];
-  at: string | null;
-}
 
 /** How well a thread answers a query, and what each of its best passages adds to that, by rowid. */
 export interface Rank {
@@ -47,7 +43,7 @@ function bestPassages(db: Database.Database, { phrase, literal }: Term): [number
 }
 
 /** The best few excerpts of each rank, in the order of the conversation. */
-export function findMatches(db: Database.Database, terms: Term[], ranks: Rank[]): Match[][] {
+export function findMatches(db: Database.Database, terms: Term[], ranks: Rank[]): Hit[][] {
   const chosen = ranks.map(({ passages }) =>
     [...passages]
       .sort(([, a], [, b]) => b - a)
@@ -56,7 +52,7 @@ export function findMatches(db: Database.Database, terms: Term[], ranks: Rank[])
       .sort((a, b) => a - b),
   );
   const literals = terms.flatMap(({ phrase, literal }) => (!phrase && literal) || []);
-  const matches = new Map<number, Match>();
+  const matches = new Map<number, Hit>();
   const collect = (sql: string, ...values: string[]): void => {
     const missing = JSON.stringify(chosen.flat().filter((passage) => !matches.has(passage)));
     const rows = db.prepare<string[], [number, string, number | null]>(`${sql} IN (SELECT value FROM json_each(?))`);
@@ -72,6 +68,6 @@ export function findMatches(db: Database.Database, terms: Term[], ranks: Rank[])
   return chosen.map((passages) => passages.flatMap((passage) => matches.get(passage) ?? []));
 }
 
-function kindOf(passage: number): Match["kind"] {
+function kindOf(passage: number): Hit["kind"] {
   return PASSAGE_KINDS[passage % KIND_SPAN] ?? "message";
 }

@@ -1,5 +1,5 @@
 import type Database from "better-sqlite3";
-import type { Batch } from "../../hosts/transcript-replies.js";
+import type { Batch } from "../../protocol/transcript.js";
 import { KIND_SPAN, PASSAGE_KINDS, THREAD_SPAN } from "./schema.js";
 import { toIndexed } from "./terms.js";
 

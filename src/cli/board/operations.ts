@@ -1,6 +1,5 @@
 import { text as readAll } from "node:stream/consumers";
 import { type Command, Option } from "commander";
-import { withBoard } from "../../board/connect.js";
 import { inCurrentRepository } from "../../board/current-repository.js";
 import { type Field, fieldsOf, fromText, type JsonSchema, type Operation } from "../../board/operations/operation.js";
 import { type Input, type OperationName, operationList, type Result } from "../../board/operations/table.js";
@@ -50,13 +49,13 @@ export function defineOperations(board: Command): void {
 }
 
 async function perform<Name extends OperationName>(
-  { broker, out }: Context,
+  { api, out }: Context,
   command: Command,
   name: Name,
   input: Input<Name>,
 ): Promise<void> {
   const { database, allRepos } = command.optsWithGlobals<{ database?: string; allRepos?: boolean }>();
-  const result: Result<Name> = await withBoard(broker, { database }, (board) =>
+  const result: Result<Name> = await api.board.use({ database }, (board) =>
     (allRepos ? board : inCurrentRepository(board, { lists: true })).call(name, input),
   );
   let notes: string[] = [];

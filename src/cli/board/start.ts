@@ -42,25 +42,22 @@ export function defineStart(command: Command): void {
 }
 
 async function start(context: Context, item: string, flags: Flags, command: Command): Promise<void> {
-  const { broker, out } = context;
+  const { api, out } = context;
   if (command.optsWithGlobals().database) {
     throw new MooringError("bad_usage", "A run uses the board in the settings, so --database cannot go with start.");
   }
   const sandboxChoice = readSandboxChoice(flags);
-  const [{ planStart, startWork }, { enterRun }] = await Promise.all([
-    import("../../board/start.js"),
-    import("../interactive/run-session.js"),
-  ]);
+  const { enterRun } = await import("../interactive/run-session.js");
   const { mode, harness, host, dir: directory, repo: repository, for: minutes } = flags;
   const options = flags.print ? { args: context.passed } : readLaunchOptions(context, flags);
   const launch = { ...options, ...sandboxChoice, harness, host, directory };
-  const plan = await planStart(broker, { item, repository, mode, minutes, launch });
+  const plan = await api.board.planStart({ item, repository, mode, minutes, launch });
   if (flags.print) {
     const text = toCommands(plan, flags);
     return out.result({ command: text, prompt: plan.launch.prompt }, () => text);
   }
   await enterRun(context, plan.launch, async () => {
-    const started = await startWork(broker, plan);
+    const started = await api.board.start(plan);
     for (const other of started.others ?? []) out.warn(`${item} is also claimed by ${describeClaim(other)}`);
     return started;
   });

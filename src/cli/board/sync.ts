@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { withBoard } from "../../board/connect.js";
 import { describeOverlap, section } from "../../board/wording.js";
 import { parseDurationMs } from "../../core/duration.js";
 import { counted, plainText } from "../../core/text.js";
@@ -20,12 +19,11 @@ export function defineSync(command: Command): void {
     .action(action(sync));
 }
 
-async function sync({ broker, out }: Context, hosts: string[], flags: Flags, command: Command): Promise<number> {
-  const { syncBoard } = await import("../../board/sync/sync.js");
+async function sync({ api, out }: Context, hosts: string[], flags: Flags, command: Command): Promise<number> {
   const options = { hosts, sinceMs: flags.since, shareText: flags.shareText };
   const { database } = command.optsWithGlobals<{ database?: string }>();
-  const { errors, ...synced } = await withBoard(broker, { database }, (board) => syncBoard(broker, board, options));
-  for (const warning of out.json ? [] : synced.warnings) out.warn(warning);
+  const { errors, ...synced } = await api.board.use({ database }, (board) => api.board.sync(board, options));
+  if (!out.json) for (const warning of synced.warnings) out.warn(warning);
   const overlaps = section("New overlaps", synced.overlaps.map(describeOverlap));
   return reportHosts(out, synced, errors, () => plainText(`Synced ${counted(synced.sessions, "session")}.${overlaps}`));
 }

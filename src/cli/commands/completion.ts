@@ -13,10 +13,10 @@ Examples:
   mooring completion fish > ~/.config/fish/completions/mooring.fish`;
 
 export function define(command: Command): void {
-  const print = async ({ broker, out }: Context, shell: Shell, { line }: { line?: string }): Promise<void> => {
+  const print = async ({ api, out }: Context, shell: Shell, { line }: { line?: string }): Promise<void> => {
     if (line === undefined) return out.result({ shell, script: SCRIPTS[shell] }, () => SCRIPTS[shell]);
     const found = await complete(command.parent ?? command, shell, line, (placeholder, typed) =>
-      findValues(broker, placeholder, typed),
+      findValues(api, placeholder, typed),
     );
     out.result({ shell, completions: found }, () => found);
   };

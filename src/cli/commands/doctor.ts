@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { Check, Examined } from "../../broker/hosts/doctor.js";
+import type { Check, Examined } from "../../api/types.js";
 import { exitStatuses, PARTLY_DONE } from "../../core/errors.js";
 import { oneLine } from "../../core/text.js";
 import { withProgress } from "../../terminal/progress.js";
@@ -14,9 +14,8 @@ export function define(command: Command): void {
     .action(action(doctor));
 }
 
-async function doctor({ broker, out }: Context, names: string[]): Promise<number> {
-  const { examineHosts } = await import("../../broker/hosts/doctor.js");
-  const examining = examineHosts(broker, names);
+async function doctor({ api, out }: Context, names: string[]): Promise<number> {
+  const examining = api.hosts.examine(names);
   const examined = await (out.verbose ? examining : withProgress("Checking hosts", () => examining));
   const hosts = examined.map(({ name, checks }) => ({ name, checks }));
   const failure = examined.every(({ error }) => error) ? examined[0]?.error : undefined;

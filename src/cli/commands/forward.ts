@@ -15,10 +15,9 @@ export function define(command: Command): void {
     .option("--local-port <port>", "listen here (default: the same port, or a free one if that is taken)", parsePort)
     .addHelpText("after", EXAMPLES)
     .action(
-      action(async ({ broker, out }, place: string, port: number, options: { localPort?: number }) => {
-        const { forwardPort } = await import("../../broker/hosts/forward.js");
+      action(async ({ api, out }, place: string, port: number, options: { localPort?: number }) => {
         const remote = { ...parsePlace(place), port };
-        const { localPort, close } = await forwardPort(broker, remote, options.localPort, (text) => out.warn(text));
+        const { localPort, close } = await api.hosts.forward(remote, options.localPort, (text) => out.warn(text));
         const stopped = new Promise((resolve) => process.once("SIGINT", resolve).once("SIGTERM", resolve));
         out.result({ forward: { ...remote, localPort } }, () => `http://127.0.0.1:${localPort}`);
         out.note(`Forwarding port ${port} of ${place}. Ctrl-C stops it.`);

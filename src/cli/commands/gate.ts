@@ -1,6 +1,4 @@
 import type { Command } from "commander";
-import { runGated } from "../../broker/sharing/gate.js";
-import { resolveThread } from "../../broker/threads/resolve.js";
 import { MooringError } from "../../core/errors.js";
 import { action, type Context } from "../context.js";
 
@@ -22,14 +20,14 @@ export function define(command: Command): void {
 }
 
 async function gate(
-  { broker, out, passed }: Context,
+  { api, out, passed }: Context,
   name: string,
   flags: { dir?: string; assumeStopped?: boolean },
 ): Promise<number> {
   if (!passed[0]) throw new MooringError("bad_usage", "Name a command after --.");
   const options = { directory: flags.dir, assumeStopped: flags.assumeStopped };
   try {
-    const { status, reason } = await runGated(broker, await resolveThread(broker, name), passed, process, options);
+    const { status, reason } = await api.runs.gate(name, passed, process, options);
     if (reason) out.note(`The command ended: ${reason}.`);
     // A command that was stopped has not succeeded, even if it said so on its way out.
     return reason ? status || 1 : (status ?? 1);

@@ -1,17 +1,6 @@
 import type { Command } from "commander";
-import {
-  advanceHandoff,
-  findHandoff,
-  type Handoff,
-  listHandoffs,
-  type Offer,
-  offerHandoff,
-  renderManifest,
-  toHandoff,
-} from "../../broker/sharing/handoff.js";
-import { takeHandoff } from "../../broker/sharing/take-handoff.js";
-import { resolveThread } from "../../broker/threads/resolve.js";
-import { MooringError, PARTLY_DONE } from "../../core/errors.js";
+import { PARTLY_DONE } from "../../core/errors.js";
+import { type Handoff, type Offer, renderManifest } from "../../core/handoff.js";
 import { plainText } from "../../core/text.js";
 import { action, type Context } from "../context.js";
 import { enterRun } from "../interactive/run-session.js";
@@ -75,22 +64,22 @@ export function define(command: Command): void {
   command.command("ls").description("list a thread's handoffs and takeovers").argument("<thread>").action(action(list));
 }
 
-async function offer({ broker, out }: Context, name: string, flags: Offer): Promise<void> {
-  const handoff = await offerHandoff(broker, await resolveThread(broker, name), flags);
+async function offer({ api, out }: Context, name: string, flags: Offer): Promise<void> {
+  const handoff = await api.handoffs.offer(name, flags);
   out.result({ handoff }, () => handoff.id);
   if (!out.json)
     out.note(`The handoff is ${handoff.state}.\n  to accept:  mooring handoff take ${handoff.host}:${handoff.id}`);
 }
 
 async function take(context: Context, id: string, flags: TakeFlags): Promise<number> {
-  const { broker, out } = context;
+  const { api, out } = context;
   const options = {
     ...readLaunchOptions(context, flags),
     harness: flags.harness,
     stopOld: flags.stopOld,
     directory: flags.dir,
   };
-  const taken = await takeHandoff(broker, await findHandoff(broker, id), options);
+  const taken = await api.handoffs.take(id, options);
   const { handoff, thread, status } = taken;
   if (!options.screen || !out.json) out.result({ handoff, status, thread }, () => render(handoff));
   if (handoff.state === "retire_failed")
@@ -99,26 +88,23 @@ async function take(context: Context, id: string, flags: TakeFlags): Promise<num
   return handoff.state === "retire_failed" && !options.screen ? PARTLY_DONE : 0;
 }
 
-async function abort({ broker, out }: Context, id: string, flags: { reason?: string }): Promise<void> {
-  const reason = flags.reason?.slice(0, 2000) ?? null;
-  const handoff = toHandoff(await advanceHandoff(broker, await findHandoff(broker, id), "abort", { reason }));
+async function abort({ api, out }: Context, id: string, flags: { reason?: string }): Promise<void> {
+  const handoff = await api.handoffs.abort(id, flags.reason);
   out.result({ handoff }, () => `${handoff.id} is ${handoff.state}.`);
 }
 
-async function retire({ broker, out }: Context, id: string): Promise<void> {
-  const handoff = toHandoff(await advanceHandoff(broker, await findHandoff(broker, id), "retire"));
-  if (handoff.state !== "retired")
-    throw new MooringError("failed", `The old run was not ended: ${handoff.reason}.`, "Try again.");
+async function retire({ api, out }: Context, id: string): Promise<void> {
+  const handoff = await api.handoffs.retire(id);
   out.result({ handoff }, () => `${handoff.id} is ${handoff.state}.`);
 }
 
-async function show({ broker, out }: Context, id: string): Promise<void> {
-  const handoff = toHandoff(await findHandoff(broker, id));
+async function show({ api, out }: Context, id: string): Promise<void> {
+  const handoff = await api.handoffs.show(id);
   out.result({ handoff }, () => render(handoff));
 }
 
-async function list({ broker, out }: Context, name: string): Promise<void> {
-  const handoffs = await listHandoffs(broker, name);
+async function list({ api, out }: Context, name: string): Promise<void> {
+  const handoffs = await api.handoffs.list(name);
   out.result({ handoffs }, () => (handoffs.length ? renderTable(COLUMNS, handoffs) : ""));
   if (!out.json && handoffs.length === 0) out.note("The thread has never been handed over.");
 }

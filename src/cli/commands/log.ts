@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import { readLog, type ThreadEvent } from "../../broker/reading/log.js";
+import type { LoggedEvent } from "../../api/types.js";
 import { localTime } from "../../core/local-time.js";
 import { action, type Context } from "../context.js";
 import { type Column, renderTable } from "../print/table.js";
 
-const COLUMNS: Column<ThreadEvent>[] = [
+const COLUMNS: Column<LoggedEvent>[] = [
   { heading: "TIME", cell: ({ at }) => `${localTime(Date.parse(at))}:${at.slice(17, 19)}` },
   { heading: "EVENT", cell: (event) => event.action },
   { heading: "CLIENT", cell: ({ client }) => client, minWidth: 12 },
@@ -19,8 +19,8 @@ export function define(command: Command): void {
     .action(action(log));
 }
 
-async function log({ broker, out }: Context, name: string): Promise<void> {
-  const history = await readLog(broker, name);
+async function log({ api, out }: Context, name: string): Promise<void> {
+  const history = await api.threads.log(name);
   out.result(history, () => (history.events.length ? renderTable(COLUMNS, history.events) : ""));
   if (!out.json && history.events.length === 0) out.note("Mooring has done nothing to this thread yet.");
 }

@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { readListing, refreshHosts } from "../../broker/threads/list.js";
 import { action, type Context } from "../context.js";
 import { addListOptions, type ListFlags, readListOptions } from "../options/list.js";
 import { reportHosts } from "../print/outcome.js";
@@ -19,11 +18,10 @@ export function define(command: Command): void {
 }
 
 export async function list(context: Context, hosts: string[], flags: ListFlags): Promise<number> {
-  const { broker, out } = context;
+  const { api, out } = context;
   const options = await readListOptions(context, hosts, flags);
-  const refreshed = await refreshHosts(broker, options);
-  const listing = await readListing(broker, refreshed, options);
-  const status = reportHosts(out, listing, refreshed.errors, () => renderThreads(listing.threads, STATE_COLUMNS));
+  const { errors, ...listing } = await api.threads.list(options);
+  const status = reportHosts(out, listing, errors, () => renderThreads(listing.threads, STATE_COLUMNS));
   if (out.json) return status;
   for (const warning of listing.warnings) out.warn(warning);
   if (listing.threads.length === 0 && status === 0) out.note(explainEmpty(flags));

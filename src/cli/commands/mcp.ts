@@ -12,10 +12,9 @@ Examples:
   codex mcp add board -- mooring mcp`,
     )
     .action(
-      action(async ({ broker }) => {
-        const { withBoard } = await import("../../board/connect.js");
+      action(async ({ api }) => {
         const { serveStdio } = await import("../../board/mcp-stdio.js");
-        await withBoard(broker, {}, (board) => serveStdio(board, command.parent?.version() ?? ""));
+        await api.board.use({}, (board) => serveStdio(board, command.parent?.version() ?? ""));
       }),
     );
 }

@@ -1,6 +1,5 @@
 import type { Command } from "commander";
-import type { MoveProgress } from "../../broker/move/carry.js";
-import type { Moved } from "../../broker/move/move.js";
+import type { Moved, MoveProgress } from "../../api/types.js";
 import { nameThread, typeThread } from "../../core/names.js";
 import { oneLine } from "../../core/text.js";
 import { withProgress } from "../../terminal/progress.js";
@@ -39,8 +38,7 @@ export function define(command: Command): void {
     .action(action(move));
 }
 
-async function move({ broker, out }: Context, name: string, host: string, flags: Flags): Promise<void> {
-  const { moveThread } = await import("../../broker/move/move.js");
+async function move({ api, out }: Context, name: string, host: string, flags: Flags): Promise<void> {
   const { dir: directory, sandbox, withWork, stop, assumeStopped } = flags;
   // Logins and image builds use the terminal, so the line of progress begins only once they are over.
   let shown: Promise<unknown> | undefined;
@@ -52,7 +50,7 @@ async function move({ broker, out }: Context, name: string, host: string, flags:
     });
     update(describeProgress(progress, host));
   };
-  const moving = moveThread(broker, name, { host, directory, sandbox, withWork, stop, assumeStopped, onProgress });
+  const moving = api.threads.move(name, { host, directory, sandbox, withWork, stop, assumeStopped, onProgress });
   const moved = await moving.finally(() => shown);
   out.result(moved, () => "");
   if (!out.json) out.note(describeOutcome(moved));

@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { newThread } from "../../broker/runs/new.js";
 import { action, type Context } from "../context.js";
 import { enterRun } from "../interactive/run-session.js";
 import { addLaunchOptions, type LaunchFlags, readLaunchOptions } from "../options/launch.js";
@@ -39,5 +38,5 @@ async function start(context: Context, harness: string | undefined, flags: Flags
     directory: flags.dir,
     prompt: flags.prompt,
   };
-  await enterRun(context, options, () => newThread(context.broker, options));
+  await enterRun(context, options, () => context.api.runs.start(options));
 }

@@ -1,6 +1,4 @@
 import type { Command } from "commander";
-import { peek } from "../../broker/runs/attach.js";
-import { resolveThread } from "../../broker/threads/resolve.js";
 import { action, type Context } from "../context.js";
 
 export function define(command: Command): void {
@@ -11,13 +9,13 @@ export function define(command: Command): void {
     .action(action(peekThread));
 }
 
-async function peekThread({ broker, out }: Context, name: string): Promise<void> {
-  const [located, { screenText }] = await Promise.all([
-    resolveThread(broker, name),
+async function peekThread({ api, out }: Context, name: string): Promise<void> {
+  const [{ thread, replay }, { screenText }] = await Promise.all([
+    api.runs.peek(name),
     import("../../terminal/screen/text.js"),
   ]);
-  const replay = await peek(broker, located);
+
   const { rows = null, cols = null } = replay.segments.at(-1) ?? {};
   const screen = await screenText(replay);
-  out.result({ thread: located.thread, screen, rows, cols, partial: replay.partial }, () => screen);
+  out.result({ thread, screen, rows, cols, partial: replay.partial }, () => screen);
 }

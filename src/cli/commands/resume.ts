@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { resolveThread } from "../../broker/threads/resolve.js";
 import { MooringError } from "../../core/errors.js";
 import { canPick } from "../../terminal/tty.js";
 import { action, type Context } from "../context.js";
@@ -30,18 +29,15 @@ export function define(command: Command): void {
 }
 
 async function resume(context: Context, name: string | undefined, flags: Flags): Promise<number | undefined> {
-  const { broker, out } = context;
+  const { api, out } = context;
   if (name === undefined && (out.json || !canPick())) {
     throw new MooringError("bad_usage", "Which thread? The picker needs a terminal.", "See them all: mooring ls");
   }
   const options = { ...readLaunchOptions(context, flags), directory: flags.dir, assumeStopped: flags.assumeStopped };
   const enter = (chosen: string): Promise<void> =>
-    enterRun(context, options, async () => {
-      if (flags.harness)
-        return (await import("../../broker/runs/resume-by-id.js")).resumeById(broker, flags.harness, chosen, options);
-      const located = await resolveThread(broker, chosen);
-      return (await import("../../broker/runs/resume.js")).resumeThread(broker, located, options);
-    });
+    enterRun(context, options, () =>
+      flags.harness ? api.runs.resumeById(flags.harness, chosen, options) : api.runs.resume(chosen, options),
+    );
   if (name === undefined) return (await import("../interactive/pick.js")).pick(context, enter);
   await enter(name);
 }

@@ -1,15 +1,6 @@
 import type { Command } from "commander";
-import { resolveThread } from "../../broker/threads/resolve.js";
-import {
-  findObstacle,
-  orderRemovals,
-  planRemoval,
-  type Removal,
-  type RemoveOptions,
-  removeThread,
-} from "../../broker/trash/remove.js";
-import type { Trashed } from "../../broker/trash/trash.js";
-import { type MooringError, toMooringError } from "../../core/errors.js";
+import type { Removal, RemoveOptions, Trashed } from "../../api/types.js";
+import { toMooringError } from "../../core/errors.js";
 import { nameThread, typeThread } from "../../core/names.js";
 import { counted, oneLine } from "../../core/text.js";
 import { action, type Context } from "../context.js";
@@ -40,23 +31,11 @@ export function define(command: Command): void {
 }
 
 export async function remove(context: Context, names: string[], flags: Flags): Promise<number> {
-  const { broker, out } = context;
-  const errors: MooringError[] = [];
+  const { api, out } = context;
+  const { found, possible: removals, errors } = await api.trash.plan(names, flags);
   const fail = (error: unknown): void => void errors.push(toMooringError(error));
-  const planned = new Map<string, Removal>();
-  for (const name of names) {
-    await resolveThread(broker, name, { destructive: true })
-      .then(async (located) => planned.set(located.thread.ref, await planRemoval(broker, located)))
-      .catch(fail);
-  }
-  const removals: Removal[] = [];
-  for (const removal of orderRemovals([...planned.values()])) {
-    const obstacle = findObstacle(removal, removals, flags);
-    if (obstacle) fail(obstacle);
-    else removals.push(removal);
-    if (flags.dryRun && !out.json) out.result(null, () => renderPreview(removal));
-  }
   if (flags.dryRun) {
+    if (!out.json) out.result(null, () => found.map(renderPreview).join("\n"));
     const threads = removals.map(({ located, ...preview }) => ({ ...located.thread, ...preview }));
     return reportThreads(out, { dryRun: true, threads }, threads.length, errors, () => "");
   }
@@ -65,10 +44,10 @@ export async function remove(context: Context, names: string[], flags: Flags): P
     await confirm(`Move ${counted(removals.length, "thread")} to the trash?`);
   }
   const threads: Trashed[] = [];
-  for (const removal of removals) await removeThread(broker, removal, flags).then((one) => threads.push(one), fail);
-  for (const thread of out.json ? [] : threads) {
-    out.note(`${nameThread(thread)} is in the trash.\n  undo:  mooring trash restore ${typeThread(thread)}`);
-  }
+  for (const removal of removals) await api.trash.remove(removal, flags).then((one) => threads.push(one), fail);
+  if (!out.json)
+    for (const thread of threads)
+      out.note(`${nameThread(thread)} is in the trash.\n  undo:  mooring trash restore ${typeThread(thread)}`);
   return reportThreads(out, { dryRun: false, threads }, threads.length, errors, () => "");
 }
 

@@ -1,16 +1,8 @@
 import type { Command } from "commander";
-import { prepareSandbox } from "../../broker/sandboxes/launch.js";
-import {
-  listSandboxes,
-  listSandboxesOn,
-  parseAddress,
-  resolveSandbox,
-  type Sandbox,
-} from "../../broker/sandboxes/list.js";
-import { type RemovalOptions, removeSandbox, stopSandbox } from "../../broker/sandboxes/stop.js";
-import { diffSandbox, pullSandbox } from "../../broker/work/sandbox.js";
+import type { RemovalOptions, Sandbox } from "../../api/types.js";
 import { parseDurationMs } from "../../core/duration.js";
 import { MooringError } from "../../core/errors.js";
+import { parseSandboxAddress } from "../../core/names.js";
 import { oneLine, plainText, shellWord } from "../../core/text.js";
 import { describeLimits } from "../../sandboxes/plan.js";
 import { action, type Context } from "../context.js";
@@ -68,14 +60,14 @@ Examples:
     .action(action(remove));
 }
 
-async function create({ broker, out }: Context, text: string, flags: SandboxFlags & { idle?: number }): Promise<void> {
-  const address = parseAddress(text);
+async function create({ api, out }: Context, text: string, flags: SandboxFlags & { idle?: number }): Promise<void> {
+  const address = parseSandboxAddress(text);
   if (!address) throw new MooringError("bad_usage", "Name the host too.", `mooring sandbox create HOST:${text}`);
   const { host, name } = address;
   const options = readSandboxOptions(flags);
   const spec = { ...options?.spec, ...(flags.idle !== undefined && { idleMs: flags.idle }) };
-  const { outcome } = await prepareSandbox(broker, host, name, { ...options, spec, create: true });
-  const sandbox = out.json ? (await listSandboxesOn(broker, host)).find((one) => one.name === name) : undefined;
+  const { outcome } = await api.sandboxes.prepare(host, name, { ...options, spec, create: true });
+  const sandbox = out.json ? (await api.sandboxes.listOn(host)).find((one) => one.name === name) : undefined;
   const next = `\n  mooring new claude --host ${shellWord(host)} --sandbox ${name}\n  mooring sandbox shell ${shellWord(text)}`;
   out.result({ status: outcome, sandbox }, () =>
     outcome === "created" ? `Created ${text}.${next}` : `${text} is running.`,
@@ -91,8 +83,8 @@ const COLUMNS: Column<Sandbox>[] = [
   { heading: "FROM", cell: ({ from }) => from, minWidth: 16, cut: "start" },
 ];
 
-async function list({ broker, out }: Context, named: string[]): Promise<number> {
-  const { errors, ...listing } = await listSandboxes(broker, named);
+async function list({ api, out }: Context, named: string[]): Promise<number> {
+  const { errors, ...listing } = await api.sandboxes.list(named);
   const { sandboxes } = listing;
   const status = reportHosts(out, listing, errors, () => (sandboxes.length > 0 ? renderTable(COLUMNS, sandboxes) : ""));
   if (out.json) return status;
@@ -101,27 +93,22 @@ async function list({ broker, out }: Context, named: string[]): Promise<number> 
   return status;
 }
 
-async function shell(
-  { broker, out }: Context,
-  text: string,
-  command: string[],
-  { env }: SandboxFlags,
-): Promise<number> {
+async function shell({ api, out }: Context, text: string, command: string[], { env }: SandboxFlags): Promise<number> {
   if (out.json) throw new MooringError("bad_usage", "A shell prints no JSON.", "Leave --json out.");
   const { runShell } = await import("../interactive/sandbox-shell.js");
-  return runShell(broker, await resolveSandbox(broker, text), command, env);
+  return runShell(api, await api.sandboxes.resolve(text), command, env);
 }
 
-async function diff({ broker, out }: Context, text: string, { stat = false }: { stat?: boolean }): Promise<void> {
-  const address = await resolveSandbox(broker, text);
-  const patch = await diffSandbox(broker, address, stat);
+async function diff({ api, out }: Context, text: string, { stat = false }: { stat?: boolean }): Promise<void> {
+  const address = await api.sandboxes.resolve(text);
+  const patch = await api.sandboxes.diff(address, stat);
   out.result({ ...address, diff: patch }, () => plainText(patch).replace(/\n$/, ""));
   if (!patch && !out.json) out.note("Nothing has changed.");
 }
 
-async function pull({ broker, out }: Context, text: string, { branch }: { branch?: string }): Promise<void> {
-  const address = await resolveSandbox(broker, text);
-  const pulled = await pullSandbox(broker, address, process.cwd(), branch);
+async function pull({ api, out }: Context, text: string, { branch }: { branch?: string }): Promise<void> {
+  const address = await api.sandboxes.resolve(text);
+  const pulled = await api.sandboxes.pull(address, process.cwd(), branch);
   for (const path of pulled.left) out.warn(`${oneLine(path)} is a repository of its own; it stays in the sandbox.`);
   out.result({ ...address, ...pulled }, () =>
     [
@@ -133,18 +120,18 @@ async function pull({ broker, out }: Context, text: string, { branch }: { branch
   );
 }
 
-async function stop({ broker, out }: Context, text: string): Promise<void> {
-  const address = await resolveSandbox(broker, text);
-  const changed = await stopSandbox(broker, address);
+async function stop({ api, out }: Context, text: string): Promise<void> {
+  const address = await api.sandboxes.resolve(text);
+  const changed = await api.sandboxes.stop(address);
   const label = `${address.host}:${address.name}`;
   out.result({ ...address, status: "stopped", changed }, () =>
     changed ? `Stopped ${label}.` : `${label} was not running.`,
   );
 }
 
-async function remove({ broker, out }: Context, text: string, options: RemovalOptions): Promise<void> {
-  const address = await resolveSandbox(broker, text);
-  const ref = await removeSandbox(broker, address, options);
+async function remove({ api, out }: Context, text: string, options: RemovalOptions): Promise<void> {
+  const address = await api.sandboxes.resolve(text);
+  const ref = await api.sandboxes.remove(address, options);
   out.result(
     { ...address, status: "trashed", ref },
     () => `Moved ${address.host}:${address.name} to the trash.\n  undo:  mooring trash restore ${shellWord(ref)}`,

@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { searchThreads } from "../../broker/reading/search.js";
 import { action, type Context } from "../context.js";
 import { addListOptions, type ListFlags, readListOptions } from "../options/list.js";
 import { renderFound } from "../print/found.js";
@@ -22,11 +21,11 @@ export function define(command: Command): void {
 }
 
 async function search(context: Context, words: string[], flags: ListFlags & { host?: string[] }): Promise<number> {
-  const { broker, out } = context;
+  const { api, out } = context;
   const options = await readListOptions(context, flags.host ?? [], flags);
   const limit = flags.limit ?? (out.json ? undefined : SHOWN_BY_DEFAULT);
   const { threads, total, hosts, warnings, errors } = await withIndexProgress((onProgress) =>
-    searchThreads(broker, words.join(" "), { ...options, limit, onProgress }),
+    api.threads.search(words.join(" "), { ...options, limit, onProgress }),
   );
   const document = { threads, total, hosts, warnings };
   const status = reportHosts(out, document, errors, () => renderFound(threads));

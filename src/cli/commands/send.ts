@@ -1,15 +1,7 @@
 import { type Command, Option } from "commander";
-import {
-  awaitReply,
-  cancelPrompt,
-  listPrompts,
-  MAX_PROMPT_BYTES,
-  type Prompt,
-  sendPrompt,
-} from "../../broker/sharing/send.js";
-import { type Located, resolveThread } from "../../broker/threads/resolve.js";
 import { MooringError } from "../../core/errors.js";
 import { typeThread } from "../../core/names.js";
+import { MAX_PROMPT_BYTES, type Prompt } from "../../core/prompt.js";
 import { plainText } from "../../core/text.js";
 import { action, type Context } from "../context.js";
 import { type Column, renderTable } from "../print/table.js";
@@ -57,17 +49,17 @@ export function define(command: Command): void {
 }
 
 async function dispatch(context: Context, name: string, text: string | undefined, flags: Flags): Promise<void> {
-  const { broker, out } = context;
+  const { api, out } = context;
   if ((text === undefined) !== Boolean(flags.list || flags.cancel)) {
     throw new MooringError("bad_usage", "Give a prompt, or --list, or --cancel.");
   }
-  const located = await resolveThread(broker, name);
-  if (text !== undefined) return send(context, located, text === "-" ? await readPrompt() : text, flags);
+
+  if (text !== undefined) return send(context, name, text === "-" ? await readPrompt() : text, flags);
   if (flags.cancel) {
-    const prompt = await cancelPrompt(broker, located, flags.cancel);
+    const prompt = await api.prompts.cancel(name, flags.cancel);
     return out.result({ prompt }, () => `${prompt.id} is cancelled.`);
   }
-  const prompts = await listPrompts(broker, located);
+  const prompts = await api.prompts.list(name);
   out.result({ prompts }, () => (prompts.length ? renderTable(COLUMNS, prompts) : ""));
   if (!out.json && prompts.length === 0) out.note("No prompt has been sent to this thread.");
 }
@@ -82,21 +74,18 @@ async function readPrompt(): Promise<string> {
   return text.replace(/^\ufeff/, "");
 }
 
-async function send({ broker, out }: Context, located: Located, text: string, flags: Flags): Promise<void> {
+async function send({ api, out }: Context, name: string, text: string, flags: Flags): Promise<void> {
   const { key, unattended, assumeStopped, dir } = flags;
-  const prompt = await sendPrompt(broker, located, text, { key, unattended, assumeStopped, directory: dir });
-  const reason = prompt.state === "parked" && waitsFor(located);
-  const cancel = `mooring send ${typeThread(located.thread)} --cancel ${prompt.id}`;
-  if (reason && !out.json) out.note(`Parked until ${reason}.\n  cancel:  ${cancel}`);
-  if (!flags.wait) return out.result({ prompt }, () => prompt.id);
-  const answered = await awaitReply(broker, located, prompt.id);
-  out.result(answered, () => plainText(answered.reply ?? ""));
-}
+  const { prompt, thread, waitsFor } = await api.prompts.send(name, text, {
+    key,
+    unattended,
+    assumeStopped,
+    directory: dir,
+  });
 
-function waitsFor({ live: { run, activity, state } }: Located): string | undefined {
-  if (!run || state === "starting") return undefined;
-  if (run.mode === "headless" || run.mode === "gate") return "the turn or command before it has finished";
-  if (run.restricted || activity === null) return "the run ends, since Mooring cannot type into it safely";
-  if (run.controller) return `${run.controller.client} detaches`;
-  return activity === "idle" ? undefined : "the agent is idle";
+  const cancel = `mooring send ${typeThread(thread)} --cancel ${prompt.id}`;
+  if (waitsFor && !out.json) out.note(`Parked until ${waitsFor}.\n  cancel:  ${cancel}`);
+  if (!flags.wait) return out.result({ prompt }, () => prompt.id);
+  const answered = await api.prompts.awaitReply(thread, prompt.id);
+  out.result(answered, () => plainText(answered.reply ?? ""));
 }

@@ -49,19 +49,15 @@ Examples:
     .action(action(serve));
 }
 
-async function serve({ broker, out }: Context, options: Options, command: Command): Promise<void> {
+async function serve({ api, out }: Context, options: Options, command: Command): Promise<void> {
   const { syncEvery: everyMs = 60_000 } = options;
   if (everyMs < 1000 || everyMs > 86_400_000) throw new MooringError("bad_usage", "--sync-every takes from 1s to 1d.");
   const stop = new AbortController();
   const stopped = once(stop.signal, "abort");
-  const [{ openService }, { listen }, { keepSyncing }] = await Promise.all([
-    import("../../board/connect.js"),
-    import("../../board/http/server.js"),
-    import("../../board/sync/sync.js"),
-  ]);
-  const service = await openService(broker, options.database);
+  const { listen } = await import("../../board/http/server.js");
+  const service = await api.board.openService(options.database);
   try {
-    const board = service.asLocalUser(broker.client.name);
+    const board = service.asLocalUser(api.client.name());
     const { tokens } = await board.call("list_tokens", { limit: 1 });
     const { url, close } = await listen(service, {
       address: options.bind,
@@ -75,13 +71,11 @@ async function serve({ broker, out }: Context, options: Options, command: Comman
     out.result({ url }, () => `The board is listening on ${url} (REST under /v1, MCP at /mcp).`);
     if (!/^http:\/\/(127\.|\[::1\])/.test(url)) out.warn("tokens cross the network in the clear without a TLS proxy.");
     if (tokens.length === 0) out.note("It has no token yet. To make one: mooring board token create");
-    // Nobody is there to answer a login's prompt.
-    broker.mayUseTerminal = false;
+
     const warn = (text: string): void => out.warn(text);
-    const syncing = options.sync && keepSyncing(broker, board, { everyMs, signal: stop.signal, warn });
+    const syncing = options.sync && api.board.keepSyncing(board, { everyMs, signal: stop.signal, warn });
     await stopped;
-    // Ends a sync that is under way.
-    broker.close();
+
     await Promise.all([close(), syncing]);
   } finally {
     await service.close();

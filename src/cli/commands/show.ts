@@ -33,21 +33,11 @@ export function define(command: Command): void {
     .action(action(show));
 }
 
-async function show({ broker, out }: Context, name: string, flags: Flags): Promise<number> {
+async function show({ api, out }: Context, name: string, flags: Flags): Promise<number> {
   const { follow = false, full = false } = flags;
   if (out.json && flags.markdown) throw new MooringError("bad_usage", "Choose one of --json and --markdown.");
-  const [{ resolveThread }, { readDigest, readEntries }] = await Promise.all([
-    import("../../broker/threads/resolve.js"),
-    import("../../broker/reading/transcript.js"),
-  ]);
-  const located = await resolveThread(broker, name);
-  if (follow && located.thread.id === null) {
-    throw new MooringError("not_found", `${name} has no conversation yet.`, `See its screen: mooring watch ${name}`);
-  }
-  if (located.summary?.damage) out.warn(`This thread is damaged: ${located.summary.damage}`);
-  const { length, last: _, ...overview } = await readDigest(broker, located, { subagents: true });
-  const entries = readEntries(broker, located, { skip: Math.max(0, length - (flags.last ?? length)), follow });
-  const head = { thread: located.thread, ...overview };
+  const { thread, overview, entries } = await api.threads.read(name, { last: flags.last, follow });
+  const head = { thread, ...overview };
   let status = 0;
 
   /** One document, printed in pieces so that its size does not matter. It is closed even if the reading fails. */
@@ -71,7 +61,7 @@ async function show({ broker, out }: Context, name: string, flags: Flags): Promi
   const jsonLines: Format = { header: () => line(head), entry: line, rewind: line };
   const readable = flags.markdown ? markdownFormat({ full }) : textFormat({ full, colour: usesColour(process.stdout) });
   const format = out.json ? jsonLines : readable;
-  const chunks = out.json && !follow ? asDocument() : render(format, format.header(located.thread, overview), entries);
+  const chunks = out.json && !follow ? asDocument() : render(format, format.header(thread, overview), entries);
   await printAll(chunks, flags.pager && process.stdout.isTTY && !follow && !out.json);
   return status;
 }

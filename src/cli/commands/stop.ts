@@ -1,8 +1,5 @@
 import type { Command } from "commander";
-import { stopThread } from "../../broker/runs/stop.js";
-import { resolveThread } from "../../broker/threads/resolve.js";
 import { nameThread } from "../../core/names.js";
-import type { Thread } from "../../core/thread.js";
 import { action, type Context } from "../context.js";
 
 export function define(command: Command): void {
@@ -13,10 +10,8 @@ export function define(command: Command): void {
     .action(action(stop));
 }
 
-async function stop({ broker, out }: Context, name: string): Promise<void> {
-  const located = await resolveThread(broker, name, { destructive: true });
-  const stopped = await stopThread(broker, located);
-  const thread: Thread = { ...located.thread, state: "saved", activity: null, run: null, reason: null };
-  out.result({ status: stopped ? "stopped" : "not_running", thread }, () => "");
-  if (!out.json) out.note(`${nameThread(thread)} ${stopped ? "is stopped" : "was not running"}.`);
+async function stop({ api, out }: Context, name: string): Promise<void> {
+  const { status, thread } = await api.runs.stop(name);
+  out.result({ status, thread }, () => "");
+  if (!out.json) out.note(`${nameThread(thread)} ${status === "stopped" ? "is stopped" : "was not running"}.`);
 }

@@ -1,6 +1,4 @@
 import type { Command } from "commander";
-import { takeOver } from "../../broker/runs/takeover.js";
-import { resolveThread } from "../../broker/threads/resolve.js";
 import { action, type Context } from "../context.js";
 import { enterRun } from "../interactive/run-session.js";
 import { addLaunchOptions, type LaunchFlags, readLaunchOptions } from "../options/launch.js";
@@ -32,10 +30,8 @@ export function define(command: Command): void {
 }
 
 async function takeover(context: Context, name: string, flags: Flags): Promise<void> {
-  const { broker } = context;
+  const { api } = context;
   const { stop, restricted, assumeStopped, key, dir } = flags;
   const options = { ...readLaunchOptions(context, flags), stop, restricted, assumeStopped, key, directory: dir };
-  await enterRun(context, options, async () =>
-    takeOver(broker, await resolveThread(broker, name, { destructive: stop }), options),
-  );
+  await enterRun(context, options, () => api.runs.takeOver(name, options));
 }

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { findInTrash, listTrash, purgeTrashed, restoreThread, type Trashed } from "../../broker/trash/trash.js";
+import type { Trashed } from "../../api/types.js";
 import { parseDurationMs } from "../../core/duration.js";
 import { MooringError, toMooringError } from "../../core/errors.js";
 import { nameThread, typeThread } from "../../core/names.js";
@@ -35,20 +35,20 @@ export function define(command: Command): void {
     .action(action(purge));
 }
 
-async function list({ broker, out }: Context, hosts: string[]): Promise<number> {
-  const { errors, ...listing } = await listTrash(broker, hosts);
+async function list({ api, out }: Context, hosts: string[]): Promise<number> {
+  const { errors, ...listing } = await api.trash.list(hosts);
   const status = reportHosts(out, listing, errors, () => render(listing.threads));
   if (!out.json && status === 0 && listing.threads.length === 0) out.note("The trash is empty.");
   return status;
 }
 
 async function restore(
-  { broker, out }: Context,
+  { api, out }: Context,
   name: string,
   flags: { copy?: boolean; assumeLost?: boolean },
 ): Promise<void> {
   if (flags.assumeLost && !flags.copy) throw new MooringError("bad_usage", "--assume-lost needs --copy.");
-  const thread = await restoreThread(broker, name, flags);
+  const thread = await api.trash.restore(name, flags);
   out.result({ status: "restored", thread }, () => "");
   const next =
     thread.harness === "sandbox"
@@ -58,11 +58,11 @@ async function restore(
 }
 
 async function purge(
-  { broker, out }: Context,
+  { api, out }: Context,
   names: string[],
   flags: { olderThan?: number; yes?: boolean },
 ): Promise<number> {
-  const all = names.length ? undefined : await listTrash(broker, [], flags.olderThan);
+  const all = names.length ? undefined : await api.trash.list([], flags.olderThan);
   const errors: MooringError[] = all?.errors ?? [];
   const fail = (error: unknown): [] => {
     errors.push(toMooringError(error));
@@ -70,14 +70,14 @@ async function purge(
   };
   const found = all?.threads ?? [];
   for (const name of names)
-    found.push(...(await findInTrash(broker, name, { olderThanMs: flags.olderThan, destructive: true }).catch(fail)));
+    found.push(...(await api.trash.find(name, { olderThanMs: flags.olderThan, destructive: true }).catch(fail)));
   const doomed = [...new Map(found.map((trashed) => [trashed.entry, trashed])).values()];
   if (doomed.length && !flags.yes) {
     if (!out.json || process.stdin.isTTY) out.note(render(doomed));
     await confirm(`Destroy ${counted(doomed.length, "thread")}? This cannot be undone.`);
   }
   const threads: Trashed[] = [];
-  for (const trashed of doomed) await purgeTrashed(broker, trashed).then(() => threads.push(trashed), fail);
+  for (const trashed of doomed) await api.trash.purge(trashed).then(() => threads.push(trashed), fail);
   if (!out.json && (threads.length || !errors.length)) {
     const remains = new Set(
       threads.flatMap(({ host, remains }) => remains.map((text) => `  stays on ${host}: ${oneLine(text)}`)),

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { GROUPINGS, type Grouping, readUsage, type UsageReport, type UsageRow } from "../../broker/reading/usage.js";
+import type { UsageReport } from "../../api/types.js";
 import { parseDurationMs } from "../../core/duration.js";
+import { GROUPINGS, type Grouping, type UsageRow } from "../../core/usage.js";
 import { action, type Context } from "../context.js";
 import { type ListFlags, readListOptions } from "../options/list.js";
 import { reportHosts } from "../print/outcome.js";
@@ -32,11 +33,11 @@ export function define(command: Command): void {
 }
 
 async function usage(context: Context, hosts: string[], flags: ListFlags & { by?: Grouping[] }): Promise<number> {
-  const { broker, out } = context;
+  const { api, out } = context;
   const { by = ["day"] } = flags;
   const options = await readListOptions(context, hosts, flags);
   const { errors, ...report } = await withIndexProgress((onProgress) =>
-    readUsage(broker, by, { ...options, onProgress }),
+    api.threads.usage(by, { ...options, onProgress }),
   );
   const status = reportHosts(out, report, errors, () => render(report, by));
   if (out.json) return status;

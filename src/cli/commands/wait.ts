@@ -1,11 +1,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Command } from "commander";
-import { type Located, resolveThread } from "../../broker/threads/resolve.js";
-import { followThreads, type ThreadEvent, waitForAny } from "../../broker/threads/wait.js";
 import { MooringError } from "../../core/errors.js";
 import { nameThread, typeThread } from "../../core/names.js";
 import { oneLine } from "../../core/text.js";
+import type { ThreadChange } from "../../core/thread.js";
 import { action, type Context } from "../context.js";
 import { toJson } from "../print/output.js";
 
@@ -18,7 +17,12 @@ Examples:
   mooring wait --follow --json
   mooring wait --follow -- sh -c 'notify-send Mooring "$MOORING_MESSAGE"'`;
 
-const WORDING = { waiting: "needs you", idle: "is idle", ended: "has ended" };
+/** The changes that `wait` reports. */
+const WORDING: Partial<Record<ThreadChange["event"], string>> = {
+  waiting: "needs you",
+  idle: "is idle",
+  ended: "has ended",
+};
 
 export function define(command: Command): void {
   command
@@ -31,35 +35,35 @@ export function define(command: Command): void {
 }
 
 async function wait(context: Context, names: string[], flags: { follow?: boolean }): Promise<void> {
-  const { broker } = context;
+  const { api } = context;
   if (names.length === 0 && !flags.follow) {
     throw new MooringError("bad_usage", "Which threads?", "Name some, or follow them all: mooring wait --follow");
   }
-  const threads = await Promise.all(names.map((name) => resolveThread(broker, name)));
-  if (flags.follow) return follow(context, threads);
-  const event = await waitForAny(broker, threads);
+
+  if (flags.follow) return follow(context, names);
+  const event = await api.threads.wait(names);
   print(context, event);
   await runCommand(context, event);
 }
 
 /** Commands run one at a time, in order. A slow one delays later commands, never the printing. */
-async function follow(context: Context, threads: Located[]): Promise<void> {
+async function follow(context: Context, names: string[]): Promise<void> {
   const failed = new AbortController();
   let commands = Promise.resolve();
-  await followThreads(context.broker, threads, failed.signal, (event) => {
+  await context.api.with({ signal: failed.signal }).threads.follow(names, (event) => {
+    if (!WORDING[event.event]) return;
     print(context, event);
     commands = commands.then(() => runCommand(context, event));
-    commands.catch(() => failed.abort());
+    commands.catch((error: unknown) => failed.abort(error));
   });
-  await commands;
 }
 
-function print({ out }: Context, event: ThreadEvent): void {
+function print({ out }: Context, event: ThreadChange): void {
   out.result(event, () => `${event.event.padEnd(7)}  ${typeThread(event.thread)}  ${nameThread(event.thread)}`);
 }
 
 /** Titles come from hosts, so they reach the command only as data, never as arguments. */
-async function runCommand({ out, passed: [program, ...args] }: Context, event: ThreadEvent): Promise<void> {
+async function runCommand({ out, passed: [program, ...args] }: Context, event: ThreadChange): Promise<void> {
   if (program === undefined) return;
   const { thread } = event;
   const env = {

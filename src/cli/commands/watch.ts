@@ -1,6 +1,4 @@
 import type { Command } from "commander";
-import { watch } from "../../broker/runs/attach.js";
-import { resolveThread } from "../../broker/threads/resolve.js";
 import { MooringError } from "../../core/errors.js";
 import { shellWord } from "../../core/text.js";
 import { action, type Context } from "../context.js";
@@ -15,7 +13,7 @@ export function define(command: Command): void {
 }
 
 export async function watchThread(context: Context, name: string): Promise<void> {
-  const { broker, out } = context;
+  const { api, out } = context;
   if (!process.stdout.isTTY || out.json) {
     throw new MooringError(
       "bad_usage",
@@ -23,10 +21,10 @@ export async function watchThread(context: Context, name: string): Promise<void>
       `The screen as text: mooring peek ${shellWord(name)}`,
     );
   }
-  const [located, { runInTerminal }] = await Promise.all([
-    resolveThread(broker, name),
+  const [{ thread, attachment }, { runInTerminal }] = await Promise.all([
+    api.runs.watch(name),
     import("../../terminal/session/session.js"),
   ]);
-  const ending = await runInTerminal(await watch(broker, located));
-  if (ending.kind !== "detached") reportEnding(context, located.thread, ending);
+  const ending = await runInTerminal(attachment);
+  if (ending.kind !== "detached") reportEnding(context, thread, ending);
 }

@@ -1,5 +1,4 @@
-import type { Broker } from "../../broker/broker.js";
-import { listThreads } from "../../broker/threads/list.js";
+import type { Api } from "../../api/api.js";
 import { shortId } from "../../core/names.js";
 import { harnessNames } from "../../harnesses/index.js";
 import type { Candidate } from "./complete.js";
@@ -8,14 +7,14 @@ import type { Candidate } from "./complete.js";
 const MAX_THREADS = 100;
 
 /** What this client already knows for a placeholder. No host is asked. */
-export async function findValues(broker: Broker, placeholder: string, typed: string): Promise<Candidate[]> {
+export async function findValues(api: Api, placeholder: string, typed: string): Promise<Candidate[]> {
   const plain = (words: string[]): Candidate[] => words.map((word) => ({ word, description: "" }));
-  if (/^(hosts?|place)\b/.test(placeholder)) return plain(await broker.hosts());
-  if (placeholder === "harness") return plain(harnessNames((await broker.settings()).harnesses));
+  if (/^(hosts?|place)\b/.test(placeholder)) return plain(await api.hosts.list());
+  if (placeholder === "harness") return plain(harnessNames((await api.client.settings()).harnesses));
   if (!/^threads?$/.test(placeholder)) return [];
 
   const host = typed.includes(":") ? typed.slice(0, typed.lastIndexOf(":")) : undefined;
-  const { threads } = await listThreads(broker, {
+  const { threads } = await api.threads.list({
     cached: true,
     hosts: host ? [host] : undefined,
     limit: typed ? undefined : MAX_THREADS,

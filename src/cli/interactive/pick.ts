@@ -1,12 +1,8 @@
-import type { Broker } from "../../broker/broker.js";
-import { readDigest } from "../../broker/reading/transcript.js";
-import { peek } from "../../broker/runs/attach.js";
-import { takeOver } from "../../broker/runs/takeover.js";
-import { browseThreads } from "../../broker/threads/browse.js";
-import { resolveThread } from "../../broker/threads/resolve.js";
+import { setImmediate } from "node:timers/promises";
+import { type Api, SILENT } from "../../api/api.js";
 import type { Entry } from "../../core/conversation.js";
 import { plainText } from "../../core/text.js";
-import type { HostStatus, Thread } from "../../core/thread.js";
+import type { Listing, Thread } from "../../core/thread.js";
 import { type Picked, runPicker } from "../../terminal/picker/picker.js";
 import { windowSize } from "../../terminal/tty.js";
 import { remove } from "../commands/rm.js";
@@ -20,51 +16,44 @@ const PREVIEW_LINES = 4;
 
 /** Lets the user choose a thread, and does what they ask with it. */
 export async function pick(context: Context, resume: (ref: string) => Promise<void>): Promise<number | undefined> {
-  const { broker } = context;
-  const picked = await choose(broker);
+  const { api } = context;
+  const picked = await choose(api);
   if (!picked) return;
-  const { ref } = picked.thread;
+  const { ref, host } = picked.thread;
+  // What follows may last for hours. By the next turn of the event loop the picker's calls have let go of their links.
+  await setImmediate();
+  api.hosts.leaveUnused(host);
   if (picked.action === "rm") return remove(context, [ref], {});
   if (picked.action === "resume") await resume(ref);
   else if (picked.action === "watch") await watchThread(context, ref);
   else {
     const options = { screen: requireScreen(), args: [] };
-    await enterRun(context, options, async () => takeOver(broker, await resolveThread(broker, ref), options));
+    await enterRun(context, options, () => api.runs.takeOver(ref, options));
   }
 }
 
-async function choose(broker: Broker): Promise<Picked | null> {
+async function choose(api: Api): Promise<Picked | null> {
   const closed = new AbortController();
-  let hosts: HostStatus[] = [];
-  let picked: Picked | null = null;
-  broker.mayUseTerminal = false;
-  try {
-    picked = await runPicker({
-      load: (show) =>
-        browseThreads(broker, closed.signal, (listing) => {
-          hosts = listing.hosts;
-          show(listing);
-        }),
-      preview: (thread) => preview(broker, thread),
+  const quiet = api.with({ ...SILENT, signal: closed.signal });
+  const browse = (show: (listing: Listing) => void): Promise<void> =>
+    quiet.threads.browse(show).catch((error: unknown) => {
+      if (!closed.signal.aborted) throw error;
     });
-    return picked;
+  try {
+    return await runPicker({ load: browse, preview: (thread) => preview(quiet, thread) });
   } finally {
     closed.abort();
-    broker.mayUseTerminal = true;
-    // A login that is still under way was started without the right to prompt.
-    for (const { name, status } of hosts) if (name !== picked?.thread.host || status !== "ok") broker.disconnect(name);
   }
 }
 
 /** A live run's screen, or else the end of the conversation. */
-async function preview(broker: Broker, thread: Thread): Promise<string> {
-  const located = await resolveThread(broker, thread.ref);
-  if (!located.live.run) {
-    const { last } = await readDigest(broker, located, { last: PREVIEW_MESSAGES, subagents: false });
+async function preview(api: Api, thread: Thread): Promise<string> {
+  if (!thread.run) {
+    const { last } = await api.threads.digest(thread.ref, { last: PREVIEW_MESSAGES });
     return last.map(excerpt).join("\n");
   }
   const { screenText } = await import("../../terminal/screen/text.js");
-  return (await screenText(await peek(broker, located))).replace(/\n{3,}/g, "\n\n");
+  return (await screenText((await api.runs.peek(thread.ref)).replay)).replace(/\n{3,}/g, "\n\n");
 }
 
 /** The first lines of a prompt or a reply, wrapped to the window. */

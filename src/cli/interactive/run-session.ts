@@ -1,7 +1,6 @@
-import { harnessFailed, takenOver } from "../../broker/refusals.js";
-import type { Screen } from "../../broker/runs/launch.js";
-import type { Running } from "../../broker/runs/resume.js";
+import type { Running, Screen } from "../../api/types.js";
 import type { Ending } from "../../core/attachment.js";
+import { harnessFailed, takenOver } from "../../core/endings.js";
 import { nameThread, typeThread } from "../../core/names.js";
 import { oneLine } from "../../core/text.js";
 import type { Thread } from "../../core/thread.js";
@@ -15,7 +14,7 @@ export async function enterRun(
   options: { screen?: Screen; persist?: string },
   getRun: () => Promise<Running & { epoch?: number }>,
 ): Promise<void> {
-  const { broker, out } = context;
+  const { api, out } = context;
   if (!options.screen) {
     const { run: _, ...document } = await getRun();
     out.result(document, () => oneLine(document.thread.ref));
@@ -24,13 +23,13 @@ export async function enterRun(
     return;
   }
   const getting = getRun();
-  await Promise.race([broker.loggedIn, getting]);
-  const [{ thread, run, epoch }, { attach }, { runInTerminal, windowSize }] = await Promise.all([
+  await Promise.race([api.loggedIn, getting]);
+  const [{ thread, run, epoch }, { runInTerminal, windowSize }] = await Promise.all([
     getting,
-    import("../../broker/runs/attach.js"),
+
     import("../../terminal/session/session.js"),
   ]);
-  const ending = await runInTerminal(await attach(broker, thread, run, windowSize(), epoch));
+  const ending = await runInTerminal(await api.runs.attach(thread, run, windowSize(), epoch));
   if (ending.kind === "detached" && options.persist === "none") out.note("Detached; the run ends with this link.");
   else reportEnding(context, thread, ending);
 }

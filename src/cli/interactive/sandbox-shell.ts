@@ -1,22 +1,16 @@
 import { once } from "node:events";
-import type { Broker } from "../../broker/broker.js";
-import type { SandboxAddress } from "../../broker/sandboxes/access.js";
-import { openShell } from "../../broker/sandboxes/shell.js";
+import type { Api } from "../../api/api.js";
+import type { SandboxAddress } from "../../core/names.js";
 import type { Execution } from "../../sandboxes/engine.js";
 import { readFrames } from "../../sandboxes/frames.js";
 import { Modes } from "../../terminal/screen/modes.js";
 import { holdTerminal, windowSize } from "../../terminal/tty.js";
 
 /** Joins this process's input and output to a shell in a sandbox, and gives the shell's exit status. */
-export async function runShell(
-  broker: Broker,
-  address: SandboxAddress,
-  command: string[],
-  env?: string[],
-): Promise<number> {
+export async function runShell(api: Api, address: SandboxAddress, command: string[], env?: string[]): Promise<number> {
   const tty = process.stdin.isTTY && process.stdout.isTTY;
   // An image has few terminal descriptions, but this one is in them all.
-  const shell = await openShell(broker, address, { command, env, term: tty ? "xterm-256color" : undefined });
+  const shell = await api.sandboxes.shell(address, { command, env, term: tty ? "xterm-256color" : undefined });
   try {
     await (tty ? joinTerminal(shell) : joinPipes(shell));
   } finally {

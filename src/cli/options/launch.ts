@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { LaunchOptions, Screen } from "../../broker/runs/launch.js";
+import type { LaunchOptions, Screen } from "../../api/types.js";
 import { parseDurationMs } from "../../core/duration.js";
 import { MooringError } from "../../core/errors.js";
 import { windowSize } from "../../terminal/tty.js";

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
-import type { ListOptions } from "../../broker/threads/list.js";
+import type { ListOptions } from "../../api/types.js";
 import { parseDurationMs } from "../../core/duration.js";
 import { asHomePath } from "../../core/home-path.js";
 import type { Context } from "../context.js";
@@ -27,11 +27,11 @@ export function addListOptions(command: Command): Command {
     .option("--limit <n>", "at most this many", parseCount);
 }
 
-export async function readListOptions({ broker }: Context, hosts: string[], flags: ListFlags): Promise<ListOptions> {
+export async function readListOptions({ api }: Context, hosts: string[], flags: ListFlags): Promise<ListOptions> {
   const { dir, since, ...rest } = flags;
   if (flags.harness !== undefined) {
     const { checkHarnessName } = await import("../../harnesses/index.js");
-    checkHarnessName(flags.harness, (await broker.settings()).harnesses);
+    checkHarnessName(flags.harness, (await api.client.settings()).harnesses);
   }
   return { ...rest, hosts, sinceMs: since, directories: dir === undefined ? undefined : readings(dir) };
 }

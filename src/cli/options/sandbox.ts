@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { SandboxOptions } from "../../broker/sandboxes/launch.js";
+import type { SandboxOptions } from "../../api/types.js";
 import { MooringError } from "../../core/errors.js";
 import { checkImage, parseCpus, parseMemory, parseNetwork, withoutUnset } from "../../sandboxes/spec.js";
 import { checkVariableName } from "../../sandboxes/variables.js";

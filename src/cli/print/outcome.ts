@@ -27,10 +27,10 @@ export function reportHosts(
   const failure = errors.length === document.hosts.length ? errors[0] : undefined;
   out.result(failure ? { ...document, error: errorDocument(failure) } : document, render);
   const failed = document.hosts.filter(({ error }) => error !== undefined);
-  for (const [index, { message, hint }] of out.json ? [] : errors.entries()) {
-    const name = failed[index]?.name ?? "";
-    noteError(out, { message: message.includes(name) ? message : `${name}: ${message}`, hint });
-  }
+  if (!out.json)
+    errors.forEach((error, index) => {
+      noteError(out, withHostName(error, failed[index]?.name ?? ""));
+    });
   return failure ? exitStatuses[failure.code] : errors.length ? PARTLY_DONE : 0;
 }
 
@@ -43,8 +43,13 @@ export function reportThreads(
   render: () => string,
 ): number {
   const [first, ...rest] = errors;
-  for (const error of out.json ? [] : done ? errors : rest) noteError(out, error);
+  const notThrown = done ? errors : rest;
+  if (!out.json) for (const error of notThrown) noteError(out, error);
   if (first && !done) throw first;
   out.result({ ...document, errors: errors.map(errorDocument) }, render);
   return errors.length ? PARTLY_DONE : 0;
+}
+
+function withHostName({ message, hint }: MooringError, host: string): Pick<MooringError, "message" | "hint"> {
+  return { message: message.includes(host) ? message : `${host}: ${message}`, hint };
 }

@@ -1,4 +1,4 @@
-import type { IndexOptions } from "../../broker/reading/indexing.js";
+import type { IndexOptions } from "../../api/types.js";
 import { withProgress } from "../../terminal/progress.js";
 
 /** Runs work that refreshes the index. Its progress shows only once the logins, which may prompt, are over. */

@@ -77,10 +77,11 @@ export class CodeCache {
     if (!bytes || bytes.readInt32LE() !== checksum(bytes)) return codes;
     let at = bytes.indexOf("\n", CHECKSUM_BYTES) + 1;
     const { version, sizes } = JSON.parse(bytes.toString("utf8", CHECKSUM_BYTES, at)) as Header;
-    for (const [name, size] of version === this.#version ? sizes : []) {
-      codes.set(name, bytes.subarray(at, at + size));
-      at += size;
-    }
+    if (version === this.#version)
+      for (const [name, size] of sizes) {
+        codes.set(name, bytes.subarray(at, at + size));
+        at += size;
+      }
     return codes;
   }
 }

@@ -2,7 +2,7 @@ import type { Duplex } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Attachment, AttachmentListener, Ending, WindowSize } from "../../core/attachment.js";
 import { hasCode } from "../../core/errors.js";
-import { type Exit, type Grant, keeperEvent } from "../replies.js";
+import { type Exit, type Grant, keeperEvent } from "../../protocol/keeper.js";
 import { encodeBytes, encodeMessage, type KeeperDecoder, type KeeperFrame } from "./frames.js";
 
 /** One connection to a keeper, just after its answer. */
@@ -29,7 +29,7 @@ export class KeeperAttachment implements Attachment {
   constructor(
     private readonly first: KeeperConnection,
     private size: WindowSize | null,
-    private readonly reconnect: (size: WindowSize | null) => Promise<KeeperConnection>,
+    private readonly reconnect: (size: WindowSize | null, signal: AbortSignal) => Promise<KeeperConnection>,
   ) {
     this.readOnly = size === null;
     this.stream = first.stream;
@@ -96,8 +96,9 @@ export class KeeperAttachment implements Attachment {
     try {
       return await new Promise<Ending | undefined>((resolve, reject) => {
         const deliver = (read: () => KeeperFrame[]): void => {
+          if (signal.aborted) return;
           try {
-            for (const frame of signal.aborted ? [] : read()) {
+            for (const frame of read()) {
               if (frame.kind === "bytes") listener.output(frame.bytes);
               else if (frame.kind === "replay") listener.replay(frame.replay);
               else readEvent(frame.value, listener, resolve);
@@ -131,16 +132,16 @@ export class KeeperAttachment implements Attachment {
   /** A new connection, however long that takes; undefined once the user has detached. */
   private async comeBack(listener: AttachmentListener): Promise<KeeperConnection | undefined> {
     const { signal } = this.leaving;
-    const detached = new Promise<undefined>((resolve) => signal.addEventListener("abort", () => resolve(undefined)));
+
     for (let attempt = 1; !signal.aborted; attempt++) {
       listener.reconnecting(attempt);
       if (signal.aborted) break;
       try {
-        const connection = await Promise.race([this.reconnect(this.size), detached]);
-        if (connection?.answer.kind !== "unknown") return connection;
+        const connection = await this.reconnect(this.size, signal);
+        if (connection.answer.kind !== "unknown") return connection;
         connection.stream.destroy();
       } catch (error) {
-        if (!hasCode(error, "unreachable", "unknown_state")) throw error;
+        if (!signal.aborted && !hasCode(error, "unreachable", "unknown_state")) throw error;
       }
       await delay(Math.min(MAX_BACKOFF_MS, 250 * 2 ** attempt), undefined, { signal }).catch(() => {});
     }

@@ -7,7 +7,7 @@ import { NotPlain } from "./ssh2/not-plain.js";
 
 /** Starts the command through ssh2 if this is its plain case, and through OpenSSH otherwise. */
 export async function startRemote(login: Login): Promise<Channel> {
-  const { transport, interactive } = login.options;
+  const { transport, mayPrompt } = login.options;
   if (transport === "openssh") {
     const config = await resolveSshConfig(login);
     login.trace("using OpenSSH, as asked");
@@ -26,7 +26,7 @@ export async function startRemote(login: Login): Promise<Channel> {
   } catch (error) {
     login.signal.throwIfAborted();
     if (!(error instanceof NotPlain)) throw error;
-    if (error.needsPerson && (transport === "ssh2" || !(interactive || hasOwnAskpass()))) {
+    if (error.needsPerson && (transport === "ssh2" || !(mayPrompt || hasOwnAskpass()))) {
       throw login.needsLogin(`${error.message}.`);
     }
     if (transport === "ssh2") {

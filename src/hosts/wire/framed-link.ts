@@ -24,7 +24,7 @@ export class FramedLink implements Link {
   /** Resolves when the login shell has run the start command. */
   readonly started: Promise<void>;
   readonly ready: Promise<void>;
-  readonly closed: Promise<void>;
+
   readonly #handshake: Handshake;
   readonly #frames = new FrameReader();
   readonly #requests = new Map<number, (outcome: Answer | Error) => void>();
@@ -44,17 +44,26 @@ export class FramedLink implements Link {
     const ended = new Promise<MooringError>((resolve) => {
       this.#onEnd = resolve;
     });
-    this.closed = ended.then(() => {});
-    this.ready = Promise.race([this.#handshake.helperStarted, this.closed]);
+
+    this.ready = Promise.race([this.#handshake.helperStarted, ended.then(() => {})]);
     this.started = Promise.race([this.#handshake.shellStarted, ended.then((failure) => Promise.reject(failure))]);
     channel.output.on("data", (chunk: Buffer) => this.#receive(chunk));
     void channel.ended.then((ending) => this.#end(this.#handshake.explain(ending)));
   }
 
-  async call<T>(method: string, params: object, reply: ZodType<T>, options?: CallOptions): Promise<T> {
+  get isOpen(): boolean {
+    return !this.#failure;
+  }
+
+  async call<T>(
+    method: string,
+    params: object,
+    reply: ZodType<T> | Promise<ZodType<T>>,
+    options?: CallOptions,
+  ): Promise<T> {
     const { payload, stream } = await this.#request(method, params, options);
     stream?.destroy();
-    return parseReply(payload, reply, `The answer of ${this.host} to ${method}`);
+    return parseReply(payload, await reply, `The answer of ${this.host} to ${method}`);
   }
 
   async open<T>(

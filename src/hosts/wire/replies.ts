@@ -1,5 +1,6 @@
 import type { ZodType } from "zod";
 import { isErrorCode, MooringError } from "../../core/errors.js";
+import { Refusal, readHostRemedy } from "../../core/remedies.js";
 import { oneLine, plainText } from "../../core/text.js";
 
 const MAX_MESSAGE_LENGTH = 8000;
@@ -25,10 +26,10 @@ export function parseReply<T>(bytes: Buffer, schema: ZodType<T>, what: string): 
 /** The error that a `failed` frame stands for. A traceback goes to `trace` alone. */
 export function parseFailure(bytes: Buffer, host: string, trace: (line: string) => void): MooringError {
   const fields: Record<string, unknown> = Object(parseJson(bytes));
-  const [code = "", message = "", hint, traceback] = [fields.code, fields.message, fields.hint, fields.trace].map(
-    (value) => (typeof value === "string" ? plainText(value.slice(0, MAX_MESSAGE_LENGTH)) : undefined),
+  const [code = "", message = "", traceback] = [fields.code, fields.message, fields.trace].map((value) =>
+    typeof value === "string" ? plainText(value.slice(0, MAX_MESSAGE_LENGTH)) : undefined,
   );
-  if (traceback === undefined && isErrorCode(code)) return new MooringError(code, message, hint);
+  if (traceback === undefined && isErrorCode(code)) return new Refusal(code, message, ...readHostRemedy(fields.remedy));
   if (traceback) trace(`${host}: ${traceback.trimEnd()}`);
   return code === "disk_full"
     ? new MooringError(code, `The disk is full on ${host}: ${message}`, `Free some space on ${host}, then try again.`)

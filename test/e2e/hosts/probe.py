@@ -25,7 +25,7 @@ def big(params):
 
 def fail(params):
     if params["how"] == "refusal":
-        raise Refusal("held", "It is held.", "Wait.")
+        raise Refusal("held", "It is held.", {"kind": "retry"})
     if params["how"] == "sqlite":
         sqlite3.connect(":memory:").executescript("pragma max_page_count=1; create table t(a)")
     if params["how"] == "disk":

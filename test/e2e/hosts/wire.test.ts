@@ -88,7 +88,7 @@ describeLab("the link to a helper on Python 3.8, with its memory capped", (lab) 
     expect(await failure("probe.fail", { how: "refusal" })).toMatchObject({
       code: "held",
       message: "It is held.",
-      hint: "Wait.",
+      hint: "Try again.",
     });
     expect(await failure("probe.fail", { how: "disk" })).toMatchObject({ code: "disk_full" });
     expect(await failure("probe.fail", { how: "sqlite" })).toMatchObject({ code: "disk_full" });

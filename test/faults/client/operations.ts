@@ -7,7 +7,7 @@ import { attach } from "../../../src/broker/runs/attach.js";
 import { type Running, resumeThread } from "../../../src/broker/runs/resume.js";
 import { stopThread } from "../../../src/broker/runs/stop.js";
 import { takeOver } from "../../../src/broker/runs/takeover.js";
-import { findHandoff, offerHandoff } from "../../../src/broker/sharing/handoff.js";
+import { offerHandoff } from "../../../src/broker/sharing/handoff.js";
 import { awaitReply, listPrompts, sendPrompt } from "../../../src/broker/sharing/send.js";
 import { takeHandoff } from "../../../src/broker/sharing/take-handoff.js";
 import { type Located, Missing, resolveThread } from "../../../src/broker/threads/resolve.js";
@@ -15,7 +15,7 @@ import { findObstacle, planRemoval, removeThread } from "../../../src/broker/tra
 import { restoreThread } from "../../../src/broker/trash/trash.js";
 import { MooringError } from "../../../src/core/errors.js";
 import { parseThreadName } from "../../../src/core/names.js";
-import type { Channel } from "../../../src/hosts/keeper/attachment.js";
+import type { KeeperConnection } from "../../../src/hosts/keeper/attachment.js";
 import type { News, Request } from "./messages.js";
 
 const SIZE = { rows: 24, cols: 80 };
@@ -51,7 +51,7 @@ export async function perform(broker: Broker, request: Request, tell: (news: New
     if (!keys) return;
     const attachment = await attach(broker, thread, run, SIZE, epoch);
     // No command shows an attachment's epoch, but the keys have to name it.
-    const { answer } = (attachment as unknown as { first: Channel }).first;
+    const { answer } = (attachment as unknown as { first: KeeperConnection }).first;
     const ended = attachment.run({ replay() {}, output() {}, reconnecting() {} });
     if (answer.kind === "granted") {
       tell({ news: "granted", run, epoch: answer.epoch });
@@ -75,12 +75,12 @@ export async function perform(broker: Broker, request: Request, tell: (news: New
       return tell({ news: "offered", handoff: `${handoff.host}:${handoff.id}` });
     }
     case "take":
-      return control(await takeHandoff(broker, await findHandoff(broker, request.handoff ?? ""), { screen }));
+      return control(await takeHandoff(broker, request.handoff ?? "", { screen }));
     case "send": {
       const located = await locate();
-      const prompt = await sendPrompt(broker, located, operation.text);
+      const { prompt } = await sendPrompt(broker, located, operation.text);
       tell({ news: "accepted", ref: located.thread.ref });
-      if (operation.wait) await awaitReply(broker, located, prompt.id);
+      if (operation.wait) await awaitReply(broker, located.thread, prompt.id);
       return;
     }
     case "stop":
@@ -106,8 +106,8 @@ export async function perform(broker: Broker, request: Request, tell: (news: New
       return tell({ news: "found", ref: thread.ref });
     }
     case "prompts": {
-      const { host, store } = parseThreadName(ref);
-      const prompts = await listPrompts(broker, { host, site: { key: store }, thread: { id } } as Located);
+      const { host } = parseThreadName(ref);
+      const prompts = await listPrompts(broker, { host, thread: { ref, id } } as Located);
       for (const { text, state } of prompts) tell({ news: "prompt", text, state });
     }
   }

@@ -19,11 +19,13 @@ class RepeatedSend(unittest.TestCase):
         document = {"text": "hello", "client": "laptop", "argv": ["true"], "env": {}}
         parking.park(queue, "pfirst", document)
         run = {"run": "r12345678", "client": {"name": "laptop"}, "harness": "claude", "mode": "headless", "env": {}}
-        target = {"store": site.key, "thread": thread, "directory": "/", "mustExist": True}
+        target = {"storeKey": site.key, "thread": thread, "directory": "/", "mustExist": True}
         launch = {**run, **target, "restricted": False, "assumeStopped": False}
 
         with self.assertRaises(Refusal) as refused:
-            prompts.send({**document, "store": site.key, "id": thread, "key": "pfirst", "launch": launch})
+            prompts.send(
+                {**document, **target, "client": run["client"], "id": thread, "key": "pfirst", "launch": launch}
+            )
 
         self.assertEqual(refused.exception.code, "not_found")
         self.assertEqual(queue.all(), [])

@@ -21,7 +21,7 @@ class Checkouts(unittest.TestCase):
         return subprocess.check_output(["git", *author, *args], cwd=self.root, text=True).strip()
 
     def find(self, path: str = "") -> Json | None:
-        found: Json | None = locate({"directories": [os.path.join(self.root, path)]})["checkouts"][0]
+        found: Json | None = locate({"sandbox": None, "directories": [os.path.join(self.root, path)]})["checkouts"][0]
         return found
 
     def test_origin_outranks_the_first_remote_and_no_password_leaves_the_host(self) -> None:

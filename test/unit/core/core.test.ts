@@ -15,9 +15,9 @@ test("a duration needs a unit", () => {
 });
 
 test.each([
-  ["9c3b", { host: null, id: "9c3b", store: null }],
-  ["dev@vm1:9c3b", { host: "dev@vm1", id: "9c3b", store: null }],
-  ["fe80::1:my.id_1@0123456789", { host: "fe80::1", id: "my.id_1", store: "0123456789" }],
+  ["9c3b", { host: null, id: "9c3b", storeKey: null }],
+  ["dev@vm1:9c3b", { host: "dev@vm1", id: "9c3b", storeKey: null }],
+  ["fe80::1:my.id_1@0123456789", { host: "fe80::1", id: "my.id_1", storeKey: "0123456789" }],
 ])("%s names a thread", (text, name) => {
   expect(parseThreadName(text)).toEqual(name);
 });

@@ -1,28 +1,26 @@
 import { Readable } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
-import type { Broker } from "../../../src/broker/broker.js";
 import { askHosts } from "../../../src/broker/fleet.js";
 import { refreshHost } from "../../../src/broker/threads/refresh.js";
 import { parseQuery } from "../../../src/catalog/reading/terms.js";
 import { Output } from "../../../src/cli/print/output.js";
 import { KeeperDecoder } from "../../../src/hosts/keeper/frames.js";
+import { FakeHosts } from "../../support/fake-hosts.js";
 import { capMemory } from "./memory-cap.js";
 
 capMemory();
 
 // Checking a million rows would take most of a minute, and is not what these tests are about.
-vi.mock("../../../src/hosts/replies.js", () => ({
-  inventory: {},
-  changes: { safeParse: (data: unknown) => ({ success: true, data }) },
+vi.mock("../../../src/protocol/threads.js", () => ({
+  requests: { changes: { stream: { safeParse: (data: unknown) => ({ success: true, data }) } } },
 }));
 
 /** A broker whose one host repeats a line of its listing for ever. */
-function listingForEver(line: string): Broker {
+function listingForEver(line: string) {
   const bytes = Buffer.from(`${line}\n`);
   const stream = new Readable({ read: () => stream.push(bytes) });
-  const link = { open: async () => ({ reply: {}, stream }) };
-  return { link: async () => link, catalog: async () => ({ host: () => undefined }) } as unknown as Broker;
+  return new FakeHosts({ "threads.changes": () => ({ reply: {}, stream }) }).broker;
 }
 
 test("an endless listing is refused, by its rows or by its bytes", async () => {
@@ -53,13 +51,15 @@ test("a query keeps its first 32 words", () => {
 
 test("of 200 hosts at most 64 are linked at once, and ten that hang hold up no other", async () => {
   const hosts = Array.from({ length: 200 }, (_, n) => (n % 20 ? `alive${n}` : `hung${n}`));
-  const linked = new Set<string>();
   let most = 0;
-  const broker = { disconnect: (host: string) => linked.delete(host) } as unknown as Broker;
-  const answers = askHosts(broker, hosts, (host) => {
-    most = Math.max(most, linked.add(host).size);
-    return host.startsWith("hung") ? new Promise(() => {}) : delay(1);
+  const fake = new FakeHosts({
+    "trash.entries": (_, { host }) => {
+      most = Math.max(most, fake.linked.length);
+      return host.startsWith("hung") ? new Promise(() => {}) : delay(1);
+    },
   });
+  const answers = askHosts(hosts, (host) => fake.broker.ask(host, "trash.entries", {}));
   await Promise.all(answers.filter((_, n) => n % 20));
-  expect({ most, left: linked.size }).toEqual({ most: 64, left: 10 });
+  expect(most).toBe(64);
+  expect(fake.linked.filter((host) => host.startsWith("hung"))).toHaveLength(10);
 });

@@ -135,8 +135,15 @@ describe("what a host sends", () => {
 
   test("a refusal is bounded and cleaned, and an unknown code becomes failed", () => {
     const parse = (fields: unknown) => parseFailure(Buffer.from(JSON.stringify(fields)), "vm", () => {});
-    const refusal = parse({ code: "held", message: `\x1b[2Jheld${"!".repeat(1e6)}`, hint: "a\x07b" });
-    expect(refusal).toMatchObject({ code: "held", message: expect.stringMatching(/^held!{1,8000}$/), hint: "ab" });
+    const remedy = { kind: "install", program: "a\x07b" };
+    const refusal = parse({ code: "held", message: `\x1b[2Jheld${"!".repeat(1e6)}`, remedy });
+    expect(refusal).toMatchObject({
+      code: "held",
+      message: expect.stringMatching(/^held!{1,8000}$/),
+      hint: "Install ab on the host.",
+    });
+    for (const odd of [{ kind: "install" }, { kind: "toString" }, { kind: "worded", text: "rm -rf" }, "retry"])
+      expect(parse({ code: "held", message: "", remedy: odd }).hint).toBeNull();
     for (const odd of [{ code: "toString" }, null, [], { code: 1, message: {} }])
       expect(parse(odd).code).toBe("failed");
   });

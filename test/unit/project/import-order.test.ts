@@ -84,6 +84,16 @@ test("the roots hold only entry points", () => {
   expect([atRoot(client), atRoot(helper)]).toEqual([["index.ts"], ["__init__.py"]]);
 });
 
+test("the front ends reach hosts and the catalog only through the API", () => {
+  const frontEnds = [...client].filter(([file]) => /^(index\.ts|cli\/|terminal\/)/.test(file));
+  const shortCuts = frontEnds.flatMap(([file, code]) =>
+    typeScriptImports(file, code)
+      .filter((target) => /^(broker|catalog|hosts|protocol)\//.test(target))
+      .map((target) => `${file} imports ${target}`),
+  );
+  expect(shortCuts).toEqual([]);
+});
+
 test("the broker's files import each other in no circle", () => {
   expect(findCircle(broker)).toBeUndefined();
 });

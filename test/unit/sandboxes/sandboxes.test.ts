@@ -1,14 +1,14 @@
 import { Readable } from "node:stream";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { sandboxRecord } from "../../../src/protocol/sandbox-record.js";
 import { readFrames } from "../../../src/sandboxes/frames.js";
 import { imageBuild } from "../../../src/sandboxes/images.js";
-import { recordSchema } from "../../../src/sandboxes/record.js";
 import { chooseImage, chooseSpec, parseCpus, parseMemory } from "../../../src/sandboxes/spec.js";
 import { chooseVariables } from "../../../src/sandboxes/variables.js";
 
 describe("a sandbox's wanted", () => {
-  const record = recordSchema.parse({ spec: { harnesses: ["claude"], cpus: 2, network: "none" }, pinned: ["cpus"] });
+  const record = sandboxRecord.parse({ spec: { harnesses: ["claude"], cpus: 2, network: "none" }, pinned: ["cpus"] });
 
   test("another client's defaults change nothing", () => {
     expect(chooseSpec(record, {}, {}, "claude")).toEqual({ spec: record.spec, pinned: ["cpus"], insists: false });

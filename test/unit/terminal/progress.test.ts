@@ -1,8 +1,8 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { isPrompting } from "../../../src/hosts/transports/prompt.js";
+import { isPrompting } from "../../../src/core/login-questions.js";
 import { withProgress } from "../../../src/terminal/progress.js";
 
-vi.mock("../../../src/hosts/transports/prompt.js");
+vi.mock("../../../src/core/login-questions.js");
 
 const ERASE = "\r\x1b[K";
 const stderr = { isTTY: true, write: (text: string) => written.push(text) };

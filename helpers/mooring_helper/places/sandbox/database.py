@@ -43,7 +43,7 @@ def open_pinned(tree: Tree, path: str, scratch: str, write: bool) -> Iterator[sq
         _pin(folder, name, pinned)
         journal = tree.stat(f"{path}-journal")
         if write and journal and journal.st_size:
-            raise Refusal("store_busy", f"{path} is in the middle of a transaction.", "Try again.")
+            raise Refusal("store_busy", f"{path} is in the middle of a transaction.", {"kind": "retry"})
         file = stack.enter_context(open(pinned, "rb", buffering=0))
         if write and file.read(20)[18:] != b"\2\2":
             # A rollback journal in the private folder would be out of the harness's reach after a crash.

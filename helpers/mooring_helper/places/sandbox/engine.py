@@ -5,10 +5,14 @@ from __future__ import annotations
 import os
 import socket
 import time
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ...base.documents import Json, encode, parse_object
 from ...base.errors import CannotTell, Refusal
+
+if TYPE_CHECKING:
+    from ...base import protocol
+
 
 LOOK_WAIT_S = 10.0
 ACTION_WAIT_S = 60.0
@@ -97,7 +101,7 @@ def find_engine() -> Json:
     chosen = os.environ.get("DOCKER_HOST") or os.environ.get("CONTAINER_HOST")
     if chosen and not chosen.startswith("unix://"):
         message = f"The host's DOCKER_HOST or CONTAINER_HOST is {chosen}, but a sandbox needs an engine on the host."
-        raise Refusal("no_engine", message, "Unset it there, or make the engine's machine the host.")
+        raise Refusal("no_engine", message, {"kind": "use_local_engine"})
     runtime = os.environ.get("XDG_RUNTIME_DIR") or f"/run/user/{os.getuid()}"
     usual = [
         f"{runtime}/docker.sock",
@@ -118,7 +122,7 @@ def find_engine() -> Json:
     raise next(iter(problems), None) or Refusal(
         "no_engine",
         "The host has no Docker or Podman socket.",
-        "Install Docker there, or Podman and then run: systemctl --user enable --now podman.socket",
+        {"kind": "install_engine"},
     )
 
 
@@ -129,13 +133,11 @@ def _traits(info: Json) -> Json:
     return {"rootless": rootless, "selinux": "name=selinux" in options, "userns": "name=userns" in options}
 
 
-def explain(error: CannotTell, code: str) -> Refusal:
+def explain(error: CannotTell, code: protocol.ErrorCode) -> Refusal:
     """A failure to connect, with its remedy."""
-    if isinstance(error.__cause__, PermissionError):
-        hint = 'On the host, run: sudo usermod -aG docker "$USER"\nOr set up rootless Docker or Podman there.'
-    else:
-        hint = "Start it on the host: sudo systemctl start docker, or systemctl --user start podman.socket"
-    return Refusal(code, f"On the host, {error.message}", hint)
+    is_forbidden = isinstance(error.__cause__, PermissionError)
+    remedy: protocol.Remedy = {"kind": "join_docker_group"} if is_forbidden else {"kind": "start_engine"}
+    return Refusal(code, f"On the host, {error.sentence}", remedy)
 
 
 def _unframe(raw: bytes) -> str:

@@ -33,7 +33,7 @@ NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,47}")
 class Folder:
     def __init__(self, name: str) -> None:
         if not NAME.fullmatch(name):
-            raise Refusal("bad_usage", f'"{name}" cannot name a sandbox.', "Use letters, digits, _, . and -.")
+            raise Refusal("bad_usage", f'"{name}" cannot name a sandbox.', {"kind": "rename_sandbox"})
         self.name = name
 
     def path(self, *parts: str) -> str:
@@ -45,10 +45,10 @@ class Folder:
     def read(self) -> Json:
         record = read_document(Tree(), self.path("sandbox.json"))
         if record is None:
-            raise Refusal("not_found", f"There is no sandbox named {self.name}.", "mooring sandbox ls")
+            raise Refusal("not_found", f"There is no sandbox named {self.name}.", {"kind": "list_sandboxes"})
         if record.get("v") != RECORD_VERSION or not isinstance(record.get("id"), str):
             message = f"{self.path('sandbox.json')} is damaged, or was written by a newer Mooring."
-            raise Refusal("unknown_state", message, "Upgrade Mooring, or repair that file.")
+            raise Refusal("unknown_state", message, {"kind": "upgrade_or_repair"})
         return record
 
     def update(self, changes: Json) -> None:
@@ -84,7 +84,7 @@ class Folder:
                 if time.monotonic() >= deadline:
                     file.close()
                     message = f"Another command is changing the sandbox {self.name}."
-                    raise Refusal("occupied", message, "Try again when it has finished.") from None
+                    raise Refusal("occupied", message, {"kind": "retry_later"}) from None
                 time.sleep(0.02)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import stat
 import time
-from typing import Iterable
+from typing import TYPE_CHECKING, Iterable
 
 from ...base.documents import Json
 from ...base.errors import CannotTell, Refusal
@@ -14,6 +14,10 @@ from .engine import Engine
 from .folder import HOME, RUN, Folder, all_folders
 from .table import NOT_RUNNING, container_table
 from .tree import ConfinedTree
+
+if TYPE_CHECKING:
+    from ...base import protocol
+
 
 LOCK_WAIT_S = 30.0
 IDLE_STOP_WAIT_S = 20.0
@@ -32,7 +36,7 @@ class Sandbox(Place):
         try:
             record = self.folder.read()
         except Refusal as refusal:
-            raise CannotTell(refusal.message) from refusal
+            raise CannotTell(f"the record of the sandbox {self.sandbox} is missing or cannot be read") from refusal
         if not record.get("engine"):
             return None
         return Engine(record["engine"]["socket"]).inspect(self.folder.container(record))
@@ -55,7 +59,9 @@ class Sandbox(Place):
         found = self.tree.stat(path)
         return found is not None and stat.S_ISDIR(found.st_mode)
 
-    def start_keeper(self, folder: str, use_dtach: bool, env: dict[str, str], warnings: list[str]) -> None:
+    def start_keeper(
+        self, folder: str, use_dtach: bool, env: dict[str, str], warnings: list[protocol.HostWarning]
+    ) -> None:
         from .tools import INNER_PACKAGE, install_code
 
         argv = keeper_command("python3", INNER_PACKAGE, folder, "dtach" if use_dtach else None)

@@ -7,10 +7,11 @@ a crash can ask the keeper what happened.
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
 from ...base import ledger
 from ...base.documents import Json
-from ...base.errors import CannotTell, Refusal
+from ...base.errors import CannotTell, Obstacle, Refusal
 from ...leases.liveness import Verdict, judge_run
 from ...leases.records import Run
 from ...places.sites import Site
@@ -20,149 +21,180 @@ from ...threads.occupancy import Occupancy
 from .. import keepers
 from ..stopping import stop_run, stop_thread
 from .manifest import build_manifest, fingerprint
-from .records import OPEN, load, new_record, of_thread, save
+from .records import OPEN, Basis, Grant, Handoff, Successor, load, new_handoff, of_thread, save
+
+if TYPE_CHECKING:
+    from ...base import protocol
+
 
 MOVED = "control has moved since the offer"
-NO_EPOCH = -1
+NO_EPOCH = -1  # No run has it, so a request on this condition only recalls an earlier grant.
 
 
-def offer(site: Site, thread: str, client: Json, request: Json) -> Json:
-    record = new_record(site, thread, client, request["key"])
-    earlier = load(record["id"])
-    if earlier and earlier["state"] != "requested":
+def offer(site: Site, request: protocol.HandoffsOffer) -> Handoff:
+    thread, client = request["id"], request["client"]
+    fresh = new_handoff(site, thread, client, request["key"])
+    earlier = load(fresh.id)
+    if earlier and earlier.state != "requested":
         return earlier
     run = _live_run(site, thread)
-    keeper: Json = _ask(site, run, {"op": "status"}) if run else {"epoch": 0, "controller": None}
-    holder = keeper["controller"]
-    if holder and holder["clientId"] != client["id"]:
-        raise Refusal("held", f"only {holder['client']}, who has control, can offer it")
-    basis = {"run": run and run.id, "epoch": keeper["epoch"], "grants": _count_grants(site, thread, run)}
-    for other in (catch_up(site, one) for one in of_thread(site.key, thread) if one["id"] != record["id"]):
-        if other["state"] == "prepared" and other["basis"]["grants"] == basis["grants"]:
-            hint = f"Withdraw it first: mooring handoff abort {other['id']}"
-            raise Refusal("held", f"{other['from']} has already offered it, as {other['id']}", hint)
-        if other["state"] in OPEN:
-            _abort(other, client["name"], MOVED if other["state"] == "prepared" else "it was never finished")
-    sides = {"offered": True, "from": client["name"], "fromId": client["id"], "to": request["to"], "basis": basis}
-    record = {**earlier, **sides} if earlier else save({**record, **sides}, client["name"], "requested")
-    manifest = build_manifest(site, thread, request["goal"], request["notes"], run and run.directory)
-    return save({**record, "manifest": manifest, "digest": fingerprint(manifest)}, client["name"], "prepared")
+    basis = _read_basis(site, thread, run, client)
+    _clear_other_offers(site, fresh, basis, client)
+    handoff = (earlier or fresh)._replace(
+        offered=True, giver=client["name"], giver_id=client["id"], to=request["to"], basis=basis
+    )
+    if not earlier:
+        handoff = save(handoff, client["name"], "requested")
+    manifest = build_manifest(site, thread, request["goal"], request["notes"], run.directory if run else None)
+    return save(handoff._replace(manifest=manifest, digest=fingerprint(manifest)), client["name"], "prepared")
 
 
-def check(site: Site, record: Json, client: Json) -> Json:
+def check(site: Site, handoff: Handoff, client: protocol.Client) -> Handoff:
     """Refuses a take that could not commit. One that this client has already committed passes."""
-    if record["state"] not in (*OPEN, "aborted"):
-        if record["taker"]["id"] != client["id"]:
-            raise Refusal("refused", f"The handoff was taken by {record['taker']['name']}.")
-        return record
-    if record["state"] != "prepared":
-        raise Refusal(
-            "refused", f"The handoff is {record['state']}{': ' + record['reason'] if record['reason'] else ''}."
-        )
-    if record["to"] not in (None, client["name"], client["id"]):
-        raise Refusal("refused", f"The handoff is for {record['to']}, and this client is {client['name']}.")
-    if _count_grants(site, record["thread"], _live_run(site, record["thread"])) != record["basis"]["grants"]:
-        raise _too_late(record, client)
-    return record
+    if handoff.taker and handoff.state not in (*OPEN, "aborted"):
+        if handoff.taker["id"] != client["id"]:
+            raise Refusal("refused", f"The handoff was taken by {handoff.taker['name']}.")
+        return handoff
+    if handoff.state != "prepared":
+        why = f": {handoff.reason}" if handoff.reason else ""
+        raise Refusal("refused", f"The handoff is {handoff.state}{why}.")
+    if not handoff.is_for(client):
+        raise Refusal("refused", f"The handoff is for {handoff.to}, and this client is {client['name']}.")
+    grants = _count_grants(site, handoff.thread, _live_run(site, handoff.thread))
+    if not handoff.basis or grants != handoff.basis.grants:
+        raise _too_late(handoff, client)
+    return handoff
 
 
-def take(site: Site, record: Json, client: Json, hold: bool, harness: str | None) -> Json:
+def take(site: Site, handoff: Handoff, client: protocol.Client, hold: bool, harness: str | None) -> Handoff:
     """With `harness`, the work goes on in a new thread, which the client then starts under the run id given here."""
-    if check(site, record, client)["state"] == "prepared":
-        run = _live_run(site, record["thread"])
-        if run is None and harness is None:
-            raise Refusal("failed", "The thread's run ended before the handoff could be taken.", "Take it again.")
-        successor = harness and {"harness": harness, "run": None, "ref": None}
-        taking = {"taker": client, "successor": successor, "grant": {"run": run and run.id, "epoch": None}}
-        record = save({**record, **taking}, client["name"])
-        epoch = record["basis"]["epoch"] if run and run.id == record["basis"]["run"] else 0
-        answer = _ask(site, run, _grant_request(record, hold and not harness, epoch)) if run else {"kind": "granted"}
-        if answer["kind"] == "fenced":
-            raise _too_late(record, client)
-        if answer["kind"] != "granted" and not (harness and answer["kind"] == "no_keyboard"):
-            raise Refusal("held", answer.get("reason") or "A headless turn or a gated command holds the thread.")
-        record = _commit(record, answer)
-    if record["state"] == "committed":
-        tried = record["successor"]["run"] and finished_run(site.place, record["successor"]["run"])
-        if not record["successor"]["run"] or (tried and judge_run(site.place, tried.id).state == "gone"):
-            successor = {"harness": harness, "run": f"r{os.urandom(8).hex()}", "ref": None}
-            record = save({**record, "successor": successor}, "")
-    return record
+    if check(site, handoff, client).state == "prepared":
+        handoff = _take_control(site, handoff, client, hold, harness)
+    if handoff.state == "committed" and harness and _needs_new_run(site, handoff.successor):
+        handoff = save(handoff._replace(successor=Successor(harness, f"r{os.urandom(8).hex()}")), "")
+    return handoff
 
 
-def mark_resumed(record: Json, client: Json, ref: str) -> Json:
-    if record["state"] != "committed":
-        return record
-    return save({**record, "successor": {**record["successor"], "ref": ref}}, client["name"], "resumed", detail=ref)
+def mark_resumed(handoff: Handoff, client: protocol.Client, ref: str) -> Handoff:
+    if handoff.state != "committed" or not handoff.successor:
+        return handoff
+    return save(handoff._replace(successor=handoff.successor._replace(ref=ref)), client["name"], "resumed", detail=ref)
 
 
-def retire(site: Site, record: Json, client: Json) -> Json:
+def retire(site: Site, handoff: Handoff, client: protocol.Client) -> Handoff:
     """Ends the writer that was handed over, and never a run that began since."""
-    if record["state"] == "retired":
-        return record
-    if record["state"] not in ("resumed", "retire_failed"):
-        raise Refusal("refused", f"The handoff is {record['state']}, so no new run is known to be up.")
+    if handoff.state == "retired":
+        return handoff
+    if handoff.state not in ("resumed", "retire_failed"):
+        raise Refusal("refused", f"The handoff is {handoff.state}, so no new run is known to be up.")
     try:
-        verdict = judge_run(site.place, record["grant"]["run"] or "")
+        verdict = judge_run(site.place, handoff.granted_run or "")
         if verdict.state == "unknown":
             raise CannotTell(verdict.reason or "")
         if verdict.run and verdict.state != "gone":
             stop_run(site, verdict.run, client)
-        elif not record["grant"]["run"] and Occupancy(site.place).status(site, record["thread"]).state == "external":
-            stop_thread(site, record["thread"], client)
+        elif not handoff.granted_run and Occupancy(site.place).status(site, handoff.thread).state == "external":
+            stop_thread(site, handoff.thread, client)
     except Refusal as refusal:
-        return save({**record, "reason": refusal.message}, client["name"], "retire_failed", detail=refusal.message)
-    return save({**record, "reason": None}, client["name"], "retired")
+        return save(handoff._replace(reason=refusal.message), client["name"], "retire_failed", detail=refusal.message)
+    return save(handoff._replace(reason=None), client["name"], "retired")
 
 
-def abort(record: Json, client: Json, reason: str | None) -> Json:
-    if record["state"] == "aborted":
-        return record
-    if record["state"] not in OPEN:
-        raise Refusal("refused", f"The handoff is already {record['state']}, and can no longer be aborted.")
-    if client["id"] != record["fromId"] and record["to"] not in (None, client["name"], client["id"]):
-        raise Refusal("refused", f"Only {record['from']} or {record['to']} can abort this handoff.")
-    return _abort(record, client["name"], reason)
+def abort(handoff: Handoff, client: protocol.Client, reason: str | None) -> Handoff:
+    if handoff.state == "aborted":
+        return handoff
+    if handoff.state not in OPEN:
+        raise Refusal("refused", f"The handoff is already {handoff.state}, and can no longer be aborted.")
+    if client["id"] != handoff.giver_id and not handoff.is_for(client):
+        raise Refusal("refused", f"Only {handoff.giver} or {handoff.to} can abort this handoff.")
+    return _abort(handoff, client["name"], reason)
 
 
-def record_takeover(site: Site, thread: str, record: Json, client: Json, grant: Json) -> None:
+def record_takeover(site: Site, handoff: Handoff, client: protocol.Client, grant: Grant) -> None:
     """A plain takeover leaves the same trail, and ends any open offer."""
-    for other in (catch_up(site, one) for one in of_thread(site.key, thread)):
-        if other["state"] in OPEN:
+    for other in (catch_up(site, one) for one in of_thread(site.key, handoff.thread)):
+        if other.state in OPEN:
             _abort(other, client["name"], f"{client['name']} took the thread over")
-    sides = {"offered": False, "from": grant["from"], "taker": client, "grant": grant}
-    save({**record, **sides}, client["name"], "requested", "prepared", "committed", "resumed", "retired")
+    handoff = handoff._replace(giver=grant.taken_from, taker=client, grant=grant)
+    save(handoff, client["name"], "requested", "prepared", "committed", "resumed", "retired")
 
 
-def catch_up(site: Site, record: Json) -> Json:
+def catch_up(site: Site, handoff: Handoff) -> Handoff:
     """Records a commit that the keeper made just before a crash."""
-    if record["state"] != "prepared" or not record["taker"] or not record["grant"]["run"]:
-        return record
-    answer = keepers.ask(site.place, record["grant"]["run"], _grant_request(record, False, NO_EPOCH))
-    if isinstance(answer, Verdict) and answer.state == "unknown":
-        raise CannotTell(f"Mooring cannot tell whether the handoff was taken: {answer.reason}.")
-    return _commit(record, answer) if not isinstance(answer, Verdict) and answer["kind"] == "granted" else record
+    if handoff.state != "prepared" or not handoff.taker or not handoff.granted_run:
+        return handoff
+    answer = keepers.ask(site.place, handoff.granted_run, _grant_request(handoff, False, NO_EPOCH))
+    if not isinstance(answer, Verdict):
+        return _commit(handoff, handoff.taker, answer.get("epoch")) if answer["kind"] == "granted" else handoff
+    if answer.state == "unknown":
+        raise CannotTell(f"Mooring cannot tell whether the handoff was taken: {answer.reason}")
+    return handoff
 
 
-def _commit(record: Json, answer: Json) -> Json:
+def _read_basis(site: Site, thread: str, run: Run | None, client: protocol.Client) -> Basis:
+    """Refuses if another client has control."""
+    if run is None:
+        return Basis(None, 0, _count_grants(site, thread, None))
+    status = _ask(site, run, {"op": "status"})
+    holder = status["controller"]
+    if holder and holder["clientId"] != client["id"]:
+        raise Obstacle("held", f"only {holder['client']}, who has control, can offer it")
+    return Basis(run.id, status["epoch"], _count_grants(site, thread, run))
+
+
+def _clear_other_offers(site: Site, handoff: Handoff, basis: Basis, client: protocol.Client) -> None:
+    """Aborts those that can no longer be taken, and refuses if one still can."""
+    for other in (catch_up(site, one) for one in of_thread(site.key, handoff.thread) if one.id != handoff.id):
+        if other.state == "prepared" and other.basis and other.basis.grants == basis.grants:
+            message = f"{other.giver} has already offered it, as {other.id}"
+            raise Obstacle("held", message, {"kind": "abort_handoff", "id": other.id})
+        if other.state in OPEN:
+            _abort(other, client["name"], MOVED if other.state == "prepared" else "it was never finished")
+
+
+def _take_control(site: Site, handoff: Handoff, client: protocol.Client, hold: bool, harness: str | None) -> Handoff:
+    run = _live_run(site, handoff.thread)
+    if run is None and harness is None:
+        raise Refusal("failed", "The thread's run ended before the handoff could be taken.", {"kind": "take_again"})
+    successor = Successor(harness) if harness else None
+    handoff = handoff._replace(taker=client, successor=successor, grant=Grant(run.id if run else None))
+    handoff = save(handoff, client["name"])
+    if run is None:
+        return _commit(handoff, client, None)
+    epoch = handoff.basis.epoch if handoff.basis and handoff.basis.run == run.id else 0
+    answer = _ask(site, run, _grant_request(handoff, hold and not successor, epoch))
+    if answer["kind"] == "fenced":
+        raise _too_late(handoff, client)
+    # Another harness has no use for this run's keyboard.
+    if answer["kind"] == "granted" or (answer["kind"] == "no_keyboard" and successor):
+        return _commit(handoff, client, answer.get("epoch"))
+    raise Obstacle("held", answer.get("reason") or "A headless turn or a gated command holds the thread")
+
+
+def _needs_new_run(site: Site, successor: Successor | None) -> bool:
+    """True before the first try, and after one whose run is gone."""
+    if not successor or not successor.run:
+        return True
+    return finished_run(site.place, successor.run) is not None and judge_run(site.place, successor.run).state == "gone"
+
+
+def _commit(handoff: Handoff, taker: protocol.Client, epoch: int | None) -> Handoff:
     # In the same harness the run simply goes on, and the fence has already retired the outgoing side.
-    states = ("committed",) if record["successor"] else ("committed", "resumed", "retired")
-    return save(
-        {**record, "grant": {**record["grant"], "epoch": answer.get("epoch")}}, record["taker"]["name"], *states
-    )
+    states = ("committed",) if handoff.successor else ("committed", "resumed", "retired")
+    return save(handoff._replace(grant=Grant(handoff.granted_run, epoch)), taker["name"], *states)
 
 
-def _grant_request(record: Json, hold: bool, if_epoch: int) -> Json:
-    return {"op": "take", "client": record["taker"], "key": record["id"], "hold": hold, "ifEpoch": if_epoch}
+def _grant_request(handoff: Handoff, hold: bool, if_epoch: int) -> Json:
+    return {"op": "take", "client": handoff.taker, "key": handoff.id, "hold": hold, "ifEpoch": if_epoch}
 
 
-def _abort(record: Json, client: str, reason: str | None) -> Json:
-    return save({**record, "reason": reason, "taker": None, "grant": None}, client, "aborted", detail=reason)
+def _abort(handoff: Handoff, client: str, reason: str | None) -> Handoff:
+    return save(handoff._replace(reason=reason, taker=None, grant=None), client, "aborted", detail=reason)
 
 
-def _too_late(record: Json, client: Json) -> Refusal:
-    _abort(record, client["name"], MOVED)
-    return Refusal("refused", f"The handoff is aborted: {MOVED}.", "Ask for a new offer, or use: mooring takeover")
+def _too_late(handoff: Handoff, client: protocol.Client) -> Refusal:
+    _abort(handoff, client["name"], MOVED)
+    return Refusal("refused", f"The handoff is aborted: {MOVED}.", {"kind": "ask_for_offer"})
 
 
 def _live_run(site: Site, thread: str) -> Run | None:
@@ -170,7 +202,7 @@ def _live_run(site: Site, thread: str) -> Run | None:
     if status.state in ("unknown", "moving"):
         raise Held(thread, status)
     if status.run and status.run.thread != thread:
-        raise Refusal("held", f"its run is showing thread {status.run.thread}")
+        raise Obstacle("held", f"its run is showing thread {status.run.thread}")
     return status.run
 
 

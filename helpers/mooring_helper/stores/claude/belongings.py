@@ -20,7 +20,7 @@ TRAVELLING = ("file-history", "tasks")  # Claude runs the scripts in session-env
 def footprint(store: Store, thread: str) -> Footprint:
     if layout.is_subagent(thread):
         message = f"{thread} is a subagent, and is kept as a part of the Claude thread that started it."
-        raise Refusal("unsupported", message, "Name that thread instead; `mooring show` gives its id.")
+        raise Refusal("unsupported", message, {"kind": "name_parent"})
     copies = sorted(layout.copies(store, thread), key=lambda family: -family[thread].changed_ms)
     if not copies:
         raise Refusal("not_found", f"{store.path} has no thread {thread}.")

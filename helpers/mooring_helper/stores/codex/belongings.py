@@ -58,8 +58,8 @@ def _header(store: Store, rollout: Rollout, thread: str) -> Json:
         # Ids start with their time, and no rollout builds on a later thread. The thread's own can go unread.
         if rollout.id <= thread:
             return {}
-        hint = error.hint if isinstance(error, Refusal) else None
-        raise Refusal("store_unreadable", f"Cannot tell whether a fork needs {thread}: {error}", hint) from error
+        remedy = error.remedy if isinstance(error, Refusal) else None
+        raise Refusal("store_unreadable", f"Cannot tell whether a fork needs {thread}: {error}", remedy) from error
 
 
 def footprint(store: Store, thread: str) -> Footprint:

@@ -68,13 +68,13 @@ def opened(store: Store, path: str) -> Iterator[sqlite3.Connection]:
             yield connection
     except (sqlite3.Error, OSError) as error:
         if "locked" in str(error):
-            raise Refusal("store_busy", f"{path} is locked by another program.", "Try again.") from error
+            raise Refusal("store_busy", f"{path} is locked by another program.", {"kind": "retry"}) from error
         raise _unreadable(path, str(error)) from error
 
 
 def _unreadable(path: str, why: str) -> Refusal:
-    hint = "Mooring changes nothing in a store that it does not understand. A newer Mooring may know this one."
-    return Refusal("store_unreadable", f"{path} cannot be understood: {why}.", hint)
+    message = f"{path} cannot be understood: {why}. Mooring changes nothing in a store that it does not understand."
+    return Refusal("store_unreadable", message, {"kind": "upgrade"})
 
 
 def thread_rows(store: Store, only: str | None = None) -> dict[object, ThreadRow]:

@@ -52,7 +52,7 @@ def _holding_one(store: Store, thread: str) -> Iterator[None]:
         fd = store.tree.open_fd(f"{folder(store)}/{thread}.lock", os.O_RDWR | os.O_CREAT)
         if not _try(fd, fcntl.LOCK_EX):
             os.close(fd)
-            raise Refusal("held", f"Codex has thread {thread} open.", f"Stop it first: mooring stop {thread}")
+            raise Refusal("held", f"Codex has thread {thread} open.", {"kind": "stop_thread", "id": thread})
     status = os.fstat(fd)
     _ours.add((status.st_dev, status.st_ino))
     try:

@@ -31,7 +31,7 @@ def adapt(store: Store, parcel: Parcel, directory: str, notes: Json) -> Parcel:
     existing = databases.existing(store)
     if databases.state_path(store) not in existing:
         message = f"Codex has not run with {store.path} yet, so there is no database to keep the thread's name."
-        raise Refusal("refused", message, "Start Codex there once, then move again.")
+        raise Refusal("refused", message, {"kind": "start_harness", "harness": "Codex"})
     present = {rollout.id: rollout for rollout in rollouts.find_all(store, [])}
     paths: list[str | None] = []
     for number, path in enumerate(parcel.paths):

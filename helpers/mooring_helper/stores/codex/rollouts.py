@@ -77,7 +77,7 @@ def opened(tree: Tree, rollout: Rollout) -> Iterator[BinaryIO]:
             zstd = subprocess.Popen(["zstd", "-dcq"], stdin=file, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
         except OSError as error:
             message = f"{rollout.path} is compressed, and this host has no `zstd` to read it with."
-            raise Refusal("store_unreadable", message, "Install zstd on the host.") from error
+            raise Refusal("store_unreadable", message, {"kind": "install", "program": "zstd"}) from error
         with zstd:  # Closing the pipe ends a zstd that was not read to its end.
             yield cast(BinaryIO, zstd.stdout)
         if zstd.returncode == 1:
@@ -114,7 +114,7 @@ def ancestry(tree: Tree, rollout: Rollout, by_id: Mapping[str, Rollout]) -> list
     while base and base[0] != rollout.id and base[0] not in chain:
         if base[0] not in by_id:
             message = f"Thread {rollout.thread} continues rollout {base[0]}, which is not in the store."
-            raise Refusal("store_unreadable", message, "Restore the thread that it was forked from: mooring trash ls")
+            raise Refusal("store_unreadable", message, {"kind": "restore_origin"})
         chain[base[0]] = (by_id[base[0]], base[1])
         base = base_of(header(tree, by_id[base[0]]))
     return list(chain.values())[::-1]

@@ -45,7 +45,7 @@ def read_chat(file: BinaryIO, is_legacy: bool, cursor: Json | None) -> Iterator[
     if not is_legacy:
         return replay(cursor, lambda: _entries(_standing(file)), lambda: _spends(_recorded(file)))
     if os.fstat(file.fileno()).st_size > MAX_LEGACY:
-        raise Refusal("too_large", "This thread is one JSON document of over 32 MB.", "Resume it once to convert it.")
+        raise Refusal("too_large", "This thread is one JSON document of over 32 MB.", {"kind": "resume_to_convert"})
     messages = _messages(parse_object(file.read()) or {})
     return replay(cursor, lambda: _entries(iter(messages)), lambda: _spends(iter(messages)))
 

@@ -72,7 +72,7 @@ class GrokStore(PlainStore):
         folder = str(sighting.hint)
         saved = self.document(f"{folder}/summary.json")
         kind = name(saved.get("session_kind")) or ""
-        kind = "subagent" if kind.startswith("subagent") else kind if kind == "headless" else "interactive"
+        is_subagent = kind.startswith("subagent")
         updated = time_ms(saved.get("last_active_at")) or time_ms(saved.get("updated_at")) or sighting.changed_ms
         heading = title(saved.get("generated_title")) or title(saved.get("session_summary"))
         return Summary(
@@ -82,7 +82,7 @@ class GrokStore(PlainStore):
             created_ms=time_ms(saved.get("created_at")) or updated,
             updated_ms=updated,
             file=f"{folder}/updates.jsonl",
-            kind=kind,
+            kind="subagent" if is_subagent else "headless" if kind == "headless" else "interactive",
             archived=saved.get("hidden") is True and kind != "subagent",
             empty=saved.get("num_messages") == 0,
             parent=self._parent(thread) if kind == "subagent" else None,
@@ -184,7 +184,7 @@ class GrokStore(PlainStore):
         raise Refusal(
             "refused",
             f"Grok names the folder for a path as long as {directory} by a hash of its own.",
-            "Start Grok in that directory once, then repeat the move.",
+            {"kind": "start_in_directory", "harness": "Grok"},
         )
 
 

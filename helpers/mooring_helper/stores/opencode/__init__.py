@@ -53,8 +53,8 @@ class OpenCodeStore(PlainStore):
                 database.execute("BEGIN")
                 yield database
         except sqlite3.Error as error:
-            code = "store_busy" if "locked" in str(error) else "store_unreadable"
-            raise Refusal(code, f"OpenCode's database {self.path} cannot be read: {error}.") from error
+            message = f"OpenCode's database {self.path} cannot be read: {error}."
+            raise Refusal("store_busy" if "locked" in str(error) else "store_unreadable", message) from error
 
     def scan(self, warnings: list[str]) -> dict[str, Sighting]:
         if self.tree.stat(self.path):
@@ -167,7 +167,7 @@ class OpenCodeStore(PlainStore):
             raise Refusal(
                 "refused",
                 f"OpenCode has not yet made its database {self.path}, and only it can.",
-                "Start OpenCode there once (mooring new opencode), then repeat the move.",
+                {"kind": "start_harness", "harness": "OpenCode"},
             )
         with self.connect() as database:
             if "session" not in tables(database):

@@ -7,6 +7,11 @@ import os
 import re
 import shutil
 import subprocess
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ...base import protocol
+
 
 CONFIGURATION = ("/usr/lib/systemd", "/run/systemd", "/etc/systemd")
 
@@ -24,17 +29,15 @@ def kills_at_logout() -> bool:
     return value.lower() in ("yes", "true", "on", "1")
 
 
-def own_scope(warnings: list[str]) -> list[str]:
+def own_scope(warnings: list[protocol.HostWarning]) -> list[str]:
     """The command prefix that takes a run out of the login's scope. Warns where that is needed and is not enough."""
     if not kills_at_logout():
         return []
     prefix = ["systemd-run", "--user", "--scope", "--quiet", "--collect"]
     works = shutil.which("systemd-run") is not None and _output([*prefix, "true"]) is not None
     if not works or _output(["loginctl", "show-user", str(os.getuid()), "--property=Linger"]) != b"Linger=yes\n":
-        warnings.append(
-            "logind has KillUserProcesses=yes, so this run cannot outlive the login. "
-            "Run `loginctl enable-linger` on the host."
-        )
+        message = "logind has KillUserProcesses=yes, so this run cannot outlive the login."
+        warnings.append({"message": message, "remedy": {"kind": "enable_linger"}})
     return prefix if works else []
 
 

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections import deque
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from ...base.documents import Json
 from ...base.errors import Refusal
 from ...stores.base import Store
 from ...stores.transcript import Entry, Origin
 from .entries import MAX_FILES, clipped, items
+
+if TYPE_CHECKING:
+    from ...base import protocol
+
 
 MAX_LAST = 200
 MAX_LAST_TEXT = 32 << 10
@@ -44,18 +47,18 @@ def digest(store: Store, thread: str, last: int = 0) -> Digest:
     return Digest(model, list(files), forked_from, entries, list(words))
 
 
-def subagents(store: Store, thread: str) -> list[Json]:
+def subagents(store: Store, thread: str) -> list[protocol.Subagent]:
     """The threads that `thread` started, and those that they started; each comes after its parent."""
     sightings = store.scan([])
     if thread not in sightings:
         return []
     born_ms = store.summarise(thread, sightings[thread]).created_ms
-    children: dict[str | None, list[Json]] = {}
+    children: dict[str | None, list[protocol.Subagent]] = {}
     for other, sighting in sorted(sightings.items(), key=lambda pair: pair[1].changed_ms):
         if other != thread and sighting.changed_ms >= born_ms:
             with suppress(OSError, Refusal):
                 summary = store.summarise(other, sighting)
-                child = {"id": other, "parent": summary.parent, "title": summary.title}
+                child: protocol.Subagent = {"id": other, "parent": summary.parent or "", "title": summary.title}
                 children.setdefault(summary.parent, []).append(child)
     found = children.pop(thread, [])
     for child in found:

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from array import array
-from typing import Callable, Iterator
+from typing import TYPE_CHECKING, Callable, Iterator, cast
 
 from ...base.documents import Json
 from ...base.errors import Refusal
 from ...stores.base import Sighting, Store
 from ...stores.transcript import Cursor, Entry, Item, Restart
+
+if TYPE_CHECKING:
+    from ...base import protocol
+
 
 MAX_TEXT = 256 << 10
 MAX_FILES = 1000
@@ -18,8 +22,9 @@ def clipped(text: str, limit: int = MAX_TEXT) -> str:
     return text if len(text) <= limit else text[:limit] + " […]"
 
 
-def describe(entry: Entry) -> Json:
-    return {**entry._asdict(), "text": clipped(entry.text), "files": entry.files[:MAX_FILES]}
+def describe(entry: Entry) -> protocol.SentEntry:
+    shown = entry._replace(text=clipped(entry.text), files=entry.files[:MAX_FILES])
+    return cast("protocol.SentEntry", shown._asdict())
 
 
 def items(store: Store, thread: str, sighting: Sighting, cursor: Json | None) -> Iterator[Item]:
@@ -43,7 +48,7 @@ def follow(store: Store, thread: str, go_on: Callable[[], bool]) -> Iterator[Jso
     while True:
         sighting = store.sight(thread)
         if sighting is None and stamp is not None:
-            raise Refusal("not_found", f"Thread {thread} has left {store.path}.", "It was deleted or moved.")
+            raise Refusal("not_found", f"Thread {thread} has left {store.path}: it was deleted or moved.")
         if sighting and sighting.stamp != stamp:
             stamp, position = sighting.stamp, len(sent) if cursor else 0
             for item in items(store, thread, sighting, cursor):

@@ -1,9 +1,9 @@
 import { createServer, type Socket } from "node:net";
 import { delimiter, dirname, join } from "node:path";
+import { askInTurn } from "../../../core/login-questions.js";
 import { packageRoot } from "../../../core/package-root.js";
 import { plainText } from "../../../core/text.js";
 import type { Login } from "../../login.js";
-import { askInTurn } from "../prompt.js";
 import { makeSocketFolder, removeSocketFolder } from "./socket-folder.js";
 
 /**
@@ -49,7 +49,7 @@ async function answer(login: Login, socket: Socket, kind: string, prompt: string
     return;
   }
   const isQuestion = kind === "confirm" || /\(yes\/no|'yes'/.test(prompt);
-  if (!login.options.interactive) {
+  if (!login.options.mayPrompt) {
     const asked = /authenticity of host/.test(prompt)
       ? "its host key is not known yet"
       : `it asks "${prompt.split("\n").at(-1)}"`;

@@ -28,24 +28,24 @@ export function hasOwnAskpass({ SSH_ASKPASS, SSH_ASKPASS_REQUIRE, DISPLAY } = pr
 
 export function startOpenSsh(login: Login, config: SshConfig, { offerKeys }: { offerKeys: boolean }): Channel {
   login.signal.throwIfAborted();
-  const { interactive } = login.options;
+  const { mayPrompt } = login.options;
   const settings = [
     ...ALWAYS,
     ...IF_KNOWN.filter((setting) => config.has(setting.replace(/=.*/, "").toLowerCase())),
     // An ssh that the client has let go of must end by itself if the network is gone.
     ...(config.get("serveraliveinterval")?.[0] === "0" ? ["ServerAliveInterval=30"] : []),
     ...(offerKeys ? [] : ["PubkeyAuthentication=no"]),
-    ...(interactive ? [] : ["NumberOfPasswordPrompts=1"]),
+    ...(mayPrompt ? [] : ["NumberOfPasswordPrompts=1"]),
   ];
   const env = { ...process.env, ...(hasOwnAskpass() ? {} : serveAskpass(login)) };
   const args = ["-T", ...settings.flatMap((setting) => ["-o", setting]), ...destination(login), START_COMMAND];
   // Without a controlling terminal, neither a jump host's ssh nor a proxy command can prompt behind our back.
-  const child = spawn("ssh", args, { env, detached: !interactive });
+  const child = spawn("ssh", args, { env, detached: !mayPrompt });
   const log = new SshLog(login);
   child.stderr?.on("data", (chunk: Buffer) => log.add(chunk));
   child.stdout?.once("data", () => log.mute());
   const kill = (): void => {
-    if (interactive || !child.pid || child.exitCode !== null || child.signalCode !== null) child.kill();
+    if (mayPrompt || !child.pid || child.exitCode !== null || child.signalCode !== null) child.kill();
     else process.kill(-child.pid);
   };
   return childChannel(

@@ -17,7 +17,7 @@ const specSchema = z.looseObject({
 export type Spec = z.infer<typeof specSchema>;
 
 /** `sandbox.json` on the host, which every client shares. */
-export const recordSchema = z.object({
+export const sandboxRecord = z.object({
   engine: z.object({ socket: z.string(), rootless: z.boolean(), selinux: z.boolean(), userns: z.boolean() }).nullish(),
   /** Absent until the first container has been made. */
   spec: specSchema.optional(),
@@ -34,4 +34,4 @@ export const recordSchema = z.object({
   /** Commits and trees that exist outside the sandbox too, oldest first. */
   delivered: z.array(objectId).default([]),
 });
-export type SandboxRecord = z.infer<typeof recordSchema>;
+export type SandboxRecord = z.infer<typeof sandboxRecord>;

@@ -1,0 +1,876 @@
+# Generated from src/protocol by `npm run generate`. Do not edit.
+# For the request `a.b`, `AB` is its parameters and `ABReply` its reply. Import this only under TYPE_CHECKING.
+from typing import Any, Literal
+
+from typing_extensions import NotRequired, TypeAlias, TypedDict
+
+ErrorCode: TypeAlias = Literal["failed", "harness_failed", "disk_full", "store_busy", "store_unreadable", "read_only_host", "too_large", "rate_limited", "no_engine", "withdrawn", "bad_usage", "bad_config", "missing_directory", "confirmation_required", "unsupported", "unauthorized", "held", "taken_over", "has_dependants", "occupied", "would_lose_work", "refused", "forbidden", "not_found", "ambiguous", "moved", "unreachable", "needs_login", "host_key_changed", "unsupported_host", "unknown_state"]
+RetryRemedy = TypedDict("RetryRemedy", {
+    "kind": Literal["retry"],
+})
+RetryLaterRemedy = TypedDict("RetryLaterRemedy", {
+    "kind": Literal["retry_later"],
+})
+FindLedgerHolderRemedy = TypedDict("FindLedgerHolderRemedy", {
+    "kind": Literal["find_ledger_holder"],
+})
+FindThreadRemedy = TypedDict("FindThreadRemedy", {
+    "kind": Literal["find_thread"],
+})
+UpgradeRemedy = TypedDict("UpgradeRemedy", {
+    "kind": Literal["upgrade"],
+})
+UpgradeOrRepairRemedy = TypedDict("UpgradeOrRepairRemedy", {
+    "kind": Literal["upgrade_or_repair"],
+})
+MoveStateRemedy = TypedDict("MoveStateRemedy", {
+    "kind": Literal["move_state"],
+})
+InstallRemedy = TypedDict("InstallRemedy", {
+    "kind": Literal["install"],
+    "program": str,
+})
+EnableLingerRemedy = TypedDict("EnableLingerRemedy", {
+    "kind": Literal["enable_linger"],
+})
+StopThreadRemedy = TypedDict("StopThreadRemedy", {
+    "kind": Literal["stop_thread"],
+    "id": str,
+})
+StopOnHostRemedy = TypedDict("StopOnHostRemedy", {
+    "kind": Literal["stop_on_host"],
+})
+NameParentRemedy = TypedDict("NameParentRemedy", {
+    "kind": Literal["name_parent"],
+})
+RestoreOriginRemedy = TypedDict("RestoreOriginRemedy", {
+    "kind": Literal["restore_origin"],
+})
+ResumeToConvertRemedy = TypedDict("ResumeToConvertRemedy", {
+    "kind": Literal["resume_to_convert"],
+})
+KeepOneCopyRemedy = TypedDict("KeepOneCopyRemedy", {
+    "kind": Literal["keep_one_copy"],
+})
+MakeDatabaseRemedy = TypedDict("MakeDatabaseRemedy", {
+    "kind": Literal["make_database"],
+    "harness": str,
+})
+FindWriterRemedy = TypedDict("FindWriterRemedy", {
+    "kind": Literal["find_writer"],
+})
+InstallHarnessRemedy = TypedDict("InstallHarnessRemedy", {
+    "kind": Literal["install_harness"],
+    "harness": str,
+})
+StartHarnessRemedy = TypedDict("StartHarnessRemedy", {
+    "kind": Literal["start_harness"],
+    "harness": str,
+})
+StartInDirectoryRemedy = TypedDict("StartInDirectoryRemedy", {
+    "kind": Literal["start_in_directory"],
+    "harness": str,
+})
+MatchReleasesRemedy = TypedDict("MatchReleasesRemedy", {
+    "kind": Literal["match_releases"],
+})
+ResumeInPlaceRemedy = TypedDict("ResumeInPlaceRemedy", {
+    "kind": Literal["resume_in_place"],
+})
+MoveWithoutWorkRemedy = TypedDict("MoveWithoutWorkRemedy", {
+    "kind": Literal["move_without_work"],
+})
+AbortHandoffRemedy = TypedDict("AbortHandoffRemedy", {
+    "kind": Literal["abort_handoff"],
+    "id": str,
+})
+TakeAgainRemedy = TypedDict("TakeAgainRemedy", {
+    "kind": Literal["take_again"],
+})
+AskForOfferRemedy = TypedDict("AskForOfferRemedy", {
+    "kind": Literal["ask_for_offer"],
+})
+InstallEngineRemedy = TypedDict("InstallEngineRemedy", {
+    "kind": Literal["install_engine"],
+})
+StartEngineRemedy = TypedDict("StartEngineRemedy", {
+    "kind": Literal["start_engine"],
+})
+JoinDockerGroupRemedy = TypedDict("JoinDockerGroupRemedy", {
+    "kind": Literal["join_docker_group"],
+})
+UseLocalEngineRemedy = TypedDict("UseLocalEngineRemedy", {
+    "kind": Literal["use_local_engine"],
+})
+RenameSandboxRemedy = TypedDict("RenameSandboxRemedy", {
+    "kind": Literal["rename_sandbox"],
+})
+ListSandboxesRemedy = TypedDict("ListSandboxesRemedy", {
+    "kind": Literal["list_sandboxes"],
+})
+RemoveSandboxRemedy = TypedDict("RemoveSandboxRemedy", {
+    "kind": Literal["remove_sandbox"],
+    "name": str,
+})
+StartSandboxRemedy = TypedDict("StartSandboxRemedy", {
+    "kind": Literal["start_sandbox"],
+})
+FinishOrForceRemedy = TypedDict("FinishOrForceRemedy", {
+    "kind": Literal["finish_or_force"],
+})
+PullFirstRemedy = TypedDict("PullFirstRemedy", {
+    "kind": Literal["pull_first"],
+})
+StartFromClientRemedy = TypedDict("StartFromClientRemedy", {
+    "kind": Literal["start_from_client"],
+})
+InstallPythonRemedy = TypedDict("InstallPythonRemedy", {
+    "kind": Literal["install_python"],
+})
+InstallDtachRemedy = TypedDict("InstallDtachRemedy", {
+    "kind": Literal["install_dtach"],
+})
+FreeSpaceRemedy = TypedDict("FreeSpaceRemedy", {
+    "kind": Literal["free_space"],
+})
+FreeSpaceOrOwnRemedy = TypedDict("FreeSpaceOrOwnRemedy", {
+    "kind": Literal["free_space_or_own"],
+})
+CloseFolderRemedy = TypedDict("CloseFolderRemedy", {
+    "kind": Literal["close_folder"],
+    "path": str,
+})
+CheckHarnessRemedy = TypedDict("CheckHarnessRemedy", {
+    "kind": Literal["check_harness"],
+    "program": str,
+})
+GetHarnessRemedy = TypedDict("GetHarnessRemedy", {
+    "kind": Literal["get_harness"],
+})
+Remedy: TypeAlias = RetryRemedy | RetryLaterRemedy | FindLedgerHolderRemedy | FindThreadRemedy | UpgradeRemedy | UpgradeOrRepairRemedy | MoveStateRemedy | InstallRemedy | EnableLingerRemedy | StopThreadRemedy | StopOnHostRemedy | NameParentRemedy | RestoreOriginRemedy | ResumeToConvertRemedy | KeepOneCopyRemedy | MakeDatabaseRemedy | FindWriterRemedy | InstallHarnessRemedy | StartHarnessRemedy | StartInDirectoryRemedy | MatchReleasesRemedy | ResumeInPlaceRemedy | MoveWithoutWorkRemedy | AbortHandoffRemedy | TakeAgainRemedy | AskForOfferRemedy | InstallEngineRemedy | StartEngineRemedy | JoinDockerGroupRemedy | UseLocalEngineRemedy | RenameSandboxRemedy | ListSandboxesRemedy | RemoveSandboxRemedy | StartSandboxRemedy | FinishOrForceRemedy | PullFirstRemedy | StartFromClientRemedy | InstallPythonRemedy | InstallDtachRemedy | FreeSpaceRemedy | FreeSpaceOrOwnRemedy | CloseFolderRemedy | CheckHarnessRemedy | GetHarnessRemedy
+Listed = TypedDict("Listed", {
+    "store": str,
+    "id": str,
+    "stamp": str,
+    "title": str | None,
+    "directory": str | None,
+    "branch": str | None,
+    "createdMs": float,
+    "updatedMs": float,
+    "kind": Literal["interactive", "headless", "subagent"],
+    "archived": bool,
+    "empty": bool,
+    "parent": str | None,
+    "sweptMs": float | None,
+    "damage": str | None,
+})
+Nothing = TypedDict("Nothing", {})
+ActivityFollow: TypeAlias = Nothing
+ActivityFollowReply: TypeAlias = Nothing
+CheckoutsLocate = TypedDict("CheckoutsLocate", {
+    "sandbox": str | None,
+    "directories": list[str],
+})
+LocatedCheckout = TypedDict("LocatedCheckout", {
+    "remote": str,
+    "branch": str | None,
+    "head": str | None,
+    "prefix": str,
+})
+CheckoutsLocateReply = TypedDict("CheckoutsLocateReply", {
+    "checkouts": list[LocatedCheckout | None],
+})
+DoctorExamine = TypedDict("DoctorExamine", {
+    "harnesses": dict[str, str],
+})
+CheckStatus: TypeAlias = Literal["ok", "note", "warning", "fault"]
+Check = TypedDict("Check", {
+    "name": str,
+    "status": CheckStatus,
+    "detail": str,
+    "remedy": Remedy | None,
+})
+DoctorExamineReply: TypeAlias = list[Check]
+Client = TypedDict("Client", {
+    "id": str,
+    "name": str,
+})
+Launch = TypedDict("Launch", {
+    "run": str,
+    "client": Client,
+    "harness": str,
+    "sandbox": str | None,
+    "directory": str,
+    "restricted": bool,
+    "storeKey": str | None,
+    "thread": str | None,
+    "mustExist": bool,
+    "mode": Literal["interactive", "headless", "gate", "join"],
+    "job": NotRequired[str],
+    "argv": list[str],
+    "env": dict[str, str],
+    "extraEnv": dict[str, str],
+    "persist": Literal["dtach", "none"],
+    "idleMs": float | None,
+    "assumeStopped": bool,
+    "wait": bool,
+    "term": NotRequired[str],
+    "colorTerm": NotRequired[str],
+    "rows": int,
+    "cols": int,
+})
+GateRun: TypeAlias = Launch
+GateRunReply: TypeAlias = Nothing
+HandoffsTakeover = TypedDict("HandoffsTakeover", {
+    "storeKey": str,
+    "id": str | None,
+    "run": str,
+    "client": Client,
+    "key": str,
+    "hold": bool,
+})
+Grant1 = TypedDict("Grant1", {
+    "kind": Literal["granted"],
+    "epoch": int,
+    "from": NotRequired[str | None],
+})
+Grant2 = TypedDict("Grant2", {
+    "kind": Literal["watching"],
+})
+Holder = TypedDict("Holder", {
+    "client": str,
+    "clientId": str,
+    "epoch": int,
+    "sinceMs": float,
+    "lastKeyAgoMs": float | None,
+})
+Grant3 = TypedDict("Grant3", {
+    "kind": Literal["held"],
+    "by": Holder,
+})
+Grant4 = TypedDict("Grant4", {
+    "kind": Literal["fenced"],
+    "by": str | None,
+})
+Grant5 = TypedDict("Grant5", {
+    "kind": Literal["no_keyboard"],
+    "mode": str,
+})
+Exited = TypedDict("Exited", {
+    "status": int | None,
+    "reason": str | None,
+    "lastOutput": str,
+    "fault": bool,
+    "kind": Literal["exited"],
+})
+Unreached = TypedDict("Unreached", {
+    "kind": Literal["unknown"],
+    "reason": str | None,
+})
+Grant: TypeAlias = Grant1 | Grant2 | Grant3 | Grant4 | Grant5 | Exited | Unreached
+HandoffsTakeoverReply: TypeAlias = Grant
+TakeoverKey = TypedDict("TakeoverKey", {
+    "storeKey": str,
+    "id": str | None,
+    "run": str | None,
+    "client": Client,
+    "key": str,
+})
+HandoffsRecall: TypeAlias = TakeoverKey
+HandoffsRecallReplyGrant = TypedDict("HandoffsRecallReplyGrant", {
+    "run": str,
+    "epoch": int,
+    "from": str | None,
+})
+HandoffsRecallReply = TypedDict("HandoffsRecallReply", {
+    "grant": HandoffsRecallReplyGrant | None,
+})
+HandoffsOffer = TypedDict("HandoffsOffer", {
+    "storeKey": str,
+    "id": str,
+    "client": Client,
+    "goal": str,
+    "notes": str | None,
+    "to": str | None,
+    "key": str,
+})
+Site = TypedDict("Site", {
+    "key": str,
+    "harness": str,
+    "sandbox": str | None,
+    "path": str,
+})
+HandoffRecordTaker = TypedDict("HandoffRecordTaker", {
+    "name": str,
+})
+ManifestMessage = TypedDict("ManifestMessage", {
+    "kind": Literal["prompt", "message"],
+    "text": str,
+})
+Manifest = TypedDict("Manifest", {
+    "goal": str,
+    "notes": str | None,
+    "directory": str | None,
+    "branch": str | None,
+    "files": list[str],
+    "messages": list[ManifestMessage],
+    "parkedPrompts": list[str],
+})
+HandoffRecordGrant = TypedDict("HandoffRecordGrant", {
+    "run": str | None,
+    "epoch": int | None,
+})
+HandoffRecordSuccessor = TypedDict("HandoffRecordSuccessor", {
+    "harness": str,
+    "run": str | None,
+    "ref": str | None,
+})
+HandoffStep = TypedDict("HandoffStep", {
+    "state": str,
+    "ms": float,
+    "client": str,
+})
+HandoffRecord = TypedDict("HandoffRecord", {
+    "id": str,
+    "state": str,
+    "offered": bool,
+    "site": Site,
+    "thread": str,
+    "from": str | None,
+    "to": str | None,
+    "taker": HandoffRecordTaker | None,
+    "manifest": Manifest | None,
+    "digest": str | None,
+    "grant": HandoffRecordGrant | None,
+    "successor": HandoffRecordSuccessor | None,
+    "reason": str | None,
+    "steps": list[HandoffStep],
+})
+HandoffsOfferReply: TypeAlias = HandoffRecord
+HandoffsFind = TypedDict("HandoffsFind", {
+    "id": str,
+})
+HandoffsFindReply = TypedDict("HandoffsFindReply", {
+    "handoff": HandoffRecord | None,
+})
+ThreadAddress = TypedDict("ThreadAddress", {
+    "storeKey": str,
+    "id": str,
+})
+HandoffsEntries: TypeAlias = ThreadAddress
+HandoffsEntriesReply = TypedDict("HandoffsEntriesReply", {
+    "handoffs": list[HandoffRecord],
+})
+StepRequest = TypedDict("StepRequest", {
+    "id": str,
+    "client": Client,
+})
+HandoffsCheck: TypeAlias = StepRequest
+HandoffsCheckReply: TypeAlias = HandoffRecord
+HandoffsTake = TypedDict("HandoffsTake", {
+    "id": str,
+    "client": Client,
+    "hold": bool,
+    "harness": str | None,
+})
+HandoffsTakeReply: TypeAlias = HandoffRecord
+HandoffsResumed = TypedDict("HandoffsResumed", {
+    "id": str,
+    "client": Client,
+    "ref": str,
+})
+HandoffsResumedReply: TypeAlias = HandoffRecord
+HandoffsRetire: TypeAlias = StepRequest
+HandoffsRetireReply: TypeAlias = HandoffRecord
+HandoffsAbort = TypedDict("HandoffsAbort", {
+    "id": str,
+    "client": Client,
+    "reason": str | None,
+})
+HandoffsAbortReply: TypeAlias = HandoffRecord
+LinkConnect = TypedDict("LinkConnect", {
+    "port": int,
+})
+LinkConnectReply: TypeAlias = Nothing
+MovePending = TypedDict("MovePending", {
+    "id": str,
+})
+MovePendingReply: TypeAlias = list[str]
+MoveOrigin = TypedDict("MoveOrigin", {
+    "storeKey": str,
+    "id": str,
+    "directory": str | None,
+})
+Checkout = TypedDict("Checkout", {
+    "root": str,
+    "remote": str | None,
+    "branch": str | None,
+})
+MoveOriginReply = TypedDict("MoveOriginReply", {
+    "account": str,
+    "home": str,
+    "checkout": Checkout | None,
+})
+MoveDestination = TypedDict("MoveDestination", {
+    "storeKey": str,
+    "id": str,
+    "account": str,
+    "harness": str,
+    "sandbox": str | None,
+})
+MoveDestinationReply = TypedDict("MoveDestinationReply", {
+    "site": Site,
+    "home": str,
+})
+MoveVacancy = TypedDict("MoveVacancy", {
+    "paths": list[str],
+})
+MoveVacancyReply = TypedDict("MoveVacancyReply", {
+    "path": str | None,
+})
+Peer = TypedDict("Peer", {
+    "host": str,
+    "sandbox": str | None,
+    "store": str,
+})
+MoveLeave = TypedDict("MoveLeave", {
+    "storeKey": str,
+    "id": str,
+    "move": str,
+    "client": Client,
+    "peer": Peer,
+    "assumeStopped": bool,
+})
+MoveLeaveReply = TypedDict("MoveLeaveReply", {
+    "manifest": Any,
+    "bytes": int,
+    "leftOut": list[str],
+})
+Summary = TypedDict("Summary", {
+    "store": str,
+    "id": str,
+    "stamp": str,
+    "title": str | None,
+    "directory": str | None,
+    "branch": str | None,
+    "createdMs": float,
+    "updatedMs": float,
+    "kind": Literal["interactive", "headless", "subagent"],
+    "archived": bool,
+    "empty": bool,
+    "parent": str | None,
+    "sweptMs": float | None,
+    "damage": str | None,
+    "file": str | None,
+})
+MoveArrive = TypedDict("MoveArrive", {
+    "storeKey": str,
+    "id": str,
+    "move": str,
+    "client": Client,
+    "peer": Peer,
+    "summary": Summary,
+    "manifest": Any,
+    "bytes": int,
+    "directory": str,
+    "work": str | None,
+})
+MoveArriveReply: TypeAlias = Nothing
+MovePackWork = TypedDict("MovePackWork", {
+    "directory": str,
+    "script": str,
+})
+MovePackWorkReply: TypeAlias = Nothing
+MoveUnpackWork = TypedDict("MoveUnpackWork", {
+    "move": str,
+    "script": str,
+    "remote": str | None,
+})
+MoveUnpackWorkReply: TypeAlias = Nothing
+MoveAddress = TypedDict("MoveAddress", {
+    "move": str,
+})
+MoveDecide: TypeAlias = MoveAddress
+TrashEntryMove = TypedDict("TrashEntryMove", {
+    "id": str,
+    "peer": Peer,
+    "committed": bool,
+    "abandoned": NotRequired[bool],
+})
+TrashEntry = TypedDict("TrashEntry", {
+    "id": str,
+    "state": str,
+    "ms": float,
+    "client": str,
+    "site": Site,
+    "summary": Summary,
+    "remains": list[str],
+    "bytes": float,
+    "move": TrashEntryMove | None,
+})
+MoveDecideReply: TypeAlias = TrashEntry | None
+MoveConclude = TypedDict("MoveConclude", {
+    "move": str,
+    "committed": bool,
+})
+MoveConcludeReply: TypeAlias = TrashEntry | None
+MoveConfirm: TypeAlias = MoveAddress
+MoveConfirmReply: TypeAlias = TrashEntry | None
+PromptsSend = TypedDict("PromptsSend", {
+    "storeKey": str,
+    "id": str,
+    "key": str,
+    "text": str,
+    "client": Client,
+    "argv": list[str],
+    "env": dict[str, str],
+    "launch": Launch,
+})
+PromptState: TypeAlias = Literal["parked", "sending", "sent", "done", "failed", "doubt", "cancelled"]
+PromptRecord = TypedDict("PromptRecord", {
+    "id": str,
+    "state": PromptState,
+    "attended": bool,
+    "ms": float,
+    "client": str,
+    "text": str,
+})
+PromptsSendReply = TypedDict("PromptsSendReply", {
+    "started": bool,
+    "prompt": PromptRecord,
+})
+PromptsEntries: TypeAlias = ThreadAddress
+PromptsEntriesReply = TypedDict("PromptsEntriesReply", {
+    "prompts": list[PromptRecord],
+})
+PromptsCancel = TypedDict("PromptsCancel", {
+    "storeKey": str,
+    "id": str,
+    "prompt": str,
+    "client": Client,
+})
+PromptsCancelReply = TypedDict("PromptsCancelReply", {
+    "prompt": PromptRecord,
+})
+PromptsWait = TypedDict("PromptsWait", {
+    "storeKey": str,
+    "id": str,
+    "prompt": str,
+})
+PromptsWaitReply = TypedDict("PromptsWaitReply", {
+    "prompt": PromptRecord,
+    "reply": str | None,
+    "errors": str,
+})
+RunsDirectory = TypedDict("RunsDirectory", {
+    "sandbox": str | None,
+    "path": str,
+})
+RunsDirectoryReply = TypedDict("RunsDirectoryReply", {
+    "path": str,
+})
+RunsStart: TypeAlias = Launch
+Advice = TypedDict("Advice", {
+    "message": str,
+    "remedy": Remedy | None,
+})
+HostWarning: TypeAlias = str | Advice
+Started = TypedDict("Started", {
+    "kind": Literal["started", "running"],
+    "run": str,
+    "storeKey": str,
+    "warnings": list[HostWarning],
+})
+RunsStartReply: TypeAlias = Started | Exited
+RunsConnect = TypedDict("RunsConnect", {
+    "sandbox": str | None,
+    "run": str,
+    "request": dict[str, Any],
+})
+Connected = TypedDict("Connected", {
+    "kind": Literal["connected"],
+})
+RunsConnectReply: TypeAlias = Connected | Exited | Unreached
+RunsStop = TypedDict("RunsStop", {
+    "storeKey": str,
+    "id": str | None,
+    "run": str | None,
+    "client": Client,
+})
+RunsStopReply = TypedDict("RunsStopReply", {
+    "stopped": bool,
+})
+SandboxInventory: TypeAlias = Nothing
+SandboxRecordEngine = TypedDict("SandboxRecordEngine", {
+    "socket": str,
+    "rootless": bool,
+    "selinux": bool,
+    "userns": bool,
+})
+SandboxRecordSpec = TypedDict("SandboxRecordSpec", {
+    "image": NotRequired[str],
+    "base": NotRequired[str],
+    "harnesses": NotRequired[list[str]],
+    "cpus": NotRequired[float],
+    "memoryBytes": NotRequired[float],
+    "network": NotRequired[Literal["default", "none"]],
+    "idleMs": NotRequired[float],
+})
+SandboxRecordOrigin = TypedDict("SandboxRecordOrigin", {
+    "source": str,
+    "tree": str,
+})
+SandboxRecord = TypedDict("SandboxRecord", {
+    "engine": NotRequired[SandboxRecordEngine | None],
+    "spec": NotRequired[SandboxRecordSpec],
+    "pinned": NotRequired[list[str]],
+    "environment": NotRequired[dict[str, str]],
+    "variables": NotRequired[dict[str, str]],
+    "borrowed": NotRequired[list[str]],
+    "origin": NotRequired[SandboxRecordOrigin],
+    "delivered": NotRequired[list[str]],
+})
+Occupants = TypedDict("Occupants", {
+    "runs": int,
+    "shells": int,
+})
+ListedSandbox = TypedDict("ListedSandbox", {
+    "name": str,
+    "folder": str,
+    "state": Literal["running", "stopped", "paused", "unknown"],
+    "reason": NotRequired[str],
+    "container": NotRequired[str],
+    "createdMs": NotRequired[float | None],
+    "record": NotRequired[SandboxRecord],
+    "occupants": NotRequired[Occupants],
+})
+SandboxInventoryReply: TypeAlias = list[ListedSandbox]
+SandboxHold = TypedDict("SandboxHold", {
+    "name": str,
+    "create": NotRequired[bool],
+    "offline": NotRequired[bool],
+})
+SandboxHoldReply = TypedDict("SandboxHoldReply", {
+    "record": SandboxRecord,
+    "container": str,
+    "folder": str,
+    "uid": int,
+    "gid": int,
+    "storeVariables": list[str],
+    "fitImages": list[str],
+})
+SandboxConnect = TypedDict("SandboxConnect", {
+    "name": str,
+    "port": int,
+})
+SandboxConnectReply: TypeAlias = Nothing
+SandboxAddress = TypedDict("SandboxAddress", {
+    "name": str,
+})
+SandboxEngine: TypeAlias = SandboxAddress
+SandboxEngineReply: TypeAlias = Nothing
+SandboxSave = TypedDict("SandboxSave", {
+    "name": str,
+    "changes": dict[str, Any],
+})
+SandboxSaveReply: TypeAlias = None
+SandboxAbandon: TypeAlias = SandboxAddress
+SandboxAbandonReply: TypeAlias = None
+SandboxRememberImage = TypedDict("SandboxRememberImage", {
+    "name": str,
+    "id": str,
+})
+SandboxRememberImageReply: TypeAlias = None
+SandboxOccupants: TypeAlias = SandboxAddress
+SandboxOccupantsReply: TypeAlias = Occupants
+SandboxHasWork: TypeAlias = SandboxAddress
+SandboxHasWorkReply: TypeAlias = bool
+SandboxStage = TypedDict("SandboxStage", {
+    "name": str,
+    "isUrl": bool,
+    "location": str,
+    "script": str,
+})
+SandboxStageReply: TypeAlias = None
+SandboxReceive: TypeAlias = SandboxAddress
+SandboxReceiveReply: TypeAlias = Nothing
+SandboxUnstage: TypeAlias = SandboxAddress
+SandboxUnstageReply: TypeAlias = None
+SandboxPrepareHome = TypedDict("SandboxPrepareHome", {
+    "name": str,
+    "borrow": list[str],
+    "unattended": str | None,
+    "keyEnding": str | None,
+})
+Loan = TypedDict("Loan", {
+    "outcome": str,
+    "expiresMs": float | None,
+})
+SandboxPrepareHomeReply: TypeAlias = dict[str, Loan]
+SandboxOfferShell = TypedDict("SandboxOfferShell", {
+    "name": str,
+    "variables": dict[str, str],
+})
+SandboxOfferShellReply: TypeAlias = list[str]
+SandboxDrain = TypedDict("SandboxDrain", {
+    "name": str,
+    "client": Client,
+})
+SandboxDrainReply: TypeAlias = None
+SandboxTrash = TypedDict("SandboxTrash", {
+    "name": str,
+    "client": Client,
+    "force": bool,
+})
+SandboxTrashReply: TypeAlias = str
+ThreadsChanges = TypedDict("ThreadsChanges", {
+    "cursor": str | None,
+})
+ListedSite = TypedDict("ListedSite", {
+    "key": str,
+    "harness": str,
+    "sandbox": str | None,
+    "path": str,
+    "blind": str | None,
+})
+ThreadState: TypeAlias = Literal["saved", "starting", "running", "external", "ending", "moving", "unknown"]
+Activity: TypeAlias = Literal["working", "waiting", "idle"]
+LiveRun = TypedDict("LiveRun", {
+    "id": str,
+    "startedMs": float,
+    "mode": str,
+    "restricted": bool,
+    "thread": str | None,
+    "controller": Holder | None,
+})
+Live = TypedDict("Live", {
+    "store": str,
+    "id": str | None,
+    "state": ThreadState,
+    "reason": str | None,
+    "obstacle": str | None,
+    "activity": Activity | None,
+    "job": str | None,
+    "directory": str | None,
+    "run": LiveRun | None,
+})
+Inventory = TypedDict("Inventory", {
+    "nowMs": float,
+    "account": str,
+    "home": str,
+    "stores": list[ListedSite],
+    "live": list[Live],
+    "warnings": list[HostWarning],
+})
+ThreadsChangesReply: TypeAlias = Inventory
+ThreadsFind = TypedDict("ThreadsFind", {
+    "id": str,
+    "storeKey": str | None,
+})
+Match = TypedDict("Match", {
+    "site": Site,
+    "summary": Summary | None,
+    "live": Live,
+})
+ThreadsFindReply = TypedDict("ThreadsFindReply", {
+    "account": str,
+    "matches": list[Match],
+    "former": list[TrashEntry],
+})
+ThreadsLog: TypeAlias = ThreadAddress
+Event = TypedDict("Event", {
+    "ms": float,
+    "action": str,
+    "client": str | None,
+    "run": str | None,
+    "detail": str | None,
+})
+ThreadsLogReply = TypedDict("ThreadsLogReply", {
+    "events": list[Event],
+})
+TranscriptDigest = TypedDict("TranscriptDigest", {
+    "storeKey": str,
+    "id": str,
+    "last": int,
+    "subagents": bool,
+})
+SentEntry = TypedDict("SentEntry", {
+    "kind": Literal["prompt", "message", "tool_call", "tool_result"],
+    "text": str,
+    "at_ms": float | None,
+    "model": str | None,
+    "tool": str | None,
+    "call": str | None,
+    "failed": bool,
+    "files": list[str],
+})
+Subagent = TypedDict("Subagent", {
+    "id": str,
+    "parent": str,
+    "title": str | None,
+})
+TranscriptDigestReply = TypedDict("TranscriptDigestReply", {
+    "model": str | None,
+    "files": list[str],
+    "forkedFrom": str | None,
+    "length": int,
+    "last": list[SentEntry],
+    "subagents": list[Subagent],
+})
+TranscriptEntries = TypedDict("TranscriptEntries", {
+    "storeKey": str,
+    "id": str,
+    "skip": int,
+    "follow": bool,
+})
+TranscriptEntriesReply: TypeAlias = Nothing
+TranscriptChanges = TypedDict("TranscriptChanges", {
+    "threads": list[tuple[str, str, dict[str, Any] | None]],
+    "text": bool,
+})
+TranscriptChangesReply: TypeAlias = Nothing
+TrashPreview: TypeAlias = ThreadAddress
+PreviewFile = TypedDict("PreviewFile", {
+    "path": str,
+    "bytes": float,
+})
+PreviewRows = TypedDict("PreviewRows", {
+    "database": str,
+    "table": str,
+    "count": int,
+})
+Preview = TypedDict("Preview", {
+    "files": list[PreviewFile],
+    "moreFiles": int,
+    "rows": list[PreviewRows],
+    "subagents": list[str],
+    "dependants": list[str],
+    "remains": list[str],
+})
+TrashPreviewReply: TypeAlias = Preview
+TrashDelete = TypedDict("TrashDelete", {
+    "storeKey": str,
+    "id": str,
+    "key": str,
+    "client": Client,
+    "assumeStopped": bool,
+})
+TrashDeleteReply: TypeAlias = TrashEntry
+TrashEntries: TypeAlias = Nothing
+TrashEntriesReply = TypedDict("TrashEntriesReply", {
+    "account": str,
+    "nowMs": float,
+    "entries": list[TrashEntry],
+})
+TrashRestore = TypedDict("TrashRestore", {
+    "entry": str,
+    "client": Client,
+    "copy": bool,
+    "assumeLost": bool,
+})
+TrashRestoreReply: TypeAlias = TrashEntry
+TrashPurge = TypedDict("TrashPurge", {
+    "entry": str,
+    "client": Client,
+})
+TrashPurgeReply: TypeAlias = TrashEntry

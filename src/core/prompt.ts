@@ -1,0 +1,14 @@
+export const PROMPT_STATES = ["parked", "sending", "sent", "done", "failed", "doubt", "cancelled"] as const;
+
+/** It may travel as one argument of a command, which Linux limits to 128 KiB. */
+export const MAX_PROMPT_BYTES = 120_000;
+
+/** A prompt that was sent to a thread, as `send --json` prints it. */
+export interface Prompt {
+  id: string;
+  /** `doubt`: its delivery was cut off, and it may or may not have arrived. It is never sent again. */
+  state: (typeof PROMPT_STATES)[number];
+  text: string;
+  client: string;
+  createdAt: string;
+}

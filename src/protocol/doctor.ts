@@ -1,0 +1,18 @@
+import * as z from "zod";
+import type { Requests } from "./request.js";
+import { remedy, word } from "./values.js";
+
+/** A `note` is about something optional. */
+export const checkStatus = z.enum(["ok", "note", "warning", "fault"]);
+
+export const check = z.object({
+  name: z.string().max(64),
+  status: checkStatus,
+  detail: z.string().max(8000),
+  remedy: remedy.nullable(),
+});
+
+export const requests = {
+  /** `harnesses` maps each name to its program. */
+  examine: { params: z.object({ harnesses: z.record(word, word) }), reply: z.array(check).max(200) },
+} satisfies Requests;

@@ -1,0 +1,43 @@
+import * as z from "zod";
+import type { Requests } from "./request.js";
+import { trashEntry } from "./trash.js";
+import { hostWarning, listed, live, maybeText, site, summary, text, threadAddress, time, word } from "./values.js";
+
+/** `blind` is why none of its threads can be known to be free. */
+export const listedSite = site.extend({ blind: maybeText });
+
+export const inventory = z.object({
+  nowMs: time,
+  account: text,
+  home: text,
+  stores: z.array(listedSite),
+  live: z.array(live),
+  warnings: z.array(hostWarning),
+});
+export type Inventory = z.infer<typeof inventory>;
+
+const change = z.union([listed, z.object({ store: word, id: word, gone: z.literal(true) })]);
+export type Change = z.infer<typeof change>;
+
+/** With `complete`, the changes before it were all the host's threads. */
+const progress = z.object({ cursor: word, complete: z.boolean() });
+export type Progress = z.infer<typeof progress>;
+
+export const match = z.object({ site, summary: summary.nullable(), live });
+export type Match = z.infer<typeof match>;
+
+export const event = z.object({ ms: time, action: text, client: maybeText, run: maybeText, detail: maybeText });
+
+export const requests = {
+  changes: {
+    params: z.object({ cursor: word.nullable() }),
+    reply: inventory,
+    // The last line is the progress. Compiled, the rows are checked in half the time.
+    stream: z.union([progress, z.lazy(() => z.compile(z.array(change)))]),
+  },
+  find: {
+    params: z.object({ id: word, storeKey: word.nullable() }),
+    reply: z.object({ account: text, matches: z.array(match), former: z.array(trashEntry) }),
+  },
+  log: { params: threadAddress, reply: z.object({ events: z.array(event) }) },
+} satisfies Requests;

@@ -1,0 +1,50 @@
+import { hostname } from "node:os";
+import * as z from "zod";
+import type { Requests } from "./request.js";
+import { client, nothing, site, summary, text, threadAddress, time, word } from "./values.js";
+
+export const moveId = z.string().regex(/^t[0-9a-f]{16}$/);
+
+/** The other end of a move. `host` is the name by which the moving client knew it, so it is shown and never dialled. */
+export const peer = z.object({
+  host: word.transform((name) => (name === hostname() ? "local" : name)),
+  sandbox: word.nullable(),
+  /** The store's key. */
+  store: z.string().regex(/^[0-9a-f]{10}$/),
+});
+export type Peer = z.infer<typeof peer>;
+
+/** An entry of a host's ledger, with the move that it is one side of, if any. */
+export const trashEntry = z.object({
+  id: word,
+  state: word,
+  ms: time,
+  client: word,
+  site,
+  summary,
+  remains: z.array(text),
+  bytes: z.number(),
+  move: z.object({ id: moveId, peer, committed: z.boolean(), abandoned: z.boolean().default(false) }).nullable(),
+});
+export type TrashEntry = z.infer<typeof trashEntry>;
+
+export const previewFile = z.object({ path: text, bytes: z.number() });
+export const previewRows = z.object({ database: text, table: text, count: z.int() });
+
+export const preview = z.object({
+  files: z.array(previewFile),
+  moreFiles: z.int(),
+  rows: z.array(previewRows),
+  subagents: z.array(word),
+  dependants: z.array(word),
+  remains: z.array(text),
+});
+export type Preview = z.infer<typeof preview>;
+
+export const requests = {
+  preview: { params: threadAddress, reply: preview },
+  delete: { params: threadAddress.extend({ key: word, client, assumeStopped: z.boolean() }), reply: trashEntry },
+  entries: { params: nothing, reply: z.object({ account: text, nowMs: time, entries: z.array(trashEntry) }) },
+  restore: { params: z.object({ entry: word, client, copy: z.boolean(), assumeLost: z.boolean() }), reply: trashEntry },
+  purge: { params: z.object({ entry: word, client }), reply: trashEntry },
+} satisfies Requests;
