@@ -1,26 +1,13 @@
 #!/usr/bin/env node
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { Command, CommanderError, Option } from "commander";
-import { parseDurationMs } from "../core/duration.js";
+import { CommanderError } from "commander";
 import { exitStatuses, MooringError, toMooringError } from "../core/errors.js";
-import { packageRoot } from "../core/package-root.js";
 import { errorDocument, noteError } from "./print/outcome.js";
 import { Output } from "./print/output.js";
-import { COMMAND_GROUPS, COMMAND_NAMES } from "./startup/command-names.js";
+import { buildProgram } from "./program.js";
 
 const VALUE_OPTIONS = ["--ssh-config", "--transport", "--connect-timeout"];
 /** With no command these go to `ls`, so the word after one is no command either. */
 const LIST_VALUE_OPTIONS = ["--harness", "--dir", "--since", "--limit"];
-
-const EXAMPLES = `
-With no command: the picker, or without a terminal, ls.
-
-Examples:
-  mooring host add vm1
-  mooring ls
-  mooring resume 9c3b4aa5
-  mooring resume --help`;
 
 async function run(args: string[]): Promise<void> {
   const takesValue = [...VALUE_OPTIONS, ...LIST_VALUE_OPTIONS];
@@ -40,31 +27,6 @@ async function defaultCommand(args: string[]): Promise<string> {
   const { canPick } = await import("../terminal/tty.js");
   const options = args.filter((arg) => arg.startsWith("-")).map((arg) => arg.replace(/=.*/s, ""));
   return canPick() && options.every((option) => VALUE_OPTIONS.includes(option)) ? "resume" : "ls";
-}
-
-async function buildProgram(named: string | undefined): Promise<Command> {
-  const { version } = JSON.parse(readFileSync(join(packageRoot(), "package.json"), "utf8")) as { version: string };
-  const program = new Command("mooring")
-    .description("List, resume, take over and safely delete coding agents' conversations over SSH.")
-    .version(version, "--version")
-    .option("--json", "print one JSON document")
-    .option("--ssh-config <file>", "use this SSH configuration")
-    .addOption(new Option("--transport <name>", "how to reach hosts").choices(["auto", "ssh2", "openssh"]))
-    .option("--connect-timeout <duration>", "give up on a host after this long (default: 10s)", parseDurationMs)
-    .option("--verbose", "say what is happening")
-    .configureHelp({ showGlobalOptions: true })
-    .configureOutput({ outputError: () => {} })
-    .addHelpText("after", EXAMPLES)
-    .exitOverride();
-  // Loading only the command that was named keeps start-up short. Completion describes them all.
-  const only = named !== "completion" && COMMAND_NAMES.find((name) => name === named);
-  for (const [heading, names] of Object.entries(COMMAND_GROUPS)) {
-    for (const name of names.filter((one) => !only || one === only)) {
-      const module: { define(command: Command): void } = await import(`./commands/${name}.ts`);
-      module.define(program.command(name).helpGroup(heading));
-    }
-  }
-  return program;
 }
 
 function report(thrown: unknown, args: string[]): number {
