@@ -122,7 +122,7 @@ class Store:
     variables: ClassVar[tuple[str, ...]]  # The environment variables that choose the store.
     refuses_second_writer: ClassVar[bool] = False
     shows_threads: ClassVar[bool] = True  # Its evidence tells which threads a process has open.
-    reads_in_forks: ClassVar[bool] = False  # Its `summarise` meets the terms of `forks.share_out`.
+    reads_in_forks: ClassVar[bool] = False  # Once it has read one thread, it meets the terms of `forks.share_out`.
     login_file: ClassVar[LoginFile | None] = None
     session_variables: ClassVar[tuple[str, ...]] = ()  # It sets them for its children, and a run must not inherit them.
 
@@ -169,6 +169,14 @@ class Store:
         way), it starts with `Restart` and yields everything. A subagent is a thread of its own, and is not included.
         """
         raise NotImplementedError
+
+    def count(self, thread: str, sighting: Sighting, cursor: Json | None) -> Iterator[Item]:
+        """`read`, but it may leave out the entries; worth overriding where that is quicker. Its cursors are its own."""
+        return self.read(thread, sighting, cursor)
+
+    def skim(self, thread: str, sighting: Sighting) -> Iterator[Item]:
+        """At least the entries, names and damage that `read` gives, in any order; worth overriding if quicker."""
+        return self.read(thread, sighting, None)
 
     def evidence(self, table: ProcessTable) -> Evidence:
         """Who has which threads of this store open, whoever started them."""

@@ -29,9 +29,6 @@ class Records:
         self._offsets.append(offset)
         self._clings.append(clings)
 
-    def has(self, record: str) -> bool:
-        return hash(record) in self._ids
-
     def branch(self, leaf: str, after: str | None = None) -> Iterator[tuple[int, bool]] | None:
         """Each record's offset, and whether it leads to `leaf`.
 

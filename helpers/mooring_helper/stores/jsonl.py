@@ -4,21 +4,32 @@ from __future__ import annotations
 
 import os
 import re
+from io import BytesIO
 from typing import BinaryIO, Iterator
 
 from ..base.documents import Json, parse_object
+from .torn import salvage
+from .transcript import Damage
 
 WINDOW = 64 << 10
 MAX_LINE = 1 << 20  # A longer line has its long strings cut.
 MAX_STRING = 128 << 10
 MAX_SHRUNK = 4 << 20  # A line that is still longer is skipped.
+MAX_HEAD_LINE = 128 << 20  # How far `head` follows a line beyond its window.
+MAX_DAMAGE = 100
 CUT_MARK = b" [\\u2026]"
 PROOF_BYTES = 2048
 
 
-def head(file: BinaryIO, limit: int = WINDOW) -> Iterator[Json]:
-    """The records that lie wholly in the first `limit` bytes."""
-    return filter(None, map(parse_object, os.pread(file.fileno(), limit, 0).split(b"\n")))
+def head(file: BinaryIO, limit: int = WINDOW, needle: bytes = b"") -> Iterator[Json]:
+    """The records that start in the first `limit` bytes, however long they are, and whose line holds `needle`."""
+    offset = 0
+    for line, end in lines(file, 0, MAX_HEAD_LINE):
+        if needle in line:
+            yield from (record for record, _ in parse_line(line, offset, end))
+        offset = end
+        if offset >= limit:
+            return
 
 
 def tail(file: BinaryIO, limit: int = WINDOW) -> Iterator[Json]:
@@ -51,17 +62,22 @@ def last_with(data: bytes, needle: bytes) -> Iterator[Json]:
 def _record_around(data: bytes, at: int) -> tuple[int, int, Json | None]:
     start, end = data.rfind(b"\n", 0, at) + 1, data.find(b"\n", at)
     end = len(data) if end < 0 else end
-    return start, end, parse_object(data[start:end])
+    line = data[start:end]
+    record = parse_object(line)
+    if record is None and end < len(data) and (start or line.startswith(b'{"')):  # Else a window has cut it.
+        record = next((one for one, _ in reversed(salvage(line))), None)
+    return start, end, record
 
 
 def mentions(file: BinaryIO, needle: bytes) -> bool:
     return any(needle in line for line, _ in lines(file))
 
 
-def lines(file: BinaryIO, start: int = 0) -> Iterator[tuple[bytes, int]]:
+def lines(file: BinaryIO, start: int = 0, max_line: float = float("inf")) -> Iterator[tuple[bytes, int]]:
     """Each line from offset `start`, with the offset after it. A last line that is still being written is left out.
 
-    A line over MAX_LINE comes with its long strings cut, so that it still parses. A pipe must stand at `start`.
+    A line over MAX_LINE comes with its long strings cut, so that it still parses. One over `max_line` ends the
+    reading. A pipe must stand at `start`.
     """
     if file.seekable():
         file.seek(start)
@@ -70,22 +86,58 @@ def lines(file: BinaryIO, start: int = 0) -> Iterator[tuple[bytes, int]]:
         line = file.readline(MAX_LINE)
         size, ended = len(line), line.endswith(b"\n")
         if size == MAX_LINE and not ended:
-            line, size, ended = _shrink(line, file)
+            line, size, ended = _shrink(line, file, max_line)
         if not ended and parse_object(line) is None:
             return
         offset += size
         yield line, offset
 
 
-def records(file: BinaryIO, start: int = 0) -> Iterator[tuple[Json, int]]:
-    """`lines`, parsed. Whatever is no JSON object is skipped."""
+def sweep(file: BinaryIO, start: int = 0) -> Iterator[tuple[bytes, int]]:
+    """`lines`, several times as fast, for a regular file that is read to its end."""
+    offset, size = start, os.fstat(file.fileno()).st_size
+    while offset < size:
+        block_at = offset
+        for line in BytesIO(os.pread(file.fileno(), min(size - offset, MAX_LINE), offset)):
+            if line[-1] == 10:
+                offset += len(line)
+                yield line, offset
+        if offset == block_at:  # A long line, or the last.
+            found = next(lines(file, offset), None)
+            if found is None:
+                return
+            offset = found[1]
+            yield found
+
+
+def records(file: BinaryIO, start: int = 0, damage: list[Damage] | None = None) -> Iterator[tuple[Json, int]]:
+    """`lines`, each through `parse_line`."""
+    offset = start
     for line, end in lines(file, start):
-        record = parse_object(line)
-        if record is not None:
-            yield record, end
+        yield from parse_line(line, offset, end, damage)
+        offset = end
 
 
-def _shrink(chunk: bytes, file: BinaryIO) -> tuple[bytes, int, bool]:
+def record_at(file: BinaryIO, offset: int) -> Json:
+    return next((record for record, _ in records(file, offset)), {})
+
+
+def parse_line(line: bytes, start: int, end: int, damage: list[Damage] | None = None) -> list[tuple[Json, int]]:
+    """The whole records on a line, each with the offset after it. A line that is not just one is added to `damage`."""
+    record = parse_object(line)
+    if record is not None:
+        return [(record, end)]
+    if line.isspace():
+        return []
+    if damage is not None and len(damage) < MAX_DAMAGE:
+        damage.append(Damage(f"byte {start}"))
+    found = [(record, start + after) for record, after in salvage(line)]
+    # Within a line that was shrunk, positions are no offsets.
+    before_last = found[:-1] if len(line) == end - start else []
+    return [*before_last, (found[-1][0], end)] if found else []
+
+
+def _shrink(chunk: bytes, file: BinaryIO, limit: float) -> tuple[bytes, int, bool]:
     """The rest of a line that starts with `chunk`: its shortened text, its true size, and whether it has ended."""
     kept = bytearray()
     size = 0
@@ -111,7 +163,7 @@ def _shrink(chunk: bytes, file: BinaryIO) -> tuple[bytes, int, bool]:
             at = end + 1
         if chunk.endswith(b"\n"):
             break
-        chunk = file.readline(MAX_LINE)
+        chunk = file.readline(MAX_LINE) if size < limit else b""
     return b"" if len(kept) > MAX_SHRUNK else bytes(kept), size, bool(chunk)
 
 

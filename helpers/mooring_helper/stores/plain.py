@@ -9,6 +9,7 @@ from typing import ClassVar, Iterable
 from ..base.documents import Json, parse_object
 from ..base.errors import Refusal
 from ..system.processes import Process, ProcessTable
+from . import folders, jsonl
 from .argv import program
 from .base import Doubt, Sighting, Store
 
@@ -36,9 +37,9 @@ class PlainStore(Store):
     def open_folders(self, process: Process, parent: str, file: str) -> list[str]:
         """The threads' folders in which a process has a file open, last written first. Both names are patterns."""
         pattern = re.compile(f"({re.escape(self.tree.real_path(self.path))}/{parent}/{ID.pattern})/{file}")
-        folders = {found.group(1) for found in map(pattern.fullmatch, process.open_files.values()) if found}
-        written = {each: [file.st_mtime_ns for file in self.entries(each, []).values()] for each in folders}
-        return sorted(folders, key=lambda each: max(written[each], default=0), reverse=True)
+        opened = {found.group(1) for found in map(pattern.fullmatch, process.open_files.values()) if found}
+        written = {each: [file.st_mtime_ns for file in self.entries(each, []).values()] for each in opened}
+        return sorted(opened, key=lambda each: max(written[each], default=0), reverse=True)
 
     def doubt(self, process: Process) -> Doubt:
         reason = f"{self.label} (pid {process.pid}) does not show which thread it has open, and this one has changed"
@@ -61,11 +62,7 @@ class PlainStore(Store):
         return seen
 
     def entries(self, folder: str, warnings: list[str]) -> dict[str, os.stat_result]:
-        try:
-            return self.tree.scan(folder)
-        except OSError as error:
-            warnings.append(f"{folder} cannot be read: {error.strerror}")
-            return {}
+        return folders.entries(self.tree, folder, warnings)
 
     def document(self, path: str) -> Json:
         """A small JSON file; empty if it is missing or damaged."""
@@ -76,6 +73,14 @@ class PlainStore(Store):
             return self.tree.read(path, limit)
         except OSError:
             return b""
+
+    def first_record(self, path: str, needle: bytes) -> Json | None:
+        """The first record near the start of a JSON Lines file whose line holds `needle`, however long it is."""
+        try:
+            with self.tree.open(path) as file:
+                return next(jsonl.head(file, MAX_DOCUMENT, needle), None)
+        except OSError:
+            return None
 
     def existing(self, *paths: str) -> list[str]:
         return [path for path in paths if self.tree.stat(path)]

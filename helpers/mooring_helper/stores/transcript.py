@@ -49,6 +49,18 @@ class Origin(NamedTuple):
     forked_from: str
 
 
+class Name(NamedTuple):
+    """The name that a person last gave the thread, for a store whose summary can miss it. None takes it away."""
+
+    title: str | None
+
+
+class Damage(NamedTuple):
+    """A record that could not be read."""
+
+    place: str  # Such as "byte 812".
+
+
 class Restart(NamedTuple):
     """The cursor no longer fits: forget what came before, since the whole thread follows."""
 
@@ -59,4 +71,4 @@ class Cursor(NamedTuple):
     value: Json
 
 
-Item = Union[Entry, Spend, Bill, Origin, Restart, Cursor]
+Item = Union[Entry, Spend, Bill, Origin, Name, Damage, Restart, Cursor]

@@ -12,6 +12,7 @@ from ..base.documents import Json
 UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 MAX_TITLE = 200
 MAX_NAME = 4096
+MIN_UNIQUE_ID = 20  # Providers' ids for replies are long and random. Some gateways give all one short id, or none.
 MAX_TIME_MS = 253_402_300_799_000  # The end of the year 9999.
 
 

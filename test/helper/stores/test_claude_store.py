@@ -67,7 +67,7 @@ class Reading(ClaudeCase):
         second = self.read(ONE, first)
         self.assertIsInstance(second[0], Restart)
         self.assertEqual(said(second), ["one", "reply", "redone"])
-        self.assertEqual([item.key for item in second if isinstance(item, Spend)], ["msg-b", "msg-d"])
+        self.assertEqual([item.key for item in second if isinstance(item, Spend)], ["msg-b:b", "msg-d:d"])
 
     def test_after_two_writers_the_branch_is_that_of_the_one_that_left_last(self) -> None:
         self.add(user("c", "b", "left"), user("d", "b", "right"))

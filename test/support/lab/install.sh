@@ -1,5 +1,5 @@
 #!/bin/bash
-# install.sh        installs everything that packages/ describes
+# install.sh        installs everything that packages/ describes, except in folders with a file `on-demand`
 # install.sh NAME   installs packages/NAME and prints where it is
 #
 # A folder of packages/ may hold debian.txt, conda.txt, package.json, commit.txt (a commit of this repository, which is
@@ -78,7 +78,7 @@ fi
 
 jobs=()
 for folder in "$packages"/*/; do
-  [ -e "$folder/debian.txt" ] || { install_folder "$(basename "$folder")" >/dev/null & jobs+=($!); }
+  [ -e "$folder/debian.txt" ] || [ -e "$folder/on-demand" ] || { install_folder "$(basename "$folder")" >/dev/null & jobs+=($!); }
 done
 install_debian "$packages"/*/debian.txt >&2
 for list in "$packages"/*/debian.txt; do

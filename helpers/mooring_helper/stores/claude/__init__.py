@@ -39,7 +39,19 @@ class ClaudeStore(Store):
         from . import conversation
 
         with self.tree.open(layout.transcript_of(sighting).path) as file:
-            yield from conversation.read(file, cursor, is_subagent=layout.is_subagent(thread))
+            yield from conversation.read(file, cursor, thread)
+
+    def count(self, thread: str, sighting: Sighting, cursor: Json | None) -> Iterator[Item]:
+        from . import conversation
+
+        with self.tree.open(layout.transcript_of(sighting).path) as file:
+            yield from conversation.count(file, cursor, thread)
+
+    def skim(self, thread: str, sighting: Sighting) -> Iterator[Item]:
+        from . import conversation
+
+        with self.tree.open(layout.transcript_of(sighting).path) as file:
+            yield from conversation.skim(file)
 
     def evidence(self, table: ProcessTable) -> Evidence:
         return writers.evidence(self, table)

@@ -26,6 +26,7 @@ def footprint(store: Store, thread: str) -> Footprint:
         raise Refusal("not_found", f"{store.path} has no thread {thread}.")
     transcripts = [layout.transcript_of(family[thread]).path for family in copies]
     folders = [path[:-6] for path in transcripts] + [f"{store.path}/{folder}/{thread}" for folder in BY_THREAD]
+    transcripts += [path for family in copies for path in layout.flat_subagents(family)]
     threads = list(dict.fromkeys(member for family in copies for member in family))
     remains = []
     with suppress(OSError), store.tree.open(f"{store.path}/history.jsonl") as history:
@@ -52,7 +53,7 @@ def adapt(store: Store, parcel: Parcel, thread: str, directory: str) -> Parcel:
     destinations: list[str | None] = []
     for number, path in enumerate(parcel.paths):
         above, folder, name = f"//{path}".split("/")[-3:]
-        if above == "projects" and name in (thread, f"{thread}.jsonl"):
+        if above == "projects" and (name in (thread, f"{thread}.jsonl") or layout.AGENT_FILE.fullmatch(name)):
             destination: str | None = f"{project}/{name}"
         else:
             destination = f"{store.path}/{folder}/{thread}" if folder in TRAVELLING and name == thread else None

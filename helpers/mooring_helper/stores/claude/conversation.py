@@ -5,24 +5,26 @@ from __future__ import annotations
 import json
 from typing import BinaryIO, Iterator
 
-from ...base.documents import Json, parse_object
+from ...base.documents import Json
 from .. import jsonl, values
 from ..branch import Records
-from ..transcript import Bill, Cursor, Entry, Item, Origin, Restart, Spend
-from ..values import count, dig, name, objects
-from .records import outline, typed_text
+from ..transcript import Cursor, Damage, Entry, Item, Name, Origin, Restart
+from ..values import dig, name, objects
+from .layout import is_subagent
+from .records import is_bulk, links_of_bulk, model_of, typed_text
+from .tally import Tally
 
 NO_CONTENT = -1
 MAX_KEPT_BYTES = 4 << 20
 EDITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 
 
-def read(file: BinaryIO, cursor: Json | None, is_subagent: bool) -> Iterator[Item]:
+def read(file: BinaryIO, cursor: Json | None, thread: str) -> Iterator[Item]:
     start = jsonl.reopen(file, dig(cursor, "mark"))
-    survey = _Survey(file, start, (cursor or {}) if start else {}, is_subagent)
+    survey = _Survey(file, start, (cursor or {}) if start else {}, thread)
     branch = survey.branch()
     if branch is None:
-        start, survey = 0, _Survey(file, 0, {}, is_subagent)
+        start, survey = 0, _Survey(file, 0, {}, thread)
         branch = survey.branch()
     if cursor and not start:
         yield Restart()
@@ -30,100 +32,130 @@ def read(file: BinaryIO, cursor: Json | None, is_subagent: bool) -> Iterator[Ite
         yield Origin(survey.forked_from)
     for offset, on_branch in branch or ():
         if offset != NO_CONTENT:
-            record = survey.kept.pop(offset, None) or _record_at(file, offset)
-            yield from _spends(record)
-            if on_branch:
+            record = survey.kept.pop(offset, None) or jsonl.record_at(file, offset)
+            yield from survey.tally.spends(record)
+            if on_branch and offset not in survey.repeats:
                 yield from _entries(record)
-    yield from survey.bills.values()
-    place = {"leaf": survey.leaf, "message": survey.message, "last_ms": survey.last_ms}
+    yield from survey.tally.totals()
+    yield from survey.damage
+    place = {"leaf": survey.leaf, "message": survey.message, **survey.tally.place()}
     yield Cursor({"mark": jsonl.bookmark(file, survey.end), **place})
 
 
-def _record_at(file: BinaryIO, offset: int) -> Json:
-    return parse_object(next(jsonl.lines(file, offset), (b"", 0))[0]) or {}
+def count(file: BinaryIO, cursor: Json | None, thread: str) -> Iterator[Item]:
+    """`read` without the entries. It needs no tree, and parses few lines."""
+    end = jsonl.reopen(file, dig(cursor, "mark"))
+    if cursor and not end:
+        yield Restart()
+    tally = Tally((cursor or {}) if end else {}, thread)
+    damage: list[Damage] = []
+    passed = b""  # The last message record that was not parsed. It dates a bill that follows.
+    for line, after in jsonl.sweep(file, end):
+        offset, end = end, after
+        if is_bulk(line):
+            continue
+        if b'"usage"' in line or not line.endswith(b"}\n"):
+            passed = b""
+        elif b'"cost-state"' not in line and b'"custom-title"' not in line:
+            passed = line if b'"uuid"' in line and b'"attachment"' not in line else passed
+            continue
+        for record, _ in [*jsonl.parse_line(passed or b"\n", 0, 0), *jsonl.parse_line(line, offset, end, damage)]:
+            tally.note(record)
+            yield from tally.spends(record)
+        passed = b""
+    for record, _ in jsonl.parse_line(passed or b"\n", 0, 0):
+        tally.note(record)
+    yield from tally.totals()
+    yield from damage
+    yield Cursor({"mark": jsonl.bookmark(file, end), **tally.place()})
+
+
+def skim(file: BinaryIO) -> Iterator[Item]:
+    """The entries of every branch, every name and the damage, without the work of finding the tree."""
+    damage: list[Damage] = []
+    offset = 0
+    for line, end in jsonl.sweep(file):
+        for record, _ in () if is_bulk(line) else jsonl.parse_line(line, offset, end, damage):
+            if record.get("type") in ("user", "assistant") or "attachment" in record:
+                yield from _entries(record)
+            elif record.get("type") == "custom-title":
+                yield Name(values.title(record.get("customTitle")))
+        offset = end
+    yield from damage
 
 
 class _Survey:
     """A first pass, which learns the shape of the tree. It keeps the first few megabytes, to spare the second."""
 
-    def __init__(self, file: BinaryIO, start: int, place: Json, is_subagent: bool) -> None:
+    def __init__(self, file: BinaryIO, start: int, place: Json, thread: str) -> None:
         self.records = Records()
+        self.tally = Tally(place, thread)
         self.after = self.leaf = name(place.get("leaf"))
         self.message = name(place.get("message"))
-        self.last_ms = count(place.get("last_ms"))
         self.forked_from: str | None = None
-        self.bills: dict[tuple[str, int], Bill] = {}
         self.kept: dict[int, Json] = {}
+        self.repeats: set[int] = set()  # The offsets of records that were written before.
+        self.damage: list[Damage] = []
         self.end = start
+        self._seen: set[int] = set()
         self._room = MAX_KEPT_BYTES
-        self._is_subagent = is_subagent
+        self._is_subagent = is_subagent(thread)
         self._newest = self.leaf
-        for line, end in jsonl.lines(file, start):
-            self._note(outline(line), self.end, len(line))
-            self.end = end
-        if self.leaf and self.leaf != self.after and not start and not self.records.has(self.leaf):
+        for line, end in jsonl.sweep(file, start):
+            self._note_line(line, end)
+        if self.leaf and self.leaf != self.after and not start and hash(self.leaf) not in self._seen:
             self.leaf = self._newest
 
     def branch(self) -> Iterator[tuple[int, bool]] | None:
         return self.records.branch(self.leaf or "", self.after)
 
+    def _note_line(self, line: bytes, end: int) -> None:
+        links = links_of_bulk(line) if is_bulk(line) else None
+        offset = self.end
+        for record, after in jsonl.parse_line(line, offset, end, self.damage) if links is None else [(links, end)]:
+            self._note(record, offset, len(line))
+            offset = after
+        self.end = end
+
     def _note(self, record: Json, offset: int, size: int) -> None:
-        kind, uuid = record.get("type"), name(record.get("uuid"))
-        if kind == "last-prompt":
+        self.tally.note(record)
+        if record.get("type") == "last-prompt":
             # Each process leaves this behind it, so after two writers it names the branch that is resumed.
             self.leaf = name(record.get("leafUuid")) or self.leaf
-        elif kind == "cost-state" and not record.get("hasUnknownModelCost"):
-            self._note_bills(record)
-        elif uuid:
-            # A compaction starts a new root, and names what came before it only as its logical parent.
-            parent = name(record.get("parentUuid")) or name(record.get("logicalParentUuid"))
-            message = name(dig(record, "message", "id"))
-            parts = objects(dig(record, "message", "content"))
-            clings = bool(message and message == self.message) or any("tool_use_id" in part for part in parts)
-            has_content = kind in ("user", "assistant") or bool(typed_text(record))
-            self.records.add(uuid, parent, offset if has_content else NO_CONTENT, clings)
-            if has_content and size <= self._room:
-                self.kept[offset], self._room = record, self._room - size
-            self.message = message or self.message
-            self.last_ms = max(self.last_ms, values.time_ms(record.get("timestamp")) or 0)
-            self.forked_from = name(dig(record, "forkedFrom", "sessionId")) or self.forked_from
-            if kind != "progress" and (self._is_subagent or not record.get("isSidechain")):
-                self.leaf = self._newest = uuid
+        elif name(record.get("uuid")) or record.get("type") in ("user", "assistant"):
+            self._note_message(record, offset, size)
 
-    def _note_bills(self, record: Json) -> None:
-        since_ms, models = values.time_ms(record.get("startTime")), record.get("modelUsage")
-        costs: dict[str, float] = {}
-        for label, usage in models.items() if isinstance(models, dict) else ():
-            model, cost = label.partition("[")[0], dig(usage, "costUSD")  # "[1m]" marks a context size.
-            if name(model) and isinstance(cost, (int, float)) and 0 < cost < 1e9:
-                costs[model] = costs.get(model, 0) + cost
-        if since_ms:
-            for model, cost in costs.items():
-                self.bills[model, since_ms] = Bill(model, since_ms, max(since_ms, self.last_ms), cost)
+    def _note_message(self, record: Json, offset: int, size: int) -> None:
+        kind, uuid = record.get("type"), name(record.get("uuid"))
+        key, parent = uuid or f"@{offset}", self._parent(record)
+        if hash(key) in self._seen and key != self.leaf:
+            # A compaction writes old records again, and goes on from them. What was said in between still stands.
+            self.repeats.add(offset)
+            parent = self.leaf
+        self._seen.add(hash(key))
+        message = name(dig(record, "message", "id"))
+        parts = objects(dig(record, "message", "content"))
+        clings = not uuid or bool(message and message == self.message) or any("tool_use_id" in part for part in parts)
+        has_content = kind in ("user", "assistant", "progress") or bool(typed_text(record))
+        self.records.add(key, parent, offset if has_content else NO_CONTENT, clings)
+        if has_content and size <= self._room:
+            self.kept[offset], self._room = record, self._room - size
+        self.message = message or self.message
+        self.forked_from = name(dig(record, "forkedFrom", "sessionId")) or self.forked_from
+        if kind != "progress" and (self._is_subagent or not record.get("isSidechain")):
+            self.leaf = self._newest = key
 
-
-def _model(record: Json) -> str | None:
-    model = name(dig(record, "message", "model"))
-    return None if model == "<synthetic>" else model
-
-
-def _spends(record: Json) -> Iterator[Spend]:
-    # Every block of one reply is a record of its own, and repeats the reply's usage.
-    key, usage = name(dig(record, "message", "id")), dig(record, "message", "usage")
-    if record.get("type") == "assistant" and key and isinstance(usage, dict) and _model(record):
-        yield Spend(
-            key,
-            values.time_ms(record.get("timestamp")),
-            _model(record),
-            input=count(usage.get("input_tokens")),
-            output=count(usage.get("output_tokens")),
-            cache_read=count(usage.get("cache_read_input_tokens")),
-            cache_write=count(usage.get("cache_creation_input_tokens")),
-        )
+    def _parent(self, record: Json) -> str | None:
+        # A compaction starts a new root, and names what came before it only as its logical parent.
+        parent = name(record.get("parentUuid")) or name(record.get("logicalParentUuid"))
+        is_unlinked = "parentUuid" not in record or not record.get("uuid") or (self.leaf or "").startswith("@")
+        if record.get("isSidechain") and not self._is_subagent:
+            return parent
+        return parent or (self.leaf if is_unlinked or record.get("subtype") == "compact_boundary" else None)
 
 
 def _entries(record: Json) -> Iterator[Entry]:
-    at_ms, model = values.time_ms(record.get("timestamp")), _model(record)
+    at_ms, model = values.time_ms(record.get("timestamp")), model_of(record)
     content = dig(record, "message", "content")
     for part in [{"type": "text", "text": content}] if isinstance(content, str) else objects(content):
         kind = part.get("type")

@@ -1,4 +1,7 @@
-"""Where Claude Code keeps a thread: `projects/<slug>/<id>.jsonl`, with its side files in `<id>/`."""
+"""Where Claude Code keeps a thread: `projects/<slug>/<id>.jsonl`, with its side files in `<id>/`.
+
+Version 2.0 kept a subagent beside its parent, as `agent-<x>.jsonl`.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +12,7 @@ from typing import Iterator, Mapping, NamedTuple
 
 from ...base.documents import Json, parse_object
 from ...base.tree import Tree
+from .. import folders
 from ..base import MAX_THREADS, Sighting, Store
 from ..values import UUID, count, dig, mtime_ms, stamp
 
@@ -18,6 +22,9 @@ MAX_SIDE_FILE = 1 << 20
 MAX_SUBAGENT_DEPTH = 3
 TITLE_FILE = "custom-title.json"
 ARCHIVE_FILE = "archived.json"
+AGENT_FILE = re.compile(r"agent-([\w-]{1,100})\.jsonl", re.ASCII)
+SESSION_ID = re.compile(rb'"sessionId": ?"(%s)"' % UUID.pattern.encode())
+OWNER_WINDOW = 4096
 
 
 class Transcript(NamedTuple):
@@ -25,7 +32,7 @@ class Transcript(NamedTuple):
     size: int
     retention_days: int
     side_files: Mapping[str, os.stat_result] = {}
-    owner: str | None = None  # For a subagent, the top-level thread in whose folder it lies.
+    owner: str | None = None  # For a subagent, the top-level thread that it belongs to.
 
 
 def transcript_of(sighting: Sighting) -> Transcript:
@@ -67,14 +74,16 @@ def read_document(tree: Tree, path: str) -> Json | None:
 
 def projects(store: Store) -> list[str]:
     root = f"{store.path}/projects"
-    return [f"{root}/{name}" for name, status in store.tree.scan(root).items() if S_ISDIR(status.st_mode)]
+    found = folders.without_aliases(store.tree, root, store.tree.scan(root))
+    return [f"{root}/{name}" for name, status in found.items() if S_ISDIR(status.st_mode)]
 
 
 def scan(store: Store, warnings: list[str]) -> dict[str, Sighting]:
     found: dict[str, Sighting] = {}
     days = _retention_days(store)
     for project in projects(store):
-        for thread, sighting in _sightings(store.tree, project, _list(store.tree, project, warnings), days, warnings):
+        entries = folders.entries(store.tree, project, warnings)
+        for thread, sighting in _sightings(store.tree, project, entries, days, warnings):
             if found.setdefault(thread, sighting) is not sighting:
                 older, found[thread] = sorted((found[thread], sighting), key=lambda one: one.changed_ms)
                 warnings.append(f"{transcript_of(older).path} is hidden by a newer transcript with the same id")
@@ -86,11 +95,22 @@ def scan(store: Store, warnings: list[str]) -> dict[str, Sighting]:
 def sight(store: Store, thread: str) -> Sighting | None:
     if is_subagent(thread):
         return scan(store, []).get(thread)
-    return max((copy[thread] for copy in copies(store, thread)), key=lambda one: one.changed_ms, default=None)
+    families = _families(store, thread, with_flat=False)
+    return max((family[thread] for family in families), key=lambda one: one.changed_ms, default=None)
 
 
 def copies(store: Store, thread: str) -> Iterator[dict[str, Sighting]]:
     """A top-level thread with its subagents, once for each project that has a transcript of that id."""
+    return _families(store, thread, with_flat=True)
+
+
+def flat_subagents(family: dict[str, Sighting]) -> list[str]:
+    """The transcripts of one of the `copies` that lie beside the thread's own, and so not in its folder."""
+    transcripts = [transcript_of(sighting) for sighting in family.values()]
+    return [one.path for one in transcripts if one.owner and f"/{one.owner}/subagents/" not in one.path]
+
+
+def _families(store: Store, thread: str, with_flat: bool) -> Iterator[dict[str, Sighting]]:
     days = _retention_days(store)
     for project in projects(store) if UUID.fullmatch(thread) else ():
         try:
@@ -98,9 +118,12 @@ def copies(store: Store, thread: str) -> Iterator[dict[str, Sighting]]:
         except PermissionError:
             continue
         entries = {name: status for name, status in looks.items() if status}
-        family = dict(_sightings(store.tree, project, entries, days, []))
-        if family:
-            yield family
+        if with_flat and entries:
+            entries.update(pair for pair in store.tree.scan(project).items() if AGENT_FILE.fullmatch(pair[0]))
+        found = _sightings(store.tree, project, entries, days, [])
+        family = {member: seen for member, seen in found if thread in (member, transcript_of(seen).owner)}
+        if thread in family:
+            yield {thread: family[thread], **family}
 
 
 def _retention_days(store: Store) -> int:
@@ -108,38 +131,59 @@ def _retention_days(store: Store) -> int:
     return count(dig(settings, "cleanupPeriodDays")) or DEFAULT_RETENTION_DAYS
 
 
-def _list(tree: Tree, folder: str, warnings: list[str]) -> dict[str, os.stat_result]:
-    try:
-        return tree.scan(folder)
-    except OSError as error:
-        warnings.append(f"{folder} cannot be read: {error.strerror}")
-        return {}
-
-
 def _sightings(
     tree: Tree, project: str, entries: dict[str, os.stat_result], days: int, warnings: list[str]
 ) -> Iterator[tuple[str, Sighting]]:
     for name, status in entries.items():
-        thread = name[:-6]
-        if not name.endswith(".jsonl") or not UUID.fullmatch(thread):
-            continue
-        path = f"{project}/{name}"
-        if not S_ISREG(status.st_mode):
+        path, thread = f"{project}/{name}", name[:-6]
+        if not name.endswith(".jsonl"):
+            # Claude's sweep can take a transcript and leave its subagents.
+            if f"{name}.jsonl" not in entries and UUID.fullmatch(name):
+                yield from _subagents(tree, f"{path}/subagents", name, warnings, MAX_SUBAGENT_DEPTH)
+        elif not S_ISREG(status.st_mode):
             warnings.append(f"{path} is not a regular file")
-            continue
-        mark = f"{stamp(status)}/{days}"
-        side = _list(tree, path[:-6], warnings) if thread in entries else {}
-        if side:
-            mark += stamp(None, side.get(TITLE_FILE), side.get(ARCHIVE_FILE))
-        yield thread, Sighting(mark, mtime_ms(status), Transcript(path, status.st_size, days, side))
-        if "subagents" in side:
-            yield from _subagents(tree, f"{path[:-6]}/subagents", thread, warnings, MAX_SUBAGENT_DEPTH)
+        elif UUID.fullmatch(thread):
+            mark = f"{stamp(status)}/{days}"
+            side = folders.entries(tree, path[:-6], warnings) if thread in entries else {}
+            if side:
+                mark += stamp(None, side.get(TITLE_FILE), side.get(ARCHIVE_FILE))
+            yield thread, Sighting(mark, mtime_ms(status), Transcript(path, status.st_size, days, side))
+            if "subagents" in side:
+                yield from _subagents(tree, f"{path[:-6]}/subagents", thread, warnings, MAX_SUBAGENT_DEPTH)
+        elif status.st_size:
+            yield from _flat_subagent(tree, path, status, warnings)
+
+
+def _flat_subagent(
+    tree: Tree, path: str, status: os.stat_result, warnings: list[str]
+) -> Iterator[tuple[str, Sighting]]:
+    agent = AGENT_FILE.fullmatch(os.path.basename(path))
+    try:
+        owner = _owner(tree, path, status.st_size) if agent else None
+    except OSError as error:
+        warnings.append(f"{path} cannot be read: {error.strerror}")
+        return
+    if agent and owner:
+        transcript = Transcript(path, status.st_size, 0, owner=owner)
+        yield subagent_id(owner, agent[1]), Sighting(stamp(status), mtime_ms(status), transcript)
+    else:
+        warnings.append(f"{path} is left out, since it is named after no thread and is no thread's subagent")
+
+
+def _owner(tree: Tree, path: str, size: int) -> str | None:
+    """Each record names it: near its start in some versions, and near its end in others."""
+    fd = tree.open_fd(path)
+    try:
+        windows = (os.pread(fd, OWNER_WINDOW, at) for at in (0, max(0, size - OWNER_WINDOW)))
+        return next((found[1].decode() for found in map(SESSION_ID.search, windows) if found), None)
+    finally:
+        os.close(fd)
 
 
 def _subagents(tree: Tree, folder: str, owner: str, warnings: list[str], depth: int) -> Iterator[tuple[str, Sighting]]:
-    entries = _list(tree, folder, warnings)
+    entries = folders.entries(tree, folder, warnings)
     for name, status in entries.items():
-        agent = re.fullmatch(r"agent-([\w-]{1,100})\.jsonl", name, re.ASCII)
+        agent = AGENT_FILE.fullmatch(name)
         if agent and S_ISREG(status.st_mode):
             mark = stamp(status, entries.get(f"{name[:-6]}.meta.json"))
             transcript = Transcript(f"{folder}/{name}", status.st_size, 0, owner=owner)

@@ -5,12 +5,15 @@ from __future__ import annotations
 import re
 
 from ...base.documents import Json, parse_object
-from ..values import dig, objects
+from ..values import dig, name, objects
+from ..wrappers import Wrappers
 
-INJECTED = re.compile(
-    r"\s*(<(local-command-\w+|system-reminder|task-notification|bash-std(out|err)|ide_\w+|session-start-hook)>"
-    r"|\[Request interrupted by user)"
-)
+CONTEXT = Wrappers(r"local-command-\w+|system-reminder|task-notification|bash-stdout|bash-stderr|ide_\w+|[\w-]+-hook")
+INTERRUPTION = re.compile(r"\s*\[Request interrupted by user[^]\n]*\]\s*")
+ATTACHMENT = b',"attachment":{"type":"'
+# One of these is near the end of every record that matters, in every version.
+MATTERS = re.compile(rb'"(?:cwd|uuid|customTitle|modelUsage)":')
+ENDING = 1000
 
 
 def last_envelope(data: bytes) -> Json | None:
@@ -23,16 +26,33 @@ def last_envelope(data: bytes) -> Json | None:
     return fields if fields and "cwd" in fields and "timestamp" in fields else None
 
 
-def outline(line: bytes) -> Json:
-    """A record, less the injected context and request dumps that make up most of a transcript's bytes."""
+def is_bulk(line: bytes) -> bool:
+    """Whether a line is injected context or a request dump, which make up most of a transcript's bytes.
+
+    Its end must agree with its start, since another record may have been glued to a torn one.
+    """
+    if len(line) < ENDING:
+        return False
     if line.startswith(b'{"type":"api-request'):
+        return not MATTERS.search(line, len(line) - ENDING)
+    at = line.find(ATTACHMENT, 0, 300)
+    if at < 0 or line.startswith(b"queued_command", at + len(ATTACHMENT)):
+        return False
+    return line.rfind(b'"type":"attachment"', -ENDING) > line.rfind(b'{"parentUuid":', -ENDING)
+
+
+def links_of_bulk(line: bytes) -> Json | None:
+    """What the tree needs of a line that `is_bulk`; None if the line has to be parsed for that."""
+    start, found, _ = line[:300].partition(ATTACHMENT)
+    if not found:
         return {}
-    start, found, rest = line[:300].partition(b',"attachment":{"type":"')
-    if found and len(rest) > 20 and not rest.startswith(b"queued_command"):
-        links, envelope = parse_object(start + b"}"), last_envelope(line)
-        if links and envelope:
-            return {**links, **envelope}
-    return parse_object(line) or {}
+    links, envelope = parse_object(start + b"}"), last_envelope(line)
+    return {**links, **envelope, "type": "attachment"} if links and envelope else None
+
+
+def model_of(record: Json) -> str | None:
+    model = name(dig(record, "message", "model"))
+    return None if model == "<synthetic>" else model
 
 
 def typed_text(record: Json) -> str:
@@ -44,14 +64,18 @@ def typed_text(record: Json) -> str:
     else:
         return ""
     parts = [content] if isinstance(content, str) else [_part_text(part) for part in objects(content)]
-    return "\n".join(_as_typed(part) for part in parts if isinstance(part, str) and not INJECTED.match(part))
+    return "\n".join(filter(None, (as_typed(part) for part in parts if isinstance(part, str))))
 
 
 def _part_text(part: Json) -> object:
     return "[image]" if part.get("type") == "image" else part.get("text")
 
 
-def _as_typed(text: str) -> str:
+def as_typed(text: str) -> str:
+    text = CONTEXT.remove(text)
+    interruption = INTERRUPTION.match(text)
+    if interruption:
+        return text[interruption.end() :]
     if text.startswith("<bash-input>"):
         return "!" + _tagged(text, "bash-input")
     if text.startswith(("<command-name>", "<command-message>")):

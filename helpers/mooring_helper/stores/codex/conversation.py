@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Generator, Iterator
 
-from ...base.documents import Json, parse_object
+from ...base.documents import Json
 from ...base.tree import Tree
 from .. import jsonl, values
 from ..base import Store
-from ..transcript import Cursor, Entry, Item, Origin, Restart
+from ..transcript import Cursor, Damage, Entry, Item, Origin, Restart
 from ..values import count, dig, name
 from . import rollouts
 from .listing import Found
@@ -24,7 +24,7 @@ def read(store: Store, thread: Found, cursor: Json | None) -> Iterator[Item]:
         yield Cursor(cursor)
         return
     start = _resume_offset(tree, current, cursor)
-    interpreter = Interpreter(dig(cursor, "state") if start else None)
+    interpreter = Interpreter(dig(cursor, "state") if start else _first_state(tree, thread))
     if not start:
         bases = rollouts.ancestry(tree, current, thread.by_id)
         if cursor:
@@ -36,6 +36,10 @@ def read(store: Store, thread: Found, cursor: Json | None) -> Iterator[Item]:
     else:
         with tree.open(current.path) as file:
             yield Cursor({"mark": jsonl.bookmark(file, end), "state": interpreter.state})
+
+
+def _first_state(tree: Tree, thread: Found) -> Json:
+    return {"source": rollouts.first_source(tree, thread.current, thread.by_id)}
 
 
 def _resume_offset(tree: Tree, current: Rollout, cursor: Json | None) -> int:
@@ -57,7 +61,7 @@ def _history(tree: Tree, thread: Found, bases: list[tuple[Rollout, int]], interp
     on_branch = {thread.current.id, *(rollout.id for rollout, _ in bases)}
     for rollout in thread.own:
         if rollout.id not in on_branch:
-            yield from _read_rollout(tree, rollout, Interpreter(None), 0, 0)
+            yield from _read_rollout(tree, rollout, Interpreter(_first_state(tree, thread)), 0, 0)
 
 
 def _read_rollout(
@@ -66,13 +70,15 @@ def _read_rollout(
     """All spends from `start`, and the entries up to `branch_end`. Returns the offset at which it stopped."""
     undone = set() if start else _undone_turns(tree, rollout)
     end, is_undone = start, False
+    damage: list[Damage] = []
     with rollouts.opened(tree, rollout) as file:
-        for record, end in jsonl.records(file, start):
+        for record, end in jsonl.records(file, start, damage):
             for item in interpreter.items(record):
                 if isinstance(item, Entry) and item.kind == "prompt":
                     is_undone = end in undone
                 if not isinstance(item, Entry) or (end <= branch_end and not is_undone):
                     yield item
+    yield from damage
     return end
 
 
@@ -84,7 +90,8 @@ def _undone_turns(tree: Tree, rollout: Rollout) -> set[int]:
         for line, end in jsonl.lines(file):
             if end == len(line) and rollouts.parse_header(line).get("history_mode") == "paginated":
                 break
-            record = (parse_object(line) or {}) if b'"event_msg"' in line else {}
+            found = jsonl.parse_line(line, 0, end) if b'"event_msg"' in line else []
+            record = found[-1][0] if found else {}
             if prompt_in(record):
                 kept.append(end)
             elif dig(record, "payload", "type") == "thread_rolled_back":

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
-from io import BytesIO
 from typing import Mapping, NamedTuple
 from zlib import crc32
 
@@ -14,7 +13,7 @@ from .. import jsonl, values
 from ..base import Sighting, Store, Summary
 from . import databases, rollouts
 from .databases import ThreadRow
-from .records import prompt_in
+from .records import as_typed, early_directory, prompt_in
 from .rollouts import Rollout
 
 HEAD_BYTES = 1 << 20
@@ -68,18 +67,20 @@ def summarise(store: Store, sighting: Sighting) -> Summary:
     current, own, _, row, name = found(sighting)
     header: Json
     damage = None
-    if row and row.preview:
+    # The preview is cut short, perhaps within what an editor put before the prompt.
+    if row and row.preview and not str(row.preview).lstrip().startswith(("#", "<")):
         source = parse_object(str(row.source).encode()) or row.source
         header = {"cwd": row.cwd, "git": {"branch": row.git_branch}, "source": source, "timestamp": row.created_ms}
         prompt = row.preview
     else:
         header, prompt, damage = _read_head(store, own[0])
+        prompt = prompt or (as_typed(str(row.preview)) if row and row.preview else None)
     source = header.get("source")
     is_subagent = isinstance(source, dict) and "subagent" in source
     updated_ms = min(values.time_ms(row.updated_ms if row else None) or sighting.changed_ms, sighting.changed_ms)
     return Summary(
         title=values.title(name) or values.title(prompt),
-        directory=values.name(row.cwd if row else header.get("cwd")),
+        directory=values.name(row and row.cwd) or values.name(header.get("cwd")),
         branch=values.name(values.dig(header, "git", "branch")),
         created_ms=min(values.time_ms(header.get("timestamp")) or updated_ms, updated_ms),
         updated_ms=updated_ms,
@@ -94,11 +95,18 @@ def summarise(store: Store, sighting: Sighting) -> Summary:
 
 def _read_head(store: Store, rollout: Rollout) -> tuple[Json, str | None, str | None]:
     """The header, the first prompt, and why they could not be read."""
+    header: Json = {}
+    prompt = None
     try:
         with rollouts.opened(store.tree, rollout) as file:
-            head = file.read(HEAD_BYTES)
+            for record in jsonl.head(file, HEAD_BYTES):
+                header = header or rollouts.header_in(record)
+                if header and not header.get("cwd"):
+                    header["cwd"] = early_directory(record)
+                prompt = prompt_in(record)
+                if prompt:
+                    break
     except Refusal as refusal:
         return {}, None, refusal.message
-    header = rollouts.parse_header(BytesIO(head).readline())
-    prompt = next(filter(None, map(prompt_in, jsonl.first_with(head, b'"event_msg"'))), None)
-    return header, prompt, None if header or not head else "its first line is not the header of a Codex thread"
+    is_blank = not rollout.status.st_size
+    return header, prompt, None if header or is_blank else "its first line is not the header of a Codex thread"

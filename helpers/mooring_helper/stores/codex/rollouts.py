@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from stat import S_ISDIR, S_ISREG
 from typing import BinaryIO, Iterator, Mapping, NamedTuple, cast
 
 from ...base.documents import Json, parse_object
 from ...base.errors import Refusal
 from ...base.tree import Tree
-from .. import jsonl
+from .. import folders, jsonl
 from ..base import Store
 from ..values import UUID, count, dig, name
 
@@ -49,12 +49,7 @@ def find_all(store: Store, warnings: list[str]) -> list[Rollout]:
 
 
 def _walk(tree: Tree, folder: str, depth: int, warnings: list[str]) -> Iterator[Rollout]:
-    try:
-        entries = tree.scan(folder)
-    except OSError as error:
-        warnings.append(f"{folder} cannot be read: {error.strerror}")
-        return
-    for entry, status in entries.items():
+    for entry, status in folders.entries(tree, folder, warnings).items():
         match = NAME.fullmatch(entry)
         if match and S_ISREG(status.st_mode):
             yield Rollout(match["rewind"] or match["thread"], match["thread"], f"{folder}/{entry}", status)
@@ -62,6 +57,8 @@ def _walk(tree: Tree, folder: str, depth: int, warnings: list[str]) -> Iterator[
             warnings.append(f"{folder}/{entry} is not a regular file")
         elif depth and S_ISDIR(status.st_mode):
             yield from _walk(tree, f"{folder}/{entry}", depth - 1, warnings)
+        elif entry.endswith((".json", ".jsonl", ".jsonl.zst")):
+            warnings.append(f"{folder}/{entry} is left out, since it is not a rollout that Codex can resume")
 
 
 @contextmanager
@@ -86,14 +83,33 @@ def opened(tree: Tree, rollout: Rollout) -> Iterator[BinaryIO]:
 
 def header(tree: Tree, rollout: Rollout) -> Json:
     with opened(tree, rollout) as file:
-        return parse_header(file.readline(jsonl.MAX_LINE))
+        return parse_header(next(jsonl.lines(file, 0, jsonl.MAX_HEAD_LINE), (b"", 0))[0])
 
 
 def parse_header(line: bytes) -> Json:
     """What the first line says about the thread; nothing if it is damaged."""
-    record = parse_object(line)
+    return header_in(parse_object(line) or {})
+
+
+def header_in(record: Json) -> Json:
+    # An early rollout has a bare header, and then bare items with no times, model or counts.
+    if "type" not in record and "id" in record and "timestamp" in record:
+        return record
     payload = dig(record, "payload")
     return payload if isinstance(payload, dict) and dig(record, "type") == "session_meta" else {}
+
+
+def first_source(tree: Tree, rollout: Rollout, by_id: Mapping[str, Rollout]) -> str:
+    """The thread from which this one descends by forks and subagents, as far back as the store can tell."""
+    line = [rollout.thread]
+    with suppress(OSError, Refusal):
+        while line[-1] in by_id:
+            found = header(tree, by_id[line[-1]])
+            source = name(found.get("forked_from_id")) or parent_of(found)
+            if not source or source in line:
+                break
+            line.append(source)
+    return line[-1]
 
 
 def parent_of(header: Json) -> str | None:

@@ -43,6 +43,10 @@ class CopilotStore(PlainStore):
         files = self.entries(self._folder(thread), warnings)
         workspace, events = files.get("workspace.yaml"), files.get("events.jsonl")
         if workspace is None:
+            if events and events.st_size:
+                warnings.append(f"{self._folder(thread)} is left out, since it has lost its workspace.yaml.")
+            elif thread.endswith(".jsonl"):
+                warnings.append(f"{self._folder(thread)} is left out: it is from an early Copilot CLI.")
             return None
         return Sighting(stamp(workspace, events), mtime_ms(events or workspace))
 
@@ -64,7 +68,7 @@ class CopilotStore(PlainStore):
 
     def summarise(self, thread: str, sighting: Sighting) -> Summary:
         workspace, events, is_known = self._load(thread)
-        prompt = next(jsonl.first_with(events, b'"user.message"'), None)
+        prompt = self.first_record(f"{self._folder(thread)}/events.jsonl", b'"user.message"')
         updated = self._last_message_ms(thread) if events else None
         updated = updated or time_ms(workspace.get("updated_at")) or sighting.changed_ms
         return Summary(

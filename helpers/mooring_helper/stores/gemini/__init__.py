@@ -63,6 +63,8 @@ class GeminiStore(PlainStore):
                         yield Chat(found.group(1).decode(), path, project, None, status)
                     elif status.st_size:
                         warnings.append(f"{self.unknown_format(path).message} {SWEPT_TOO}")
+                elif entry.endswith((".json", ".jsonl")) and not thread:
+                    warnings.append(f"{path} is left out, since Gemini CLI would not find a thread of that name.")
 
     def scan(self, warnings: list[str]) -> dict[str, Sighting]:
         return self._sightings(self._chats(warnings), warnings)

@@ -5,18 +5,21 @@ from __future__ import annotations
 import os
 from itertools import takewhile
 from typing import BinaryIO, Iterator
+from zlib import crc32
 
 from ...base.documents import Json, parse_object
 from ...base.errors import Refusal
 from .. import jsonl
 from ..entries import said, tool_call, tool_result
 from ..replay import replay
-from ..transcript import Entry, Item, Spend
+from ..transcript import Damage, Entry, Item, Spend
 from ..values import count, dig, name, objects, text, time_ms, title
+from ..wrappers import SLASH_COMMAND, Wrappers
 
 MAX_LEGACY = 32 << 20
 HEAD = 256 << 10
-NOT_PROMPTS = ("/", "?", "<session_context>", "<hook_context>")
+CONTEXT = Wrappers("session_context|hook_context")
+REFERENCED_FILES = "--- Content from referenced files ---"
 
 
 def outline(file: BinaryIO, is_legacy: bool) -> Json:
@@ -43,7 +46,7 @@ def outline(file: BinaryIO, is_legacy: bool) -> Json:
 
 def read_chat(file: BinaryIO, is_legacy: bool, cursor: Json | None) -> Iterator[Item]:
     if not is_legacy:
-        return replay(cursor, lambda: _entries(_standing(file)), lambda: _spends(_recorded(file)))
+        return replay(cursor, lambda: _entries(_standing(file)), lambda: _recorded(file))
     if os.fstat(file.fileno()).st_size > MAX_LEGACY:
         raise Refusal("too_large", "This thread is one JSON document of over 32 MB.", {"kind": "resume_to_convert"})
     messages = _messages(parse_object(file.read()) or {})
@@ -52,11 +55,18 @@ def read_chat(file: BinaryIO, is_legacy: bool, cursor: Json | None) -> Iterator[
 
 def _messages(record: Json) -> list[Json]:
     found = [record] if "id" in record else objects(record.get("messages") or dig(record, "$set", "messages"))
-    return [message for message in found if name(message.get("id"))]
+    found = found or ([record] if record.get("type") in ("user", "gemini") else [])
+    return [message if name(message.get("id")) else _with_id(message) for message in found]
 
 
-def _recorded(file: BinaryIO) -> Iterator[Json]:
-    return (message for record, _ in jsonl.records(file) for message in _messages(record))
+def _with_id(message: Json) -> Json:
+    return {**message, "id": f"{message.get('timestamp')}@{crc32(ascii(message).encode()):x}"[-100:]}
+
+
+def _recorded(file: BinaryIO) -> Iterator[Spend | Damage]:
+    damage: list[Damage] = []
+    yield from _spends(message for record, _ in jsonl.records(file, 0, damage) for message in _messages(record))
+    yield from damage
 
 
 def _standing(file: BinaryIO) -> Iterator[Json]:
@@ -79,7 +89,7 @@ def _standing(file: BinaryIO) -> Iterator[Json]:
     loaded_at, loaded = -1, []
     for offset, index in places.values():
         if offset != loaded_at:
-            loaded_at, loaded = offset, next((_messages(record) for record, _ in jsonl.records(file, offset)), [])
+            loaded_at, loaded = offset, _messages(jsonl.record_at(file, offset))
         yield from loaded[index : index + 1]
 
 
@@ -89,7 +99,8 @@ def _ids(value: object) -> list[str]:
 
 def _prompt(message: Json) -> str | None:
     words = text(message.get("displayContent") or message.get("content")) if message.get("type") == "user" else ""
-    return None if words.lstrip().startswith(NOT_PROMPTS) else words.strip() or None
+    words = CONTEXT.remove(words.partition(REFERENCED_FILES)[0]).strip()
+    return None if SLASH_COMMAND.match(words) or CONTEXT.begin(words) or words == "?" else words or None
 
 
 def _entries(messages: Iterator[Json]) -> Iterator[Entry]:

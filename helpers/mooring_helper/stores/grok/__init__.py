@@ -56,6 +56,8 @@ class GrokStore(PlainStore):
             warnings.append(f"{folder} cannot be read: {error.strerror}")
             return None
         if summary is None:
+            if updates and updates.st_size:
+                warnings.append(f"{folder} is left out, since it has lost its summary.json.")
             return None
         return Sighting(stamp(summary, updates), max(mtime_ms(summary), mtime_ms(updates or summary)), folder)
 
@@ -90,10 +92,8 @@ class GrokStore(PlainStore):
         )
 
     def _first_prompt(self, folder: str) -> str | None:
-        from ..jsonl import first_with
-
-        chunks = first_with(self.contents(f"{folder}/updates.jsonl"), b'"user_message_chunk"')
-        return title(dig(next(chunks, None), "params", "update", "content", "text"))
+        chunk = self.first_record(f"{folder}/updates.jsonl", b'"user_message_chunk"')
+        return title(dig(chunk, "params", "update", "content", "text"))
 
     def _directory(self, group: str) -> str | None:
         """Grok goes by the group, whatever the summary says."""

@@ -7,7 +7,7 @@ from typing import BinaryIO, Iterator
 from ...base.documents import Json, parse_object
 from .. import jsonl
 from ..entries import dollars, said, tool_call, tool_result
-from ..transcript import Cursor, Entry, Item, Origin, Restart, Spend
+from ..transcript import Cursor, Damage, Entry, Item, Origin, Restart, Spend
 from ..values import count, dig, name, objects, text, time_ms
 
 TICKS_PER_USD = 1e10
@@ -28,7 +28,8 @@ def read_updates(file: BinaryIO, summary: Json, cursor: Json | None) -> Iterator
         yield Origin(source)
     model = name(dig(cursor, "model")) if start else None
     speech: Entry | None = None  # One prompt or reply can come in several chunks.
-    for record, after in jsonl.records(file, start):
+    damage: list[Damage] = []
+    for record, after in jsonl.records(file, start, damage):
         if after > end:
             break
         update, at_ms = dig(record, "params", "update"), time_ms(dig(record, "params", "_meta", "agentTimestampMs"))
@@ -49,6 +50,7 @@ def read_updates(file: BinaryIO, summary: Json, cursor: Json | None) -> Iterator
             yield from _spends(update, at_ms)
     if speech:
         yield from said(*speech[:4])
+    yield from damage
     yield Cursor({"v": 1, "mark": jsonl.bookmark(file, end), "model": model})
 
 

@@ -9,7 +9,7 @@ from typing import Iterator
 from ...base.documents import Json, parse_object
 from .. import jsonl
 from ..entries import dollars, said, tool_call, tool_result
-from ..transcript import Entry, Item, Origin, Spend
+from ..transcript import Damage, Entry, Item, Origin, Spend
 from ..values import count, dig, name, objects, text, time_ms
 from .rows import columns
 
@@ -27,10 +27,20 @@ def items(database: sqlite3.Connection, thread: str) -> Iterator[Item]:
         undone = undone or key == undone_from
         kind = "prompt" if message.get("role") == "user" else "message"
         # `summary: true` marks the text that compaction writes for the model.
-        if not undone and message.get("summary") is not True:
-            for (part,) in database.execute(PARTS, (key,)):
-                yield from _part(_parse(part), kind, at_ms, model)
-        yield from _spend(message, at_ms, model)
+        is_shown = not undone and message.get("summary") is not True
+        steps, is_damaged = [], not message
+        for (stored,) in database.execute(PARTS, (key,)):
+            part = _parse(stored)
+            is_damaged = is_damaged or not part
+            if part.get("type") == "step-finish":
+                steps.append({"time": message.get("time"), "tokens": part.get("tokens"), "cost": part.get("cost")})
+            elif is_shown:
+                yield from _part(part, kind, at_ms, model)
+        # A message keeps only the counts of its last step.
+        for number, step in enumerate(steps if len(steps) > 1 else [message]):
+            yield from _spend(step, at_ms, model, number)
+        if is_damaged:
+            yield Damage(f"message {name(key)}")
 
 
 def items_v2(database: sqlite3.Connection, thread: str) -> Iterator[Item]:
@@ -51,6 +61,8 @@ def items_v2(database: sqlite3.Connection, thread: str) -> Iterator[Item]:
             for part in objects(message.get("content")):
                 yield from _part(part, "message", at_ms, model)
         yield from _spend(message, at_ms, model)
+        if not message and raw != b"{}":
+            yield Damage(f"message {name(key)}")
 
 
 def _part(part: Json, kind: str, at_ms: int | None, model: str | None) -> Iterator[Entry]:
@@ -66,7 +78,7 @@ def _part(part: Json, kind: str, at_ms: int | None, model: str | None) -> Iterat
             yield tool_result(dig(state, "error", "message") or dig(state, "error"), call, at_ms, True)
 
 
-def _spend(message: Json, at_ms: int | None, model: str | None) -> Iterator[Spend]:
+def _spend(message: Json, at_ms: int | None, model: str | None, step: int = 0) -> Iterator[Spend]:
     tokens = message.get("tokens")
     counts = (
         count(dig(tokens, "input")),
@@ -76,7 +88,7 @@ def _spend(message: Json, at_ms: int | None, model: str | None) -> Iterator[Spen
     )
     if any(counts):
         # A fork gives its copies new ids, but keeps their times.
-        key = ":".join(map(str, ("opencode", time_ms(dig(message, "time", "created")) or at_ms, *counts)))
+        key = ":".join(map(str, ("opencode", time_ms(dig(message, "time", "created")) or at_ms, step, *counts)))
         yield Spend(key, at_ms, model, *counts, dollars(message.get("cost")))
 
 

@@ -14,7 +14,7 @@ from ..argv import program
 from ..base import Evidence, Footprint, LoginFile, Parcel, Sighting, Summary
 from ..plain import ID, PlainStore
 from ..transcript import Item
-from ..values import dig, mtime_ms, name, stamp, text, time_ms, title
+from ..values import dig, mtime_ms, name, stamp, time_ms, title
 
 FILE_NAME = re.compile(r"\d{4}-\d\d-\d\dT[\d-]+Z_(.+)\.jsonl")
 HEAD = 512 << 10  # The system prompt comes before the first of the user's.
@@ -50,6 +50,8 @@ class PiStore(PlainStore):
                     thread = _id_in_name(entry) or name(self._header(path).get("id")) or ""
                     if ID.fullmatch(thread):
                         yield thread, Sighting(stamp(status), mtime_ms(status), path)
+                    elif status.st_size:
+                        warnings.append(self.unknown_format(path).message)
 
     def _header(self, path: str) -> Json:
         first = parse_object(self.contents(path, jsonl.WINDOW).partition(b"\n")[0]) or {}
@@ -59,20 +61,22 @@ class PiStore(PlainStore):
         return self.newest(self._files(warnings), warnings)
 
     def summarise(self, thread: str, sighting: Sighting) -> Summary:
+        from .conversation import typed_text
+
         path = str(sighting.hint)
         header = self._header(path)
         with self.tree.open(path) as file:
             start, last = file.read(HEAD), list(jsonl.tail(file))
+            prompts = (each for each in jsonl.head(file, HEAD, b'"user"') if dig(each, "message", "role") == "user")
+            prompt = next(prompts, None)
         names = (
             each for each in [*last, *jsonl.last_with(start, b'"session_info"')] if each.get("type") == "session_info"
         )
-        prompts = (each for each in jsonl.first_with(start, b'"user"') if dig(each, "message", "role") == "user")
-        prompt = next(prompts, None)
         newest = next((each for each in last if each.get("type") == "message"), None)
         updated = time_ms(dig(newest, "timestamp")) or sighting.changed_ms
         damage = None if _is_known(header) else self.unknown_format(path).message
         return Summary(
-            title=title(dig(next(names, None), "name")) or title(text(dig(prompt, "message", "content"))),
+            title=title(dig(next(names, None), "name")) or title(typed_text(prompt)),
             directory=name(header.get("cwd")),
             branch=None,
             created_ms=time_ms(header.get("timestamp")) or updated,
