@@ -10,9 +10,12 @@ export interface MooringOptions {
   onNotice?(text: string): void;
 }
 
+/** `AbortSignal`, named so that a program which has neither Node's nor the DOM's types still compiles. */
+type Signal = typeof globalThis extends { AbortSignal: { prototype: infer Known } } ? Known : never;
+
 interface Cancellable {
   /** Makes the call reject at once, with the signal's reason. No other call is disturbed. */
-  signal?: AbortSignal;
+  signal?: Signal;
 }
 
 interface Filter extends Cancellable {

@@ -8,7 +8,11 @@ import type { Mooring, MooringOptions } from "./library-types.js";
 
 /** Hosts are logged in to at first use, and stay so until `close`. */
 export function createMooring({ onNotice = () => {}, ...options }: MooringOptions = {}): Mooring {
-  const shared = openApi(options, { ...SILENT, notify: onNotice });
+  return libraryOn(openApi(options, { ...SILENT, notify: onNotice }));
+}
+
+/** @internal */
+export function libraryOn(shared: Api): Mooring {
   let open = new AbortController();
   const apiFor = (signal: AbortSignal | undefined): Api => shared.with({ signal: open.signal }).with({ signal });
   return {

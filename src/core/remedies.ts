@@ -24,7 +24,7 @@ export const HOST_REMEDIES = {
   upgrade_or_repair: says("Upgrade Mooring, or repair that file."),
   move_state: says("Move that folder to a local disk and leave a symbolic link in its place."),
   install: says(({ program }) => `Install ${program} on the host.`, "program"),
-  enable_linger: says("On the host, run: loginctl enable-linger"),
+  enable_linger_there: says("Run `loginctl enable-linger` on the host."),
 
   stop_thread: says(({ id }) => `Stop it first: mooring stop ${shellWord(id)}`, "id"),
   stop_on_host: says("End it on the host."),
@@ -67,6 +67,7 @@ export const HOST_REMEDIES = {
   start_from_client: says("Install it there, or give --from a checkout on this machine."),
 
   install_python: says("Install the system's whole python3 package."),
+  enable_linger: says("loginctl enable-linger"),
   install_dtach: says("sudo apt install dtach"),
   free_space: says("Free some space. The trash counts too: mooring trash ls"),
   free_space_or_own: says("Free some space there, or give the folder back to your user."),

@@ -30,8 +30,8 @@ InstallRemedy = TypedDict("InstallRemedy", {
     "kind": Literal["install"],
     "program": str,
 })
-EnableLingerRemedy = TypedDict("EnableLingerRemedy", {
-    "kind": Literal["enable_linger"],
+EnableLingerThereRemedy = TypedDict("EnableLingerThereRemedy", {
+    "kind": Literal["enable_linger_there"],
 })
 StopThreadRemedy = TypedDict("StopThreadRemedy", {
     "kind": Literal["stop_thread"],
@@ -127,6 +127,9 @@ StartFromClientRemedy = TypedDict("StartFromClientRemedy", {
 InstallPythonRemedy = TypedDict("InstallPythonRemedy", {
     "kind": Literal["install_python"],
 })
+EnableLingerRemedy = TypedDict("EnableLingerRemedy", {
+    "kind": Literal["enable_linger"],
+})
 InstallDtachRemedy = TypedDict("InstallDtachRemedy", {
     "kind": Literal["install_dtach"],
 })
@@ -147,7 +150,7 @@ CheckHarnessRemedy = TypedDict("CheckHarnessRemedy", {
 GetHarnessRemedy = TypedDict("GetHarnessRemedy", {
     "kind": Literal["get_harness"],
 })
-Remedy: TypeAlias = RetryRemedy | RetryLaterRemedy | FindLedgerHolderRemedy | FindThreadRemedy | UpgradeRemedy | UpgradeOrRepairRemedy | MoveStateRemedy | InstallRemedy | EnableLingerRemedy | StopThreadRemedy | StopOnHostRemedy | NameParentRemedy | RestoreOriginRemedy | ResumeToConvertRemedy | KeepOneCopyRemedy | MakeDatabaseRemedy | FindWriterRemedy | InstallHarnessRemedy | StartHarnessRemedy | StartInDirectoryRemedy | MatchReleasesRemedy | ResumeInPlaceRemedy | MoveWithoutWorkRemedy | AbortHandoffRemedy | TakeAgainRemedy | AskForOfferRemedy | InstallEngineRemedy | StartEngineRemedy | JoinDockerGroupRemedy | UseLocalEngineRemedy | RenameSandboxRemedy | ListSandboxesRemedy | RemoveSandboxRemedy | StartSandboxRemedy | FinishOrForceRemedy | PullFirstRemedy | StartFromClientRemedy | InstallPythonRemedy | InstallDtachRemedy | FreeSpaceRemedy | FreeSpaceOrOwnRemedy | CloseFolderRemedy | CheckHarnessRemedy | GetHarnessRemedy
+Remedy: TypeAlias = RetryRemedy | RetryLaterRemedy | FindLedgerHolderRemedy | FindThreadRemedy | UpgradeRemedy | UpgradeOrRepairRemedy | MoveStateRemedy | InstallRemedy | EnableLingerThereRemedy | StopThreadRemedy | StopOnHostRemedy | NameParentRemedy | RestoreOriginRemedy | ResumeToConvertRemedy | KeepOneCopyRemedy | MakeDatabaseRemedy | FindWriterRemedy | InstallHarnessRemedy | StartHarnessRemedy | StartInDirectoryRemedy | MatchReleasesRemedy | ResumeInPlaceRemedy | MoveWithoutWorkRemedy | AbortHandoffRemedy | TakeAgainRemedy | AskForOfferRemedy | InstallEngineRemedy | StartEngineRemedy | JoinDockerGroupRemedy | UseLocalEngineRemedy | RenameSandboxRemedy | ListSandboxesRemedy | RemoveSandboxRemedy | StartSandboxRemedy | FinishOrForceRemedy | PullFirstRemedy | StartFromClientRemedy | InstallPythonRemedy | EnableLingerRemedy | InstallDtachRemedy | FreeSpaceRemedy | FreeSpaceOrOwnRemedy | CloseFolderRemedy | CheckHarnessRemedy | GetHarnessRemedy
 Listed = TypedDict("Listed", {
     "store": str,
     "id": str,

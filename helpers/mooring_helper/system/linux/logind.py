@@ -37,7 +37,7 @@ def own_scope(warnings: list[protocol.HostWarning]) -> list[str]:
     works = shutil.which("systemd-run") is not None and _output([*prefix, "true"]) is not None
     if not works or _output(["loginctl", "show-user", str(os.getuid()), "--property=Linger"]) != b"Linger=yes\n":
         message = "logind has KillUserProcesses=yes, so this run cannot outlive the login."
-        warnings.append({"message": message, "remedy": {"kind": "enable_linger"}})
+        warnings.append({"message": message, "remedy": {"kind": "enable_linger_there"}})
     return prefix if works else []
 
 
