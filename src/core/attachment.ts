@@ -14,11 +14,14 @@ export interface Replay {
   segments: Segment[];
   /** Older output was dropped, so parts of the screen that were never redrawn may be missing. */
   partial: boolean;
+  /** Only the end of what the keeper has, so as to be quick on a slow link. Another replay follows, once the link is free. */
+  brief?: boolean;
 }
 
 /** Why an attachment is over. */
 export type Ending =
-  | { kind: "detached" }
+  /** `unsentBytes` is there if the end of a long paste, up to that much of it, may not have arrived. */
+  | { kind: "detached"; unsentBytes?: number }
   | { kind: "taken_over"; by: string }
   | { kind: "exited"; status: number | null; reason: string | null; lastOutput: string };
 
@@ -28,6 +31,8 @@ export interface AttachmentListener {
   output(bytes: Uint8Array): void;
   /** The output that follows is for a window of this size. */
   resized?(size: WindowSize): void;
+  /** A detach is waiting for this much input to arrive. Called again as it shrinks. */
+  sending?(unsentBytes: number): void;
   /** The link is lost. Called before each new try; the next `replay` means that it is back. */
   reconnecting(attempt: number): void;
 }
@@ -35,6 +40,8 @@ export interface AttachmentListener {
 /** A view of one run, with or without control. It reconnects by itself, and never resends input. */
 export interface Attachment {
   readonly readOnly: boolean;
+  /** The id of the thread on the run's screen, if its keeper has told. A harness can switch, as on `/clear`. */
+  readonly threadId?: string;
   /** Starts delivery. Resolves when the attachment is over; rejects if it cannot go on. */
   run(listener: AttachmentListener): Promise<Ending>;
   /** Sends keys. They are dropped while the link is down, or without control. */
@@ -43,6 +50,9 @@ export interface Attachment {
   /** Holds delivery back while the local terminal catches up. */
   pause(): void;
   unpause(): void;
-  /** Ends `run` with `detached`, promptly, even while the link is down. */
+  /**
+   * Ends `run` with `detached`, promptly, even while the link is down. Only a long paste that is still on its way is
+   * waited for, unless this is called again.
+   */
   detach(): void;
 }

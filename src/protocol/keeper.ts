@@ -29,6 +29,7 @@ export type Grant = z.infer<typeof grant>;
 export const keeperEvent = z.discriminatedUnion("event", [
   z.object({ event: z.literal("taken_over"), by: word }),
   z.object({ event: z.literal("lapsed") }),
+  z.object({ event: z.literal("thread"), id: word.regex(/^\w[\w.+=-]*$/) }),
   z.object({ event: z.literal("resized"), rows: z.int().min(1).max(1000), cols: z.int().min(1).max(2000) }),
   exit.extend({ event: z.literal("exited") }),
 ]);

@@ -8,10 +8,26 @@ import { cached, fleet, limit, ls, search } from "./listing.js";
 import type { Finding } from "./measure.js";
 import { echo, output, reattach, sandbox } from "./running.js";
 import { crowd, keeper, tenfold } from "./scale.js";
+import { slow } from "./slow.js";
 import { Stage } from "./stage.js";
 
 const ROWS = new Map(
-  Object.entries({ ls, limit, cached, search, reattach, echo, output, keeper, delay, sandbox, tenfold, fleet, crowd }),
+  Object.entries({
+    ls,
+    limit,
+    cached,
+    search,
+    reattach,
+    echo,
+    output,
+    keeper,
+    delay,
+    slow,
+    sandbox,
+    tenfold,
+    fleet,
+    crowd,
+  }),
 );
 
 function print({ work, mooring, baseline = "", result = "", target = "", met }: Finding): void {

@@ -52,7 +52,7 @@ export async function peek(broker: Broker, located: Located): Promise<{ thread: 
   let screen: Replay = { segments: [], partial: false };
   const replay = (given: Replay): void => {
     screen = given;
-    view.detach();
+    if (!given.brief) view.detach();
   };
   await view.run({ replay, output: () => {}, reconnecting: () => view.detach() });
   return { thread: located.thread, replay: screen };
@@ -102,7 +102,7 @@ async function connect(
   run: string,
   request: object,
 ): Promise<KeeperConnection> {
-  const params = { sandbox, run, request: { v: KEEPER_VERSION, ...request } };
+  const params = { sandbox, run, request: { v: KEEPER_VERSION, paced: true, ...request } };
   const { reply, stream } = await broker.open(host, "runs.connect", params);
   const decoder = new KeeperDecoder();
 

@@ -1,5 +1,5 @@
 import type { Running, Screen } from "../../api/types.js";
-import type { Ending } from "../../core/attachment.js";
+import type { Attachment, Ending } from "../../core/attachment.js";
 import { harnessFailed, takenOver } from "../../core/endings.js";
 import { nameThread, typeThread } from "../../core/names.js";
 import { oneLine } from "../../core/text.js";
@@ -29,9 +29,12 @@ export async function enterRun(
 
     import("../../terminal/session/session.js"),
   ]);
-  const ending = await runInTerminal(await api.runs.attach(thread, run, windowSize(), epoch));
+  const attachment = await api.runs.attach(thread, run, windowSize(), epoch);
+  const ending = await runInTerminal(attachment);
+  if (ending.kind === "detached" && ending.unsentBytes)
+    out.warn(`The last ${Math.ceil(ending.unsentBytes / 1000)} KB of your input may not have arrived.`);
   if (ending.kind === "detached" && options.persist === "none") out.note("Detached; the run ends with this link.");
-  else reportEnding(context, thread, ending);
+  else reportEnding(context, onScreen(thread, attachment), ending);
 }
 
 /** Says why an attachment is over. A takeover and a harness that failed are errors. */
@@ -41,4 +44,9 @@ export function reportEnding({ out }: Context, thread: Thread, ending: Ending): 
   if (ending.kind === "detached")
     out.note(`Detached; it is still running.\n  come back:  mooring resume ${typeThread(thread)}`);
   else if (ending.reason) out.note(`The run ended: ${ending.reason}.`);
+}
+
+/** The thread that the run shows now, as far as its id tells. The harness may have switched since `thread` was looked up. */
+function onScreen(thread: Thread, { threadId }: Attachment): Thread {
+  return threadId === undefined || threadId === thread.id ? thread : { ...thread, id: threadId, title: null };
 }

@@ -1,15 +1,21 @@
+import { inflateSync } from "node:zlib";
 import type { Replay, Segment } from "../../core/attachment.js";
 import { MooringError } from "../../core/errors.js";
 
 /** The keeper protocol that this client speaks. */
 export const KEEPER_VERSION = 1;
 
-const [MESSAGE, BYTES, REPLAY] = [0, 1, 2];
+/** The helper's `keeper/frames.py` describes them. */
+const [MESSAGE, BYTES, REPLAY, BRIEF, WHOLE, RECEIPT] = [0, 1, 2, 3, 4, 5];
 const HEADER_BYTES = 5;
-const MAX_PAYLOAD_BYTES = 4 << 20;
+export const MAX_PAYLOAD_BYTES = 4 << 20;
 
 export type KeeperFrame =
-  { kind: "message"; value: unknown } | { kind: "bytes"; bytes: Buffer } | { kind: "replay"; replay: Replay };
+  | { kind: "message"; value: unknown }
+  | { kind: "bytes"; bytes: Buffer }
+  | { kind: "replay"; replay: Replay }
+  | { kind: "whole"; piece: Buffer }
+  | { kind: "receipt"; count: number };
 
 export function encodeMessage(value: object): Buffer {
   return encode(MESSAGE, Buffer.from(JSON.stringify(value)));
@@ -17,6 +23,12 @@ export function encodeMessage(value: object): Buffer {
 
 export function encodeBytes(bytes: Uint8Array): Buffer {
   return encode(BYTES, bytes);
+}
+
+export function encodeReceipt(count: number): Buffer {
+  const payload = Buffer.alloc(4);
+  payload.writeUInt32BE(count);
+  return encode(RECEIPT, payload);
 }
 
 function encode(kind: number, payload: Uint8Array): Buffer {
@@ -29,6 +41,8 @@ function encode(kind: number, payload: Uint8Array): Buffer {
 
 /** Splits what a keeper sends into frames, however the bytes arrive. Kinds from newer keepers are skipped. */
 export class KeeperDecoder {
+  /** Bytes pushed so far. */
+  total = 0;
   private chunks: Buffer[] = [];
   private length = 0;
   private needed = HEADER_BYTES;
@@ -36,6 +50,7 @@ export class KeeperDecoder {
   push(chunk: Buffer): KeeperFrame[] {
     this.chunks.push(chunk);
     this.length += chunk.length;
+    this.total += chunk.length;
     if (this.length < this.needed) return [];
     let rest = this.chunks.length > 1 ? Buffer.concat(this.chunks) : chunk;
     const frames: KeeperFrame[] = [];
@@ -43,15 +58,31 @@ export class KeeperDecoder {
       this.needed += rest.readUInt32BE(1);
       if (this.needed > HEADER_BYTES + MAX_PAYLOAD_BYTES) throw garbled();
       if (rest.length < this.needed) break;
-      const payload = rest.subarray(HEADER_BYTES, this.needed);
-      if (rest[0] === BYTES) frames.push({ kind: "bytes", bytes: payload });
-      else if (rest[0] === MESSAGE) frames.push({ kind: "message", value: parseMessage(payload) });
-      else if (rest[0] === REPLAY) frames.push({ kind: "replay", replay: parseReplay(payload) });
+      const frame = parseFrame(rest.readUInt8(0), rest.subarray(HEADER_BYTES, this.needed));
+      if (frame) frames.push(frame);
       rest = rest.subarray(this.needed);
     }
     this.chunks = rest.length ? [rest] : [];
     this.length = rest.length;
     return frames;
+  }
+}
+
+function parseFrame(kind: number, payload: Buffer): KeeperFrame | undefined {
+  if (kind === BYTES) return { kind: "bytes", bytes: payload };
+  if (kind === MESSAGE) return { kind: "message", value: parseMessage(payload) };
+  if (kind === REPLAY) return { kind: "replay", replay: parseReplay(payload) };
+  if (kind === BRIEF)
+    return { kind: "replay", replay: { ...inflateReplay(payload.subarray(1)), brief: payload[0] === 1 } };
+  if (kind === WHOLE) return { kind: "whole", piece: payload };
+  return kind === RECEIPT && payload.length === 4 ? { kind: "receipt", count: payload.readUInt32BE() } : undefined;
+}
+
+export function inflateReplay(deflated: Buffer): Replay {
+  try {
+    return parseReplay(inflateSync(deflated, { maxOutputLength: MAX_PAYLOAD_BYTES }));
+  } catch {
+    throw garbled();
   }
 }
 

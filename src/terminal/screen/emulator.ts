@@ -63,8 +63,7 @@ export class Emulator {
   }
 
   private async play({ segments }: Replay, seen?: Buffer): Promise<void> {
-    const start = seen?.length ? Buffer.concat(segments.map(({ bytes }) => bytes)).indexOf(seen) : -1;
-    let untilSeen = start < 0 ? -1 : start + (seen?.length ?? 0);
+    let untilSeen = seen?.length ? findEnd(Buffer.concat(segments.map(({ bytes }) => bytes)), seen) : -1;
     for (const { bytes, ...size } of segments) {
       this.resize(size);
       const split = untilSeen > 0 && untilSeen <= bytes.length ? untilSeen : 0;
@@ -90,6 +89,13 @@ export class Emulator {
     const { baseY } = this.terminal.buffer.normal;
     return this.newestShown === "all" ? baseY : Math.min((this.newestShown?.line ?? -1) + 1, baseY);
   }
+}
+
+/** Where `seen` ends in `output`, or -1. Output that repeats itself has it many times, and most likely nothing is new. */
+function findEnd(output: Buffer, seen: Buffer): number {
+  if (output.subarray(-seen.length).equals(seen)) return output.length;
+  const start = output.indexOf(seen);
+  return start < 0 ? -1 : start + seen.length;
 }
 
 const widths = new Map<number, 0 | 1 | 2>();

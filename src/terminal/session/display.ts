@@ -59,11 +59,11 @@ export class Display implements AttachmentListener {
   }
 
   reconnecting(attempt: number): void {
-    this.enqueue(() => {
-      const { rows, cols } = windowSize();
-      const notice = ` mooring: link lost, reconnecting (try ${attempt}). Ctrl-\\ detaches. `.slice(0, cols - 1);
-      this.write(`${END_SEQUENCES}\x1b7\x1b[?6l\x1b(B\x1b[${rows}H\x1b[2K\x1b[7m${notice}\x1b[0m\x1b8`);
-    });
+    this.notify(`link lost, reconnecting (try ${attempt}). Ctrl-\\ detaches.`);
+  }
+
+  sending(unsentBytes: number): void {
+    this.notify(`still sending your input, ${Math.ceil(unsentBytes / 1000)} KB to go. Ctrl-\\ leaves without it.`);
   }
 
   windowResized(): void {
@@ -80,6 +80,15 @@ export class Display implements AttachmentListener {
   close(): string {
     this.closed = true;
     return this.drawn ? `${this.view.undo()}${POP_TITLE}${this.view.leave()}\x1b[J` : "";
+  }
+
+  /** Puts a notice on the last row. */
+  private notify(text: string): void {
+    this.enqueue(() => {
+      const { rows, cols } = windowSize();
+      const notice = ` mooring: ${text} `.slice(0, cols - 1);
+      this.write(`${END_SEQUENCES}\x1b7\x1b[?6l\x1b(B\x1b[${rows}H\x1b[2K\x1b[7m${notice}\x1b[0m\x1b8`);
+    });
   }
 
   /** Gives a promise only if the view needs time. */

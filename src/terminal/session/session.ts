@@ -28,19 +28,21 @@ export async function runInTerminal(attachment: Attachment): Promise<Ending> {
   }
 }
 
-/** Sends typed keys to the attachment, and detaches on the detach key. Returns the function that stops this. */
+/**
+ * Sends typed keys to the attachment, and detaches on the detach key. After that nothing is sent, and the keys that
+ * end a watch insist on leaving. Returns the function that stops this.
+ */
 function forwardKeys(attachment: Attachment): () => void {
-  const decoder = new KeyDecoder(attachment.readOnly);
+  let decoder = new KeyDecoder(attachment.readOnly);
+  let isSending = !attachment.readOnly;
   let timer: NodeJS.Timeout | undefined;
   const send = (bytes: Buffer): void => {
-    if (bytes.length > 0 && !attachment.readOnly) attachment.write(bytes);
-  };
-  const stop = (): void => {
-    clearTimeout(timer);
-    process.stdin.off("data", read).off("end", leave);
+    if (bytes.length > 0 && isSending) attachment.write(bytes);
   };
   const leave = (): void => {
-    stop();
+    isSending = false;
+    decoder = new KeyDecoder(true);
+    process.stdin.off("end", leave);
     attachment.detach();
   };
   const read = (bytes: Buffer): void => {
@@ -52,5 +54,8 @@ function forwardKeys(attachment: Attachment): () => void {
   };
   process.stdin.on("data", read).resume();
   if (process.stdin.isTTY || !attachment.readOnly) process.stdin.on("end", leave);
-  return stop;
+  return () => {
+    clearTimeout(timer);
+    process.stdin.off("data", read).off("end", leave);
+  };
 }
