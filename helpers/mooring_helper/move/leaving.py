@@ -16,6 +16,7 @@ from ..places.sites import Site, remember
 from ..plans import parcels, rows
 from ..plans.records import TrashEntry, advance, drop_folder, find_entry, swap
 from ..plans.recovery import is_stranded, regain, settle, settling
+from ..threads import directories
 from ..threads.claiming import Held
 from ..threads.occupancy import outsiders
 from ..trash.deleting import find_footprint, plan_removal
@@ -138,7 +139,10 @@ def decide(entry: TrashEntry) -> TrashEntry:
 
 def confirm(entry: TrashEntry) -> TrashEntry:
     """The destination has done its part, so what stays here is an ordinary entry of the trash."""
-    return _close(entry, entry.manifest) if entry.state == "departed" else entry
+    if entry.state != "departed":
+        return entry
+    directories.forget(entry.store, entry.thread)  # Should the thread come back, that move says where it runs.
+    return _close(entry, entry.manifest)
 
 
 def abandon(entry: TrashEntry, client: str) -> None:

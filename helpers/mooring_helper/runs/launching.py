@@ -23,6 +23,7 @@ from ..system import machine, sockets
 from ..system.locks import try_lock
 from ..system.terminate import RUN_VARIABLE
 from ..system.writable import require_writable
+from ..threads import directories
 from ..threads.claiming import claim
 from ..threads.history import finished_run, remove_run_folder
 
@@ -77,6 +78,8 @@ def launch(request: protocol.Launch, stdio: Sequence[int] = ()) -> Launched:
         with suppress(OSError):
             _withdraw(place, run.id, lease)
         raise
+    if request["mustExist"] and run.mode != "gate":
+        directories.remember(site, thread, run.directory)
     return Launched(site, events, warnings)
 
 

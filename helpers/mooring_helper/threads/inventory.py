@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import sqlite3
 from contextlib import closing, suppress
-from typing import Dict, Iterable, Iterator, Optional, Tuple, TypeVar
+from typing import Container, Dict, Iterable, Iterator, Optional, Tuple, TypeVar
 
 from ..base.documents import Json, encode
 from ..base.state import state_path
@@ -18,6 +18,7 @@ from ..stores.base import Sighting
 from ..system import machine
 from ..system.forks import share_out
 from ..system.writable import network_filesystem
+from . import directories
 from .summaries import describe_listed
 
 SCHEMA = """
@@ -35,6 +36,7 @@ ROWS_PER_LINE = 200
 T = TypeVar("T")
 # None for a store that could not be scanned: its last known threads stay.
 Scan = Optional[Dict[str, Sighting]]
+Seen = Tuple[str, Sighting, str]  # A thread, and its stamp in the cache.
 Change = Tuple[str, str, Optional[str], bytes]  # A store, a thread, its stamp unless it is gone, and its row.
 
 
@@ -99,19 +101,22 @@ def _find_changes(db: sqlite3.Connection, scans: list[tuple[Site, Scan]]) -> Ite
             known.pop(site.key, None)
             continue
         stamps = known.get(site.key, {})
-        yield from _read(site, [pair for pair in sightings.items() if stamps.pop(pair[0], None) != _stamp(pair[1])])
+        chosen = directories.stamps(site)
+        now = ((thread, seen, _stamp(seen) + chosen.get(thread, "")) for thread, seen in sightings.items())
+        yield from _read(site, [one for one in now if stamps.pop(one[0], None) != one[2]], chosen)
     for store, stamps in known.items():
         for threads in _batches(list(stamps)):
             yield [(store, thread, None, encode({"store": store, "id": thread, "gone": True})) for thread in threads]
 
 
-def _read(site: Site, changed: list[tuple[str, Sighting]]) -> Iterator[list[Change]]:
-    def read(batch: list[tuple[str, Sighting]]) -> bytes:
-        return b"\n".join(encode(describe_listed(site, thread, sighting)) for thread, sighting in batch)
+def _read(site: Site, changed: list[Seen], chosen: Container[str]) -> Iterator[list[Change]]:
+    def read(batch: list[Seen]) -> bytes:
+        return b"\n".join(encode(describe_listed(site, thread, seen, thread in chosen)) for thread, seen, _ in batch)
 
     batches = _batches(changed)
-    for batch, rows in share_out(read, batches) if site.store.reads_in_forks else zip(batches, map(read, batches)):
-        yield [(site.key, thread, _stamp(sighting), row) for (thread, sighting), row in zip(batch, rows.split(b"\n"))]
+    results = share_out(read, batches) if site.store.reads_in_forks else zip(batches, map(read, batches))
+    for batch, rows in results:
+        yield [(site.key, thread, stamp, row) for (thread, _, stamp), row in zip(batch, rows.split(b"\n"))]
 
 
 def _stamp(sighting: Sighting) -> str:

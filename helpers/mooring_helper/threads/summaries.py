@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 
 from ..base.errors import Refusal
 from ..places.sites import MAX_PATH, Site
+from ..stores import READERS_VERSION
 from ..stores.base import Sighting, Summary
 from ..stores.values import MAX_TIME_MS
+from . import directories
 
 if TYPE_CHECKING:
     from ..base import protocol
@@ -17,6 +19,11 @@ MAX_TITLE = 1000
 
 
 def summarise(site: Site, thread: str, sighting: Sighting) -> Summary:
+    summary = _as_stored(site, thread, sighting)
+    return summary._replace(directory=directories.chosen(site, thread, summary.directory))
+
+
+def _as_stored(site: Site, thread: str, sighting: Sighting) -> Summary:
     """One unreadable thread is still listed, and hides no other."""
     try:
         return site.store.summarise(thread, sighting)
@@ -30,9 +37,10 @@ def describe(site: Site, thread: str, sighting: Sighting) -> protocol.Summary:
     return {**_row(site, thread, sighting, summary), "file": summary.file[:MAX_PATH] if summary.file else None}
 
 
-def describe_listed(site: Site, thread: str, sighting: Sighting) -> protocol.Listed:
+def describe_listed(site: Site, thread: str, sighting: Sighting, has_chosen_directory: bool) -> protocol.Listed:
     """A listing leaves the file out. It is the longest field, and only a launch needs it."""
-    return _row(site, thread, sighting, summarise(site, thread, sighting))
+    read = summarise if has_chosen_directory else _as_stored
+    return _row(site, thread, sighting, read(site, thread, sighting))
 
 
 def _row(site: Site, thread: str, sighting: Sighting, summary: Summary) -> protocol.Listed:
@@ -40,7 +48,7 @@ def _row(site: Site, thread: str, sighting: Sighting, summary: Summary) -> proto
     return {
         "store": site.key,
         "id": thread,
-        "stamp": sighting.stamp,
+        "stamp": f"{READERS_VERSION}:{sighting.stamp}",
         "title": title[:MAX_TITLE] if title else None,
         "directory": directory[:MAX_PATH] if directory else None,
         "branch": branch[:MAX_TITLE] if branch else None,

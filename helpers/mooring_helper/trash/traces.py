@@ -9,6 +9,7 @@ from ..leases.prompts import PromptQueue
 from ..places.sites import find_site
 from ..runs.handoff.records import forget_manifests
 from ..runs.parking import forget
+from ..threads import directories
 
 
 def forget_text(store_key: str, thread: str) -> None:
@@ -17,6 +18,7 @@ def forget_text(store_key: str, thread: str) -> None:
         site = find_site(store_key)
         if site.store.sight(thread):
             return
+        directories.forget(store_key, thread)
         queue = PromptQueue(site.place, store_key, thread)
         for prompt in queue.all():
             forget(queue, prompt)
