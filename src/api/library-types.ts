@@ -50,7 +50,10 @@ export interface Mooring {
   /** The threads that hold all the words, best first. `total` is their number without the limit. */
   search(
     words: string,
-    options?: Filter,
+    options?: Filter & {
+      /** Also look in the commands that agents ran and the paths of the files that they touched. */
+      tools?: boolean;
+    },
   ): Promise<Omit<Listing, "threads"> & { threads: (Thread & { matches: Hit[] })[]; total: number }>;
   /** The conversation; with `last`, only that many entries from its end. */
   read(

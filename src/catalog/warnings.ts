@@ -1,3 +1,4 @@
+import { describeDamage } from "../core/conversation.js";
 import { describeDuration } from "../core/duration.js";
 import type { Catalog, KnownHost } from "./catalog.js";
 import { clockErrorMs } from "./query.js";
@@ -9,6 +10,20 @@ export interface HostWarning {
   text: string;
   /** Present where the user can remove the cause. */
   cause?: { kind: "clock" } | { kind: "sweep"; harness: string };
+}
+
+/** A line for each of a host's threads in which indexing came upon records that it could not read. */
+export function findDamagedRecords(catalog: Catalog, host: string): string[] {
+  const damaged = catalog.db
+    .prepare<[string], { id: string; harness: string; place: string; count: number }>(
+      `SELECT id, harness, place, min(damagedRecords.rowid), count(*) AS count
+       FROM damagedRecords CROSS JOIN threads ON threads.rowId = thread WHERE host = ? GROUP BY thread ORDER BY id`,
+    )
+    .all(host);
+  const lines = damaged
+    .slice(0, MAX_DAMAGED)
+    .map(({ id, harness, place, count }) => `${harness} thread ${id} is damaged: ${describeDamage(place, count)}`);
+  return damaged.length > MAX_DAMAGED ? [...lines, `${damaged.length - MAX_DAMAGED} more threads are damaged.`] : lines;
 }
 
 /** What the user should know about a host's threads: damage, coming deletion by a harness, and a wrong clock. */

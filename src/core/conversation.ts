@@ -41,9 +41,14 @@ export interface Overview {
 
 /** A passage that a search found. */
 export interface Hit {
-  kind: "title" | "prompt" | "message";
+  kind: "title" | "prompt" | "message" | "tool";
   at: string | null;
   text: string;
   /** Where the words are in `text`. */
   highlights: [start: number, end: number][];
+}
+
+/** Words the records of a thread that cannot be read, given where the first is and how many there are. */
+export function describeDamage(firstPlace: string, count: number): string {
+  return `a record at ${firstPlace} cannot be read${count > 1 ? `, nor can ${count - 1} more` : ""}`;
 }

@@ -817,6 +817,8 @@ TranscriptDigestReply = TypedDict("TranscriptDigestReply", {
     "files": list[str],
     "forkedFrom": str | None,
     "length": int,
+    "name": str | None,
+    "damage": list[str],
     "last": list[SentEntry],
     "subagents": list[Subagent],
 })
@@ -828,8 +830,8 @@ TranscriptEntries = TypedDict("TranscriptEntries", {
 })
 TranscriptEntriesReply: TypeAlias = Nothing
 TranscriptChanges = TypedDict("TranscriptChanges", {
-    "threads": list[tuple[str, str, dict[str, Any] | None]],
-    "text": bool,
+    "threads": list[tuple[str, str, str | None, int, str | None]],
+    "words": list[str],
 })
 TranscriptChangesReply: TypeAlias = Nothing
 TrashPreview: TypeAlias = ThreadAddress

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import select
 import socket
-from typing import TYPE_CHECKING, Iterator
+from typing import TYPE_CHECKING
 
-from ..base.documents import Json, encode
-from ..base.errors import Refusal
+from ..base.documents import encode
 from ..places.sites import find_site
-from ..stores.base import Sighting, Store
-from ..threads.reading import changes as changed
+from ..threads.reading import batches
 from ..threads.reading import digest as digests
 from ..threads.reading.entries import describe, follow
-from ..wire.streams import Stream, json_lines, serve
+from ..wire.streams import Stream, lines, serve
 
 if TYPE_CHECKING:
     from ..base import protocol
@@ -33,6 +31,8 @@ def digest(params: protocol.TranscriptDigest) -> protocol.TranscriptDigestReply:
         "files": found.files,
         "forkedFrom": found.forked_from,
         "length": found.entries,
+        "name": found.name,
+        "damage": list(found.damage),
         "last": [describe(entry) for entry in found.last],
         "subagents": subagents,
     }
@@ -56,21 +56,8 @@ def entries(params: protocol.TranscriptEntries) -> Stream[protocol.TranscriptEnt
 
 
 def changes(params: protocol.TranscriptChanges) -> Stream[protocol.TranscriptChangesReply]:
-    """For each `[store, id, cursor]` in turn, batches that carry its number `n`. The last has `cursor` or `error`."""
-    return json_lines({}, _changes(params["threads"], params["text"]))
-
-
-def _changes(wanted: list[tuple[str, str, Json | None]], with_text: bool) -> Iterator[Json]:
-    scans: dict[str, tuple[Store, dict[str, Sighting]]] = {}
-    for number, (key, thread, cursor) in enumerate(wanted):
-        try:
-            if key not in scans:
-                store = find_site(key).store
-                scans[key] = store, store.scan([])
-            store, sightings = scans[key]
-            if thread not in sightings:
-                raise Refusal("not_found", "It is no longer in its store.")
-            for batch in changed.changes(store, thread, sightings[thread], cursor, with_text):
-                yield {"n": number, **batch}
-        except Exception as error:  # One thread that cannot be read must not keep the others out of the index.
-            yield {"n": number, "error": str(error)[:1000] or type(error).__name__}
+    """Batches that carry the number `n` of their thread."""
+    by_store: dict[str, list[batches.Wanted]] = {}
+    for number, (store_key, thread, cursor, depth, title) in enumerate(params["threads"]):
+        by_store.setdefault(store_key, []).append(batches.Wanted(number, thread, cursor, depth, title))
+    return lines({}, batches.lines(by_store, params["words"]))

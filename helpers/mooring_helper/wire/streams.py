@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-from typing import TYPE_CHECKING, Callable, Generic, Iterable, TypeVar
-
-from ..base.documents import encode
+from contextlib import closing, suppress
+from typing import TYPE_CHECKING, Callable, Generator, Generic, TypeVar
 
 if TYPE_CHECKING:
     import socket
@@ -45,15 +43,12 @@ def serve(reply: Reply, handler: Callable[[socket.socket], None]) -> Stream[Repl
     return Stream(reply, ours, work)
 
 
-def json_lines(reply: Reply, values: Iterable[object]) -> Stream[Reply]:
-    """Streams one JSON value a line. `values` is advanced only as fast as the client reads."""
+def lines(reply: Reply, chunks: Generator[bytes, None, None]) -> Stream[Reply]:
+    """Streams what `chunks` yields, which is advanced only as fast as the client reads."""
 
     def write(sock: socket.socket) -> None:
-        try:
-            for value in values:
-                sock.sendall(encode(value) + b"\n")
-        finally:
-            # A generator lets go of its files now, not at some later collection.
-            getattr(values, "close", lambda: None)()
+        with closing(chunks):  # It lets go of its files now, not at some later collection.
+            for chunk in chunks:
+                sock.sendall(chunk)
 
     return serve(reply, write)

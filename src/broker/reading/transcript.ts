@@ -1,6 +1,7 @@
-import type { Entry, Overview, Rewind } from "../../core/conversation.js";
+import { describeDamage, type Entry, type Overview, type Rewind } from "../../core/conversation.js";
 import { nameThread } from "../../core/names.js";
 import { Refusal } from "../../core/remedies.js";
+import { oneLine } from "../../core/text.js";
 import type { Thread } from "../../core/thread.js";
 import type { SentEntry } from "../../protocol/transcript.js";
 import type { Broker } from "../broker.js";
@@ -14,6 +15,10 @@ export interface Digest extends Overview {
   length: number;
   /** The last prompts and replies, oldest first. */
   last: Omit<Entry, "index">[];
+  /** The name that a person last gave it, which its title can miss. */
+  name: string | null;
+  /** Where records could not be read. */
+  damage: string[];
 }
 
 export interface Conversation {
@@ -34,9 +39,12 @@ export async function readConversation(
     throw new Refusal("not_found", `${nameThread(thread)} has no conversation yet.`, { kind: "see_screen", thread });
   }
   if (summary?.damage) broker.warn(`This thread is damaged: ${summary.damage}`);
-  const { length, last: _, ...overview } = await readDigest(broker, located, { subagents: true });
+  const { length, last: _, name, damage, ...overview } = await readDigest(broker, located, { subagents: true });
+  const found = damage[0] && describeDamage(damage[0], damage.length);
+  if (found && found !== summary?.damage) broker.warn(`This thread is damaged: ${found}`);
   const skip = Math.max(0, length - (last ?? length));
-  return { thread, overview, entries: readEntries(broker, located, { skip, follow }) };
+  const title = name ? oneLine(name) : thread.title;
+  return { thread: { ...thread, title }, overview, entries: readEntries(broker, located, { skip, follow }) };
 }
 
 /** Reads a whole thread on its host, and brings back only what it comes to. Takes no lease. */

@@ -1,4 +1,5 @@
-import { type ModelRequest, modelRequests, touchedFiles } from "../../catalog/reading/requests.js";
+import { type Facet, type RequestSum, sumRequests, touchedFiles } from "../../catalog/reading/requests.js";
+import { DEPTH } from "../../catalog/reading/schema.js";
 import { localTime } from "../../core/local-time.js";
 import { priceTokens, TOKEN_KINDS } from "../../core/prices.js";
 import type { Settings } from "../../core/settings.js";
@@ -22,21 +23,37 @@ export interface ThreadWork {
 
 type Options = Pick<ListOptions, "harness" | "directories" | "sinceMs"> & IndexOptions;
 
+const GROUPS: Record<Grouping, { facets: Facet[]; of(sum: RequestSum): string | null | undefined }> = {
+  day: { facets: ["quarterMs"], of: ({ quarterMs = 0 }) => localTime(quarterMs).slice(0, 10) },
+  host: { facets: ["host"], of: ({ host }) => host },
+  harness: { facets: ["harness"], of: ({ harness }) => harness },
+  model: { facets: [], of: ({ model }) => model },
+  project: { facets: ["directory"], of: ({ directory }) => directory },
+};
+
 /** Tokens and cost for each combination of `by`. `sinceMs` applies to the time of each request. */
 export function readUsage(broker: Broker, by: Grouping[], options: Options = {}): Promise<UsageReport> {
   return withIndex(broker, async () => {
-    const { refreshed, threads, requests, prices } = await gather(broker, { ...options, sinceMs: undefined });
-    const cutoffMs = options.sinceMs === undefined ? 0 : Date.now() - options.sinceMs;
+    const { refreshed, db, hosts, prices } = await gather(broker, options, DEPTH.counts);
+    const { harness, directories, sinceMs } = options;
+    const selected = harness || directories ? await selectThreads(broker, refreshed, { harness, directories }) : null;
+    const filter = {
+      hosts,
+      rowIds: selected ? [...selected.keys()] : undefined,
+      fromMs: sinceMs === undefined ? undefined : Date.now() - sinceMs,
+    };
     const rows = new Map<string, UsageRow>();
     const total = noUsage();
-    for (const request of requests) {
-      const thread = threads.get(request.thread);
-      if (!thread || request.atMs < cutoffMs) continue;
-      const group = by.map((grouping) => [grouping, GROUP_OF[grouping](request, thread)]);
+    for (const sum of sumRequests(
+      db,
+      filter,
+      by.flatMap((grouping) => GROUPS[grouping].facets),
+    )) {
+      const group = by.map((grouping) => [grouping, GROUPS[grouping].of(sum) ?? null]);
       const key = JSON.stringify(group);
       const row = rows.get(key) ?? { ...Object.fromEntries(group), ...noUsage() };
       rows.set(key, row);
-      add([row, total], request, prices);
+      add([row, total], sum, prices);
     }
     const sorted = [...rows].sort(([a], [b]) => (a < b ? -1 : 1));
     return { ...refreshed, rows: sorted.map(([, row]) => row), total };
@@ -46,57 +63,45 @@ export function readUsage(broker: Broker, by: Grouping[], options: Options = {})
 /** The files and the usage of every thread that passes the filter, subagents included. */
 export function readWork(broker: Broker, options: Options = {}): Promise<Refreshed & { threads: ThreadWork[] }> {
   return withIndex(broker, async () => {
-    const { refreshed, threads, requests, prices } = await gather(broker, options);
-    const { db } = await broker.catalog();
-    const work = new Map<number, ThreadWork>();
-    for (const [rowId, thread] of threads) work.set(rowId, { thread, files: touchedFiles(db, rowId), usage: [] });
-    for (const request of requests) {
-      const usage = work.get(request.thread)?.usage;
-      if (usage && !usage.some(({ model }) => model === request.model))
-        usage.push({ model: request.model, ...noUsage() });
-      add(usage?.filter(({ model }) => model === request.model) ?? [], request, prices);
+    const { refreshed, db, hosts, prices } = await gather(broker, options, DEPTH.files);
+    const work = new Map<number | undefined, ThreadWork>();
+    for (const [rowId, thread] of await selectThreads(broker, refreshed, options)) {
+      work.set(rowId, { thread, files: touchedFiles(db, rowId), usage: [] });
+    }
+    for (const sum of sumRequests(db, { hosts }, ["thread"])) {
+      const usage = work.get(sum.thread)?.usage;
+      if (usage && !usage.some(({ model }) => model === sum.model)) usage.push({ model: sum.model, ...noUsage() });
+      add(usage?.filter(({ model }) => model === sum.model) ?? [], sum, prices);
     }
     return { ...refreshed, threads: [...work.values()] };
   });
 }
 
-const GROUP_OF: Record<Grouping, (request: ModelRequest, thread: Thread) => string | null> = {
-  day: ({ atMs }) => localTime(atMs).slice(0, 10),
-  host: (_, { host }) => host,
-  harness: (_, { harness }) => harness,
-  model: ({ model }) => model,
-  project: (_, { directory }) => directory,
-};
-
-async function gather(broker: Broker, options: Options) {
-  const refreshed = await refreshIndex(broker, options);
-  const [{ db }, { prices }, known, selected] = await Promise.all([
+async function gather(broker: Broker, options: Options, depth: number) {
+  const { refreshed } = await refreshIndex(broker, options, { depth });
+  const [{ db }, { prices }, known] = await Promise.all([
     broker.catalog(),
     broker.settings(),
     knownHosts(broker, refreshed.hosts),
-    readCatalog(broker, refreshed.hosts, { ...options, all: true }),
   ]);
-  const threads = new Map(selected.flatMap(({ rowId, thread }) => (rowId === null ? [] : [[rowId, thread] as const])));
-  return {
-    refreshed,
-    threads,
-    prices,
-    requests: modelRequests(
-      db,
-      known.map(({ name }) => name),
-    ),
-  };
+  return { refreshed, db, prices, hosts: known.map(({ name }) => name) };
+}
+
+/** By their rows. */
+async function selectThreads(broker: Broker, { hosts }: Refreshed, filter: Options): Promise<Map<number, Thread>> {
+  const selected = await readCatalog(broker, hosts, { ...filter, all: true });
+  return new Map(selected.flatMap(({ rowId, thread }) => (rowId === null ? [] : [[rowId, thread] as const])));
 }
 
 function noUsage(): Usage {
   return { requests: 0, input: 0, output: 0, cacheRead: 0, cacheWrite: 0, costUsd: null, partial: false };
 }
 
-function add(sums: Usage[], request: ModelRequest, prices: Settings["prices"]): void {
-  const costUsd = request.costUsd ?? priceTokens(request, request.model, prices);
+function add(sums: Usage[], more: RequestSum, prices: Settings["prices"]): void {
+  const costUsd = more.costUsd ?? priceTokens(more, more.model, prices);
   for (const sum of sums) {
-    sum.requests++;
-    for (const count of TOKEN_KINDS) sum[count] += request[count];
+    sum.requests += more.requests;
+    for (const count of TOKEN_KINDS) sum[count] += more[count];
     if (costUsd === null) sum.partial = true;
     else sum.costUsd = (sum.costUsd ?? 0) + costUsd;
   }

@@ -1,7 +1,9 @@
 import { plainText } from "../../core/text.js";
 
-/** One thing that a thread must contain. At least one of the two is set. */
+/** One thing that a thread must contain. It has a phrase, a literal or both. */
 export interface Term {
+  /** As the index would hold it. */
+  word: string;
   /** An FTS5 phrase. Null when the term has no letter or digit. */
   phrase: string | null;
   /** Text that must be there exactly, since FTS5 ignores punctuation. */
@@ -33,17 +35,26 @@ export function parseQuery(text: string): Term[] {
 }
 
 /** The words in the order typed, for ranking a thread that has them so above one that merely has them all. */
-export function wholePhrase(text: string): string {
-  return quote(toIndexed(text));
+export function wholePhrase(text: string): Term {
+  return { word: toIndexed(text), phrase: quote(toIndexed(text)), literal: null };
+}
+
+/** The pieces of text that a passage must have to hold the term, whatever lies between them. */
+export function piecesOf({ word, phrase }: Term): string[] {
+  return phrase ? (word.match(/[\p{L}\p{N}]+/gu) ?? []) : [word];
 }
 
 function toTerm(typed: string, mayContinue: boolean): Term {
-  if (!/[\p{L}\p{N}]/u.test(typed)) return { phrase: null, literal: toIndexed(typed) };
+  if (!/[\p{L}\p{N}]/u.test(typed)) return { word: toIndexed(typed), phrase: null, literal: toIndexed(typed) };
   const word = trimPunctuation(typed);
   const isPrefix = mayContinue && /[\p{L}\p{N}]{2}$/u.test(word);
   // SQLite ignores the case of ASCII letters only, so other letters are left to the phrase.
   const isCode = /^[!-~]+$/.test(word) && /[^a-z0-9]/i.test(word);
-  return { phrase: quote(toIndexed(word)) + (isPrefix ? "*" : ""), literal: isCode ? word : null };
+  return {
+    word: toIndexed(word),
+    phrase: quote(toIndexed(word)) + (isPrefix ? "*" : ""),
+    literal: isCode ? word : null,
+  };
 }
 
 function trimPunctuation(word: string): string {

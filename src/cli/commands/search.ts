@@ -11,21 +11,26 @@ export function define(command: Command): void {
   command
     .description("search titles, prompts and replies on every host, best match first")
     .argument("<words...>", "a thread must hold them all; put -- before one that starts with a dash")
-    .option("--host <host>", "only this host; may be repeated", (host, earlier: string[] = []) => [...earlier, host]);
+    .option("--host <host>", "only this host; may be repeated", (host, earlier: string[] = []) => [...earlier, host])
+    .option("--tools", "also search the commands that agents ran and the files that they touched");
   addListOptions(command)
     .addHelpText(
       "after",
-      `\nExamples:\n  mooring search flaky upload\n  mooring search '"connection reset"' --since 30d\n  mooring search src/db/pool.ts --host vm1 --cached`,
+      `\nExamples:\n  mooring search flaky upload\n  mooring search '"connection reset"' --since 30d\n  mooring search src/db/pool.ts --host vm1 --cached\n  mooring search --tools terraform apply`,
     )
     .action(action(search));
 }
 
-async function search(context: Context, words: string[], flags: ListFlags & { host?: string[] }): Promise<number> {
+async function search(
+  context: Context,
+  words: string[],
+  flags: ListFlags & { host?: string[]; tools?: boolean },
+): Promise<number> {
   const { api, out } = context;
   const options = await readListOptions(context, flags.host ?? [], flags);
   const limit = flags.limit ?? (out.json ? undefined : SHOWN_BY_DEFAULT);
   const { threads, total, hosts, warnings, errors } = await withIndexProgress((onProgress) =>
-    api.threads.search(words.join(" "), { ...options, limit, onProgress }),
+    api.threads.search(words.join(" "), { ...options, limit, tools: flags.tools, onProgress }),
   );
   const document = { threads, total, hosts, warnings };
   const status = reportHosts(out, document, errors, () => renderFound(threads));

@@ -1,9 +1,11 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { UsageReport } from "../../api/types.js";
 import { parseDurationMs } from "../../core/duration.js";
+import { TOKEN_KINDS } from "../../core/prices.js";
 import { GROUPINGS, type Grouping, type UsageRow } from "../../core/usage.js";
 import { action, type Context } from "../context.js";
 import { type ListFlags, readListOptions } from "../options/list.js";
+import { withBars } from "../print/bars.js";
 import { reportHosts } from "../print/outcome.js";
 import { withIndexProgress } from "../print/progress.js";
 import { type Column, renderTable } from "../print/table.js";
@@ -74,7 +76,15 @@ function render({ rows, total }: Pick<UsageReport, "rows" | "total">, by: Groupi
     }),
   );
   const cost: Column<UsageRow> = { heading: "COST", cell: describeCost, align: "right" };
-  return rows.length > 0 ? renderTable([...groups, ...counts, cost], all) : "";
+  if (rows.length === 0) return "";
+  const table = renderTable([...groups, ...counts, cost], all);
+  if (!process.stdout.isTTY) return table;
+  // A bar of a partial cost would be too short.
+  const isPriced = !total.partial && Boolean(total.costUsd);
+  const sizes = rows.map((row) =>
+    isPriced ? (row.costUsd ?? 0) : TOKEN_KINDS.reduce((sum, kind) => sum + row[kind], 0),
+  );
+  return withBars(table, isPriced ? "BY COST" : "BY TOKENS", sizes, process.stdout.columns || 80);
 }
 
 function describeCost({ costUsd, partial }: UsageRow): string {

@@ -4,7 +4,7 @@ import type { Hit } from "../../core/conversation.js";
 import { usesColour } from "../../terminal/tty.js";
 import { renderThreads, STATE_COLUMNS } from "./thread-table.js";
 
-const LABELS = { title: "title", prompt: "you  ", message: "agent" };
+const LABELS = { title: "title", prompt: "you  ", message: "agent", tool: "tool " };
 
 /** The table of `ls`, with each thread's matches under its row. Without colour, a hit is «marked». */
 export function renderFound(threads: FoundThread[]): string {

@@ -9,7 +9,7 @@ describeLab("the modes of the real harnesses", (lab) => {
     vm = await lab.host("vm1", { harnesses: TABLE.map((row) => row.lab) });
   });
 
-  test.each(TABLE)("$name writes when unattended, and not when restricted", async ({ name }) => {
+  test.each(TABLE)("$name writes only when unattended, which search --tools finds", async ({ name }) => {
     const { headless, unattended, restricted } = findHarness(name, {});
     const directory = vm.path(name);
     const thread = { id: await vm.seed(name, directory, "MARK_first"), directory, file: null };
@@ -24,5 +24,15 @@ describeLab("the modes of the real harnesses", (lab) => {
     if (restricted) await tryToWrite("restricted", restricted);
 
     expect((await vm.must(["ls", directory])).split("\n")).toEqual(["unattended", "unattended-by-shell"]);
+
+    // The prompts hold the command and the path only in hex.
+    for (const word of ["unattended-by-shell", `${directory}/unattended`]) {
+      const search = ["search", word, "--harness", name];
+      expect(await vm.json(search)).toMatchObject({ threads: [] });
+      expect((await vm.json([...search, "--tools"])).threads).toMatchObject([
+        { id: thread.id, matches: [{ kind: "tool", text: expect.stringContaining(word) }] },
+      ]);
+    }
+    expect((await vm.json(["usage", "--harness", name])).total.output).toBeGreaterThan(0);
   });
 });

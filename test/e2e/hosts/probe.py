@@ -7,8 +7,9 @@ import sqlite3
 import subprocess
 import sys
 
+from mooring_helper.base.documents import encode
 from mooring_helper.base.errors import Refusal
-from mooring_helper.wire.streams import Stream, json_lines, serve
+from mooring_helper.wire.streams import Stream, lines, serve
 
 __all__ = ["about", "big", "cat", "count", "fail", "farewell", "finish_later", "noisy", "progress"]
 
@@ -71,7 +72,7 @@ def count(params):
         finally:
             counted[0] = -1
 
-    return json_lines(None, numbers())
+    return lines(None, (encode(number) + b"\n" for number in numbers()))
 
 
 def progress(params):

@@ -135,6 +135,22 @@ describeLab("reading conversations", (lab) => {
       expect(await laptop.mooring(["search", " "])).toMatchObject({ status: 2 });
     });
 
+    test("--tools also finds commands and paths, but not what was written or printed, and goes with its thread", async () => {
+      const call = (name: string, input: object) => [{ type: "tool_use", id: "t", name, input }];
+      const thread = await new Transcript(vm)
+        .prompt("deploy it")
+        .reply(call("Bash", { command: "terraform apply" }))
+        .prompt([{ type: "tool_result", tool_use_id: "t", content: "printed" }])
+        .save();
+      expect([await ids("terraform"), await inCatalog("erraform")]).toEqual([[], false]);
+      expect(await laptop.must("mooring search --tools deploy terraform")).toMatch(/\n +tool {3}«terraform» apply$/);
+      await thread.reply(call("Write", { file_path: "/w/app/zone.tf", content: "written" })).save();
+      expect([await ids("terraform"), await ids("--tools", "--cached", "app/zone.tf")]).toEqual([[], [thread.id]]);
+      expect([await ids("--tools", "printed"), await ids("--tools", "written")]).toEqual([[], []]);
+      await laptop.must(["mooring", "rm", "--yes", thread.id]);
+      expect(await inCatalog("erraform")).toBe(false);
+    });
+
     test("reads only what was appended, and reads a rewritten file again", async () => {
       const padding = "padding ".repeat(1000);
       const thread = await saved(padding, "oldword", padding, padding);
@@ -233,6 +249,24 @@ print(sqlite3.connect("${CATALOG}", isolation_level=None).execute(sys.argv[1]).f
       expect((await usage("--since", "1h", "--by", "host,project")).rows).toMatchObject([
         { host: "vm1", project: "/w/app", requests: 1, output: 5 },
       ]);
+    });
+
+    test("draws a bar for each row on a terminal, under the row where it is narrow, and none in a pipe", async () => {
+      await new Transcript(vm)
+        .prompt("hello")
+        .reply("a", { model: "large", usage: { input_tokens: 400 } })
+        .reply("b", { usage: { input_tokens: 100 } })
+        .save();
+      const drawn = async (cols: number) => {
+        const terminal = laptop.terminal(["mooring", "usage", "--by", "model"], { cols });
+        expect(await terminal.exit()).toBe(0);
+        return terminal.history();
+      };
+      expect(await drawn(120)).toMatch(/BY TOKENS\nlarge .* █{40}\nsmall .* █{10}\ntotal [^█]*$/);
+      expect(await drawn(70)).toMatch(/\nlarge [^█]*\n█{40}\nsmall [^█]*\n█{10}\ntotal/);
+      await laptop.write(SETTINGS, "[prices.large]\ninput = 1\n[prices.small]\ninput = 8\n");
+      expect(await drawn(120)).toMatch(/BY COST\nlarge .* █{20}\nsmall .* █{40}\n/);
+      expect(await laptop.must("mooring usage --by model")).not.toMatch(/█|BY/);
     });
 
     test("takes the recorded cost, else the price in the settings, and else says that it is partial", async () => {

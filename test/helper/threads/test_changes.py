@@ -4,7 +4,7 @@ import json
 import os
 
 from mooring_helper.base.documents import Json
-from mooring_helper.threads.reading.changes import BATCH_BYTES, changes
+from mooring_helper.threads.reading.changes import BATCH_BYTES, TEXT, changes
 from store_fixtures import StoreCase, as_lines, assistant, user, uuid
 
 THREAD = uuid(1)
@@ -14,11 +14,11 @@ START = [user("a", None, "one"), assistant("b", "a", "two")]
 
 class Changes(StoreCase):
     harness = "claude"
-    cursor: Json | None = None
+    cursor: str | None = None
 
     def batches(self) -> list[Json]:
-        found = list(changes(self.store, THREAD, self.store.scan([])[THREAD], self.cursor, with_text=True))
-        self.cursor = json.loads(json.dumps(found[-1]["cursor"]))
+        found = list(changes(self.store, THREAD, self.store.scan([])[THREAD], self.cursor, TEXT))
+        self.cursor = found[-1]["cursor"]
         return found
 
     def sent_after_rewriting(self, *records: Json) -> tuple[bool, list[str]]:

@@ -11,7 +11,7 @@ from ..branch import Records
 from ..transcript import Cursor, Damage, Entry, Item, Name, Origin, Restart
 from ..values import dig, name, objects
 from .layout import is_subagent
-from .records import is_bulk, links_of_bulk, model_of, typed_text
+from .records import RECORD_START, is_bulk, links_of_bulk, model_of, typed_text
 from .tally import Tally
 
 NO_CONTENT = -1
@@ -54,7 +54,7 @@ def count(file: BinaryIO, cursor: Json | None, thread: str) -> Iterator[Item]:
         offset, end = end, after
         if is_bulk(line):
             continue
-        if b'"usage"' in line or not line.endswith(b"}\n"):
+        if b'"usage"' in line or not line.endswith(b"}\n") or line.find(RECORD_START, 1) > 0:
             passed = b""
         elif b'"cost-state"' not in line and b'"custom-title"' not in line:
             passed = line if b'"uuid"' in line and b'"attachment"' not in line else passed
@@ -75,12 +75,14 @@ def skim(file: BinaryIO) -> Iterator[Item]:
     damage: list[Damage] = []
     offset = 0
     for line, end in jsonl.sweep(file):
-        for record, _ in () if is_bulk(line) else jsonl.parse_line(line, offset, end, damage):
+        start, offset = offset, end
+        if is_bulk(line):
+            continue
+        for record, _ in jsonl.parse_line(line, start, end, damage):
             if record.get("type") in ("user", "assistant") or "attachment" in record:
                 yield from _entries(record)
             elif record.get("type") == "custom-title":
                 yield Name(values.title(record.get("customTitle")))
-        offset = end
     yield from damage
 
 
@@ -112,7 +114,8 @@ class _Survey:
     def _note_line(self, line: bytes, end: int) -> None:
         links = links_of_bulk(line) if is_bulk(line) else None
         offset = self.end
-        for record, after in jsonl.parse_line(line, offset, end, self.damage) if links is None else [(links, end)]:
+        found = jsonl.parse_line(line, offset, end, self.damage) if links is None else [(links, end)]
+        for record, after in found:
             self._note(record, offset, len(line))
             offset = after
         self.end = end

@@ -14,6 +14,7 @@ ATTACHMENT = b',"attachment":{"type":"'
 # One of these is near the end of every record that matters, in every version.
 MATTERS = re.compile(rb'"(?:cwd|uuid|customTitle|modelUsage)":')
 ENDING = 1000
+RECORD_START = b'{"parentUuid":'
 
 
 def last_envelope(data: bytes) -> Json | None:
@@ -38,7 +39,7 @@ def is_bulk(line: bytes) -> bool:
     at = line.find(ATTACHMENT, 0, 300)
     if at < 0 or line.startswith(b"queued_command", at + len(ATTACHMENT)):
         return False
-    return line.rfind(b'"type":"attachment"', -ENDING) > line.rfind(b'{"parentUuid":', -ENDING)
+    return line.rfind(b'"type":"attachment"', -ENDING) > line.rfind(RECORD_START, -ENDING)
 
 
 def links_of_bulk(line: bytes) -> Json | None:

@@ -18,14 +18,13 @@ from ..base import Sighting, Summary
 from ..jsonl import first_with, last_with
 from ..wrappers import SLASH_COMMAND
 from . import layout
-from .records import CONTEXT, as_typed, last_envelope, typed_text
+from .records import CONTEXT, RECORD_START, as_typed, last_envelope, typed_text
 
 HEAD_WINDOWS = (4 << 10, 64 << 10)
 TAIL_WINDOWS = (8 << 10, 128 << 10)
 FAR = 8 << 20  # How far from an end a prompt or a name is looked for, when the windows have none.
 DAY_MS = 86_400_000
 RECORD_ID = re.compile(rb'"uuid": ?"([\w-]{1,100})"')
-RECORD_START = b'{"parentUuid":'
 
 
 def summarise(tree: Tree, sighting: Sighting) -> Summary:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections import deque
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Sequence
 
 from ...base.errors import Refusal
 from ...stores.base import Store
-from ...stores.transcript import Entry, Origin
+from ...stores.jsonl import MAX_DAMAGE
+from ...stores.transcript import Damage, Entry, Name, Origin
 from .entries import MAX_FILES, clipped, items
 
 if TYPE_CHECKING:
@@ -26,25 +27,34 @@ class Digest(NamedTuple):
     forked_from: str | None
     entries: int
     last: list[Entry]  # Prompts and messages only.
+    name: str | None = None
+    damage: Sequence[str] = ()
 
 
 def digest(store: Store, thread: str, last: int = 0) -> Digest:
     """A thread that has no transcript yet has an empty digest."""
     sighting = store.sight(thread)
-    model = forked_from = None
+    if sighting is None:
+        return Digest(None, [], None, 0, [])
+    model = forked_from = name = None
+    damage: list[str] = []
     files: dict[str, None] = {}
     words: deque[Entry] = deque(maxlen=min(last, MAX_LAST))
     entries = 0
-    for item in items(store, thread, sighting, None) if sighting else ():
+    for item in items(store, thread, sighting, None):
         if isinstance(item, Origin):
             forked_from = item.forked_from
+        elif isinstance(item, Name):
+            name = item.title
+        elif isinstance(item, Damage) and len(damage) < MAX_DAMAGE:
+            damage.append(item.place)
         elif isinstance(item, Entry):
             entries += 1
             model = item.model or model
             files.update(dict.fromkeys(item.files[: MAX_FILES - len(files)]))
             if item.kind in ("prompt", "message"):
                 words.append(item._replace(text=clipped(item.text, MAX_LAST_TEXT)))
-    return Digest(model, list(files), forked_from, entries, list(words))
+    return Digest(model, list(files), forked_from, entries, list(words), name, damage)
 
 
 def subagents(store: Store, thread: str) -> list[protocol.Subagent]:

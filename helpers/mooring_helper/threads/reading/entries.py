@@ -29,8 +29,12 @@ def describe(entry: Entry) -> protocol.SentEntry:
 
 def items(store: Store, thread: str, sighting: Sighting, cursor: Json | None) -> Iterator[Item]:
     """`Store.read`, with every failure as a Refusal."""
+    return refusing(store, thread, lambda: store.read(thread, sighting, cursor))
+
+
+def refusing(store: Store, thread: str, read: Callable[[], Iterator[Item]]) -> Iterator[Item]:
     try:
-        yield from store.read(thread, sighting, cursor)
+        yield from read()
     except NotImplementedError as error:
         raise Refusal("unsupported", f"{store.harness} keeps no conversation that Mooring can read.") from error
     except OSError as error:
