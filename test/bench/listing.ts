@@ -2,9 +2,6 @@ import { installed } from "../support/lab/packages.js";
 import { compare, type Finding, hasLines, hasThreads, race, timeCommand } from "./measure.js";
 import { FLEET_HOSTS, FLEET_THREADS, LARGE_THREADS, type Stage } from "./stage.js";
 
-/** make_store.py puts this word in one thread in 250. */
-const RARE = { word: "heliotrope", threads: LARGE_THREADS / 250 };
-
 export async function ls(stage: Stage): Promise<Finding[]> {
   const host = await stage.large();
   const sdk = `${await installed("claude")}/node_modules/@anthropic-ai/claude-agent-sdk/sdk.mjs`;
@@ -15,7 +12,7 @@ export async function ls(stage: Stage): Promise<Finding[]> {
   const [first, firstBaseline] = await race(11, [() => stage.forget(host).then(list), baseline]);
   const [again, againBaseline] = await race(11, [list, baseline]);
   return [
-    compare("ls --json, first contact", first, firstBaseline, 0.3),
+    compare("ls --json, first contact", first, firstBaseline, 0.25),
     compare("ls --json, again", again, againBaseline, 0.15),
   ];
 }
@@ -37,25 +34,6 @@ export async function cached(stage: Stage): Promise<Finding[]> {
     () => timeCommand(stage.laptop, ["node", "-e", "0"]),
   ]);
   return [compare("ls --cached --limit 50", ours, baseline, 2.5)];
-}
-
-export async function search(stage: Stage): Promise<Finding[]> {
-  await stage.large();
-  const argv = ["mooring", "search", RARE.word, "--host", "large", "--json"];
-  const find = (...more: string[]) => timeCommand(stage.laptop, [...argv, ...more], hasThreads(RARE.threads));
-  await stage.laptop.must("rm -f .cache/mooring/catalog*");
-  const indexing = await find();
-  const [ours, oursCached, baseline] = await race(11, [
-    find,
-    () => find("--cached"),
-    () =>
-      timeCommand(stage.laptop, ["ssh", "large", "rg", "-l", RARE.word, ".claude/projects"], hasLines(RARE.threads)),
-  ]);
-  return [
-    compare("search, indexed", ours, baseline, 1),
-    compare("search --cached", oursCached, baseline, 0.25),
-    compare("search, the first time (one run)", indexing, baseline),
-  ];
 }
 
 export async function fleet(stage: Stage): Promise<Finding[]> {

@@ -4,8 +4,9 @@ import { startLab } from "../support/lab/lab.js";
 import { findObstacle } from "../support/lab/obstacle.js";
 import { setup } from "../support/lab/setup.js";
 import { delay } from "./delay.js";
-import { cached, fleet, limit, ls, search } from "./listing.js";
+import { cached, fleet, limit, ls } from "./listing.js";
 import type { Finding } from "./measure.js";
+import { search, usage } from "./reading.js";
 import { echo, output, reattach, sandbox } from "./running.js";
 import { crowd, keeper, tenfold } from "./scale.js";
 import { slow } from "./slow.js";
@@ -16,6 +17,7 @@ const ROWS = new Map(
     ls,
     limit,
     cached,
+    usage,
     search,
     reattach,
     echo,
