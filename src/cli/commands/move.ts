@@ -1,9 +1,10 @@
 import type { Command } from "commander";
 import type { Moved, MoveProgress } from "../../api/types.js";
 import { nameThread, typeThread } from "../../core/names.js";
-import { oneLine } from "../../core/text.js";
+import { oneLine, shellWord } from "../../core/text.js";
 import { withProgress } from "../../terminal/progress.js";
 import { action, type Context } from "../context.js";
+import { type Standing, withInterruption } from "../interactive/interruption.js";
 import { describeBytes } from "../print/sizes.js";
 
 interface Flags {
@@ -43,7 +44,13 @@ async function move({ api, out }: Context, name: string, host: string, flags: Fl
   // Logins and image builds use the terminal, so the line of progress begins only once they are over.
   let shown: Promise<unknown> | undefined;
   let update = (_text: string): void => {};
+  let mayHaveLeft = false;
+  const standing = (): Standing => ({
+    done: mayHaveLeft ? "Nothing is lost, but the move may be unfinished." : "This command has not moved the thread.",
+    finish: typeCommand(name, host, flags),
+  });
   const onProgress = (progress: MoveProgress): void => {
+    mayHaveLeft ||= progress.step === "committing";
     shown ??= withProgress("", (line) => {
       update = line.update;
       return moving.catch(() => {});
@@ -51,9 +58,15 @@ async function move({ api, out }: Context, name: string, host: string, flags: Fl
     update(describeProgress(progress, host));
   };
   const moving = api.threads.move(name, { host, directory, sandbox, withWork, stop, assumeStopped, onProgress });
-  const moved = await moving.finally(() => shown);
+  const moved = await withInterruption(out, standing, () => moving.finally(() => shown));
   out.result(moved, () => "");
   if (!out.json) out.note(describeOutcome(moved));
+}
+
+function typeCommand(name: string, host: string, { dir, sandbox, withWork, stop, assumeStopped }: Flags): string {
+  const values = [...(dir ? ["--dir", dir] : []), ...(sandbox ? ["--sandbox", sandbox] : [])];
+  const switches = [withWork && "--with-work", stop && "--stop", assumeStopped && "--assume-stopped"];
+  return ["move", ...[name, host, ...values].map(shellWord), ...switches.filter(Boolean)].join(" ");
 }
 
 function describeProgress(progress: MoveProgress, host: string): string {

@@ -2,9 +2,10 @@ import type { Command } from "commander";
 import type { Removal, RemoveOptions, Trashed } from "../../api/types.js";
 import { toMooringError } from "../../core/errors.js";
 import { nameThread, typeThread } from "../../core/names.js";
-import { counted, oneLine } from "../../core/text.js";
+import { counted, oneLine, shellWord } from "../../core/text.js";
 import { action, type Context } from "../context.js";
 import { confirm } from "../interactive/confirm.js";
+import { type Standing, withInterruption } from "../interactive/interruption.js";
 import { reportThreads } from "../print/outcome.js";
 import { describeBytes } from "../print/sizes.js";
 
@@ -32,7 +33,15 @@ export function define(command: Command): void {
 
 export async function remove(context: Context, names: string[], flags: Flags): Promise<number> {
   const { api, out } = context;
-  const { found, possible: removals, errors } = await api.trash.plan(names, flags);
+  const {
+    found,
+    possible: removals,
+    errors,
+  } = await withInterruption(
+    out,
+    () => ({ done: "Nothing was changed.", finish: typeCommand(names, flags) }),
+    () => api.trash.plan(names, flags),
+  );
   const fail = (error: unknown): void => void errors.push(toMooringError(error));
   if (flags.dryRun) {
     if (!out.json) out.result(null, () => found.map(renderPreview).join("\n"));
@@ -44,11 +53,32 @@ export async function remove(context: Context, names: string[], flags: Flags): P
     await confirm(`Move ${counted(removals.length, "thread")} to the trash?`);
   }
   const threads: Trashed[] = [];
-  for (const removal of removals) await api.trash.remove(removal, flags).then((one) => threads.push(one), fail);
-  if (!out.json)
-    for (const thread of threads)
+  const left = new Set(removals);
+  const standing = (): Standing => ({
+    done: `${threads.length} of ${counted(removals.length, "thread")} went to the trash, and the next may have.`,
+    finish: typeCommand(
+      [...left].map(({ located }) => located.thread.ref),
+      flags,
+    ),
+    document: { dryRun: false, threads },
+  });
+  const record = (thread: Trashed): void => {
+    threads.push(thread);
+    if (!out.json)
       out.note(`${nameThread(thread)} is in the trash.\n  undo:  mooring trash restore ${typeThread(thread)}`);
+  };
+  await withInterruption(out, standing, async () => {
+    for (const removal of removals) {
+      await api.trash.remove(removal, flags).then(record, fail);
+      left.delete(removal);
+    }
+  });
   return reportThreads(out, { dryRun: false, threads }, threads.length, errors, () => "");
+}
+
+function typeCommand(names: string[], { dryRun, stop, assumeStopped, yes }: Flags): string {
+  const flags = [dryRun && "--dry-run", stop && "--stop", assumeStopped && "--assume-stopped", yes && "--yes"];
+  return ["rm", ...flags.filter(Boolean), ...names.map(shellWord)].join(" ");
 }
 
 function renderPreview({ located, files, moreFiles, rows, subagents, dependants, remains }: Removal): string {
