@@ -10,9 +10,11 @@ import gc
 import io
 import os
 import sys
+import time
 
 PACKAGE = "mooring_helper"
 UPLOAD = 10
+KEPT_HELPERS = 3
 
 
 def say(word: str, detail: str = "") -> None:
@@ -20,14 +22,78 @@ def say(word: str, detail: str = "") -> None:
 
 
 def is_whole(folder: str, size: int) -> bool:
-    """Sizes are cheap to check, and catch what a power cut or a cache cleaner leaves behind."""
+    """Whether the sources are the ones that the folder is named after. Bytecode that cannot be loaded is removed.
+
+    The files are read only if one has changed since they last were, or the host has restarted: a power cut can leave
+    zeros in a file of the right size and time.
+    """
     try:
-        for parent, folders, names in os.walk(folder):
-            folders[:] = [name for name in folders if name != "__pycache__"]
-            size -= sum(os.stat(f"{parent}/{name}").st_size for name in names if name.endswith(".py"))
+        files = list_files(f"{folder}/{PACKAGE}")
+        if size != sum(found.st_size for path, found in files.items() if path.endswith(".py")):
+            return False
+        sizes, times = sum(f.st_size for f in files.values()), sum(f.st_ctime_ns for f in files.values())
+        boot_minute = int(time.time() - time.monotonic()) // 60
+        seal = f"{sizes} {times} {boot_minute} {sys.implementation.cache_tag}".encode()
+        if read_or_empty(f"{folder}/checked") == seal:
+            return True
+        if hash_sources(f"{folder}/{PACKAGE}", list(files)) != os.path.basename(folder):
+            return False
+        for path in files:
+            if path.endswith(f".{sys.implementation.cache_tag}.pyc"):
+                check_bytecode(path)
     except OSError:
         return False
-    return size == 0
+    try:
+        with open(f"{folder}/checked", "wb") as file:
+            file.write(seal)
+    except OSError:
+        pass  # They are read again next time.
+    return True
+
+
+def list_files(package: str) -> dict[str, os.stat_result]:
+    paths = (f"{parent}/{name}" for parent, _, names in os.walk(package) for name in names)
+    return {path: os.stat(path) for path in paths if path.endswith((".py", ".pyc"))}
+
+
+def read_or_empty(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except OSError:
+        return b""
+
+
+def hash_sources(package: str, paths: list[str]) -> str:
+    """As in `src/hosts/helper-package.ts`."""
+    import hashlib
+
+    sources = sorted(path for path in paths if path.endswith(".py"))
+    parts = (path[len(package) + 1 :].encode() + b"\0" + read_or_empty(path) + b"\0" for path in sources)
+    return hashlib.sha256(b"".join(parts)).hexdigest()[:20]
+
+
+def check_bytecode(path: str) -> None:
+    """Python compiles anew where the header is missing, but fails for ever where only the rest is."""
+    import marshal
+
+    content = read_or_empty(path)
+    try:
+        if content:
+            marshal.loads(content[16:])
+    except (EOFError, ValueError, TypeError):
+        os.truncate(path, 0)  # Not unlinked: a sandbox's copy is a link to the same file.
+
+
+def hold(folder: str) -> None:
+    """Marks the folder as in use, until this process ends."""
+    import fcntl
+
+    try:
+        fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_SH)
+        os.utime(folder)
+    except OSError:
+        pass
 
 
 def receive_sources(source: io.BufferedReader, early: list[bytes]) -> dict[str, str]:
@@ -82,6 +148,7 @@ def install(state: str, folder: str, sources: dict[str, str], size: int) -> None
                 for name in sources:
                     os.makedirs(os.path.dirname(f"{folder}/{PACKAGE}/{name}"), exist_ok=True)
                     os.replace(f"{staged}/{PACKAGE}/{name}", f"{folder}/{PACKAGE}/{name}")
+                is_whole(folder, size)  # Its bytecode may be damaged too.
         finally:
             remove(staged)
 
@@ -108,10 +175,12 @@ def main(source: io.BufferedReader) -> None:
     early: list[bytes] = []
     temporary = None
     try:
+        hold(folder)
         if not is_whole(folder, int(size)):
             sources = receive_sources(source, early)
             try:
                 install(state, folder, sources, int(size))
+                hold(folder)
             except OSError as error:
                 temporary = unpack_temporary(sources)
                 if not temporary:
@@ -124,5 +193,9 @@ def main(source: io.BufferedReader) -> None:
     serve_link(source, b"".join(early))
     if temporary:
         remove(temporary)
+    elif os.path.isdir(folder) and len(os.listdir(os.path.dirname(folder))) > KEPT_HELPERS:
+        from mooring_helper.places.old_helpers import remove_old_helpers
+
+        remove_old_helpers(KEPT_HELPERS)
     # Threads may still be blocked on the link, and would hold up an orderly exit.
     os._exit(0)
