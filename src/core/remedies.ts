@@ -19,6 +19,10 @@ export const HOST_REMEDIES = {
   retry: says("Try again."),
   retry_later: says("Try again when it has finished."),
   find_ledger_holder: says("Try again. If it lasts, look for a suspended Mooring helper on the host."),
+  repair_ledger: says<"host">(({ host }) => `Rebuild it: mooring doctor ${shellWord(host)} --repair`),
+  repeat_move: says("Repeat the move to finish it, from any machine."),
+  salvage_entry: says("Copy what you need out of its files/ and rows/ by hand, then remove the folder."),
+  remount: says("Make it writable again. A filesystem that turned read-only by itself has met errors: see dmesg."),
   find_thread: says("See where it is: mooring ls"),
   upgrade: says("A newer Mooring may know it."),
   upgrade_or_repair: says("Upgrade Mooring, or repair that file."),
@@ -253,20 +257,21 @@ export function wordRemedies(remedies: Remedy[]): string | null {
 }
 
 /** The remedy that a host sent, as a list. It is empty for anything that is not a whole one. */
-export function readHostRemedy(sent: unknown): Remedy[] {
+export function readHostRemedy(sent: unknown, host = "HOST"): Remedy[] {
   const fields: Record<string, unknown> = Object(sent);
   const kind = String(fields.kind);
   if (!isHostKind(kind)) return [];
   const facts = HOST_REMEDIES[kind].facts.map((name) => [name, fields[name]]);
   if (facts.some(([, value]) => typeof value !== "string")) return [];
   const cleaned = facts.map(([name, value]) => [name, plainText(String(value).slice(0, 4096))]);
-  return [{ kind, ...Object.fromEntries(cleaned) }];
+  // A host does not know what this client calls it.
+  return [{ kind, ...Object.fromEntries(cleaned), ...(kind === "repair_ledger" && { host }) }];
 }
 
 /** A host's warning, with what to do about it. */
-export function wordWarning(warning: string | { message: string; remedy: unknown }): string {
+export function wordWarning(warning: string | { message: string; remedy: unknown }, host?: string): string {
   if (typeof warning === "string") return warning;
-  const hint = wordRemedies(readHostRemedy(warning.remedy));
+  const hint = wordRemedies(readHostRemedy(warning.remedy, host));
   return hint ? `${warning.message} ${hint}` : warning.message;
 }
 

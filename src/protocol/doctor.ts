@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Requests } from "./request.js";
-import { remedy, word } from "./values.js";
+import { nothing, remedy, word } from "./values.js";
 
 /** A `note` is about something optional. */
 export const checkStatus = z.enum(["ok", "note", "warning", "fault"]);
@@ -15,4 +15,6 @@ export const check = z.object({
 export const requests = {
   /** `harnesses` maps each name to its program. */
   examine: { params: z.object({ harnesses: z.record(word, word) }), reply: z.array(check).max(200) },
+  /** Rebuilds the ledger if it is damaged or has lost entries, and says what it did. Safe to repeat. */
+  repair: { params: nothing, reply: z.array(check).max(200) },
 } satisfies Requests;

@@ -44,7 +44,18 @@ export type Preview = z.infer<typeof preview>;
 export const requests = {
   preview: { params: threadAddress, reply: preview },
   delete: { params: threadAddress.extend({ key: word, client, assumeStopped: z.boolean() }), reply: trashEntry },
-  entries: { params: nothing, reply: z.object({ account: text, nowMs: time, entries: z.array(trashEntry) }) },
+  entries: {
+    params: nothing,
+    reply: z.object({
+      account: text,
+      nowMs: time,
+      entries: z.array(trashEntry),
+      /** The current key of each store that has moved, by an earlier one. */
+      aliases: z.record(word, word),
+      /** How many folders of the trash the ledger has lost. */
+      unlisted: z.int().min(0),
+    }),
+  },
   restore: { params: z.object({ entry: word, client, copy: z.boolean(), assumeLost: z.boolean() }), reply: trashEntry },
   purge: { params: z.object({ entry: word, client }), reply: trashEntry },
 } satisfies Requests;

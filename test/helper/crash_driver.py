@@ -26,8 +26,9 @@ class Killed(Exception):
 class Fault:
     """Counts steps across processes. At step `at` the process dies, or the disk is full from then on."""
 
-    def __init__(self, at: int = 0, full_disk: bool = False) -> None:
+    def __init__(self, at: int = 0, full_disk: bool = False, passed_over: tuple[str, ...] = ()) -> None:
         self.at = at
+        self.passed_over = passed_over
         self.full_disk = full_disk
         self._steps = mmap.mmap(-1, 4)
         self._last = ""
@@ -43,7 +44,7 @@ class Fault:
     def step(self, call: str) -> None:
         # A second sync finds the disk as the first did. The first also follows each `renameat2`, which is not wrapped.
         repeated, self._last = call == self._last == "fsync", call
-        if repeated or (self.full_disk and call not in NEEDING_ROOM):
+        if repeated or call in self.passed_over or (self.full_disk and call not in NEEDING_ROOM):
             return
         self._steps[:] = (self.steps + 1).to_bytes(4, "big")
         if self.full_disk and self.struck:

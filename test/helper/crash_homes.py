@@ -59,15 +59,15 @@ class Home:
     def look(self, fault: Fault | None = None) -> tuple[str, list[Json]]:
         """The thread's state, or "absent", and the trash. Like any call, it first settles what was interrupted."""
 
-        def work() -> tuple[str, list[Json]]:
-            site = make_site(Place(), self.harness, {})
-            state = Occupancy(site.place).status(site, THREAD).state
-            return "absent" if state == "saved" and not site.store.sight(THREAD) else state, trash.entries({})[
-                "entries"
-            ]
-
-        found: tuple[str, list[Json]] = self.run(work, fault)
+        found: tuple[str, list[Json]] = self.run(lambda: (self._state(), trash.entries({})["entries"]), fault)
         return found
+
+    def state_of_thread(self) -> str:
+        return str(self.run(self._state))
+
+    def damage_ledger(self, content: bytes) -> None:
+        with open(f"{self.state}/ledger.db", "wb") as file:
+            file.write(content)
 
     def snapshot(self) -> dict[str, object]:
         """The bytes of every file in the store, and every row of its databases."""
@@ -98,6 +98,11 @@ class Home:
     def sql(self, database: str, statement: str, *values: object) -> None:
         with closing(sqlite3.connect(f"{self.store.path}/{database}")) as db, db:
             db.execute(statement, values) if values else db.executescript(statement)
+
+    def _state(self) -> str:
+        site = make_site(Place(), self.harness, {})
+        state = Occupancy(site.place).status(site, THREAD).state
+        return "absent" if state == "saved" and not site.store.sight(THREAD) else state
 
     def _remember(self) -> str:
         site = make_site(Place(), self.harness, {})

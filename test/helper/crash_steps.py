@@ -1,7 +1,8 @@
 """Fails a delete, a restore, a purge or a move at each of its steps, and checks that one whole copy is left.
 
-Usage: crash_steps.py ACTION HARNESS kill|full HOMES STATES
+Usage: crash_steps.py ACTION HARNESS kill|full|lose HOMES STATES
 The stores are made under HOMES and Mooring's state under STATES. It prints how many steps led to each outcome.
+With `lose`, each kill is followed by the loss of the ledger and a repair.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ from typing import Callable
 from crash_driver import Failed, Fault, Killed
 from crash_homes import Home, carry, key, settle
 from mooring_helper.ops import trash
+from mooring_helper.trash.repair import repair
 
 ACTION, HARNESS, KIND, HOMES, STATES = sys.argv[1:]
 
@@ -37,12 +39,23 @@ def attempt(fault: Fault, work: Callable[[], object]) -> bool:
 
 def recover(step: int, work: Callable[[Fault], object]) -> None:
     """The recovery is killed too, again and again, each time later, until it gets through."""
+    if KIND == "lose":
+        work(Fault())
+        return
     for at in itertools.count(1 + step % 3, 3):
         fault = Fault(at)
         with suppress(Killed):
             work(fault)
         if not fault.struck:
             return
+
+
+def lose_ledgers(step: int, *homes: Home) -> None:
+    """Each is emptied or overwritten, and looked at, before it is repaired."""
+    for home in homes if KIND == "lose" else ():
+        home.damage_ledger(b"" if step % 2 else b"x" * 4096)
+        home.state_of_thread()
+        home.run(repair)
 
 
 def where(home: Home) -> str:
@@ -60,6 +73,7 @@ def where(home: Home) -> str:
 def delete(fault: Fault) -> str:
     home = fresh()
     done = attempt(fault, lambda: home.call(trash.delete, fault, key=key()))
+    lose_ledgers(fault.at, home)
     recover(fault.at, home.look)
     outcome = where(home)
     assert outcome == "trash" or not done
@@ -70,6 +84,7 @@ def restore(fault: Fault) -> str:
     home = fresh()
     entry = home.call(trash.delete, key=key())["id"]
     done = attempt(fault, lambda: home.call(trash.restore, fault, entry=entry))
+    lose_ledgers(fault.at, home)
     recover(fault.at, home.look)
     outcome = where(home)
     assert outcome == "store" or not done
@@ -80,6 +95,7 @@ def purge(fault: Fault) -> str:
     home = fresh()
     entry = home.call(trash.delete, key=key())["id"]
     attempt(fault, lambda: home.call(trash.purge, fault, entry=entry))
+    lose_ledgers(fault.at, home)
     recover(fault.at, home.look)
     if home.look()[1]:
         return where(home)
@@ -93,6 +109,7 @@ def move(fault: Fault) -> str:
     done = attempt(
         fault, lambda: (carry(source, destination, move_id, fault), settle(source, destination, move_id, fault))
     )
+    lose_ledgers(fault.at, source, destination)
     # With no client to finish it, the two sides must still never both offer the thread.
     if fault.at % 2:
         assert (source.look()[0], destination.look()[0]) != ("saved", "saved")

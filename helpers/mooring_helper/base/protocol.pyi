@@ -14,6 +14,18 @@ RetryLaterRemedy = TypedDict("RetryLaterRemedy", {
 FindLedgerHolderRemedy = TypedDict("FindLedgerHolderRemedy", {
     "kind": Literal["find_ledger_holder"],
 })
+RepairLedgerRemedy = TypedDict("RepairLedgerRemedy", {
+    "kind": Literal["repair_ledger"],
+})
+RepeatMoveRemedy = TypedDict("RepeatMoveRemedy", {
+    "kind": Literal["repeat_move"],
+})
+SalvageEntryRemedy = TypedDict("SalvageEntryRemedy", {
+    "kind": Literal["salvage_entry"],
+})
+RemountRemedy = TypedDict("RemountRemedy", {
+    "kind": Literal["remount"],
+})
 FindThreadRemedy = TypedDict("FindThreadRemedy", {
     "kind": Literal["find_thread"],
 })
@@ -150,7 +162,7 @@ CheckHarnessRemedy = TypedDict("CheckHarnessRemedy", {
 GetHarnessRemedy = TypedDict("GetHarnessRemedy", {
     "kind": Literal["get_harness"],
 })
-Remedy: TypeAlias = RetryRemedy | RetryLaterRemedy | FindLedgerHolderRemedy | FindThreadRemedy | UpgradeRemedy | UpgradeOrRepairRemedy | MoveStateRemedy | InstallRemedy | EnableLingerThereRemedy | StopThreadRemedy | StopOnHostRemedy | NameParentRemedy | RestoreOriginRemedy | ResumeToConvertRemedy | KeepOneCopyRemedy | MakeDatabaseRemedy | FindWriterRemedy | InstallHarnessRemedy | StartHarnessRemedy | StartInDirectoryRemedy | MatchReleasesRemedy | ResumeInPlaceRemedy | MoveWithoutWorkRemedy | AbortHandoffRemedy | TakeAgainRemedy | AskForOfferRemedy | InstallEngineRemedy | StartEngineRemedy | JoinDockerGroupRemedy | UseLocalEngineRemedy | RenameSandboxRemedy | ListSandboxesRemedy | RemoveSandboxRemedy | StartSandboxRemedy | FinishOrForceRemedy | PullFirstRemedy | StartFromClientRemedy | InstallPythonRemedy | EnableLingerRemedy | InstallDtachRemedy | FreeSpaceRemedy | FreeSpaceOrOwnRemedy | CloseFolderRemedy | CheckHarnessRemedy | GetHarnessRemedy
+Remedy: TypeAlias = RetryRemedy | RetryLaterRemedy | FindLedgerHolderRemedy | RepairLedgerRemedy | RepeatMoveRemedy | SalvageEntryRemedy | RemountRemedy | FindThreadRemedy | UpgradeRemedy | UpgradeOrRepairRemedy | MoveStateRemedy | InstallRemedy | EnableLingerThereRemedy | StopThreadRemedy | StopOnHostRemedy | NameParentRemedy | RestoreOriginRemedy | ResumeToConvertRemedy | KeepOneCopyRemedy | MakeDatabaseRemedy | FindWriterRemedy | InstallHarnessRemedy | StartHarnessRemedy | StartInDirectoryRemedy | MatchReleasesRemedy | ResumeInPlaceRemedy | MoveWithoutWorkRemedy | AbortHandoffRemedy | TakeAgainRemedy | AskForOfferRemedy | InstallEngineRemedy | StartEngineRemedy | JoinDockerGroupRemedy | UseLocalEngineRemedy | RenameSandboxRemedy | ListSandboxesRemedy | RemoveSandboxRemedy | StartSandboxRemedy | FinishOrForceRemedy | PullFirstRemedy | StartFromClientRemedy | InstallPythonRemedy | EnableLingerRemedy | InstallDtachRemedy | FreeSpaceRemedy | FreeSpaceOrOwnRemedy | CloseFolderRemedy | CheckHarnessRemedy | GetHarnessRemedy
 Listed = TypedDict("Listed", {
     "store": str,
     "id": str,
@@ -194,6 +206,8 @@ Check = TypedDict("Check", {
     "remedy": Remedy | None,
 })
 DoctorExamineReply: TypeAlias = list[Check]
+DoctorRepair: TypeAlias = Nothing
+DoctorRepairReply: TypeAlias = list[Check]
 Client = TypedDict("Client", {
     "id": str,
     "name": str,
@@ -866,6 +880,8 @@ TrashEntriesReply = TypedDict("TrashEntriesReply", {
     "account": str,
     "nowMs": float,
     "entries": list[TrashEntry],
+    "aliases": dict[str, str],
+    "unlisted": int,
 })
 TrashRestore = TypedDict("TrashRestore", {
     "entry": str,

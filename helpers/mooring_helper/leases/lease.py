@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import re
+from contextlib import ExitStack
 from typing import NamedTuple
 
 from ..base.documents import Json, encode, parse_object
+from ..places.aliases import store_keys
 from ..places.place import Place
 from ..system import machine
 from ..system.locks import is_locked, try_lock
@@ -28,43 +30,80 @@ class Owner(NamedTuple):
 
 
 class Lease:
-    def __init__(self, place: Place, store_key: str, thread: str) -> None:
-        self.place = place
-        self.store = store_key
-        self.thread = thread
-        self.name = lease_name(store_key, thread)
-        self.path = f"{place.run_folder}/leases/{self.name}"
-        self._fd: int | None = None
+    """A thread's lease. Where its store has moved it is a file for each of the store's keys, and all are taken."""
 
-    def owner(self) -> Owner | None:
-        return read_owner(self.place, self.path)
+    def __init__(self, place: Place, store_key: str, thread: str) -> None:
+        self.thread = thread
+        self._files = [LeaseFile(place, key, thread) for key in store_keys(place, store_key)]
 
     def standing(self) -> Verdict:
         """What keeps others out at this moment, or "gone". Only `take` makes that last."""
-        verdict = judge_owner(self.place, self.owner())
-        return BUSY if verdict.state == "gone" and is_locked(self.place.tree, self.path) else verdict
+        verdicts = [file.standing() for file in self._files]
+        return min(verdicts, key=lambda verdict: (verdict.state == "gone", verdict is BUSY))
 
     def take(self, owner: Owner, assume_stopped: bool = False) -> Verdict | None:
         """Takes the lease if its lock is free and its owner is absent, ourselves or gone. Else says who has it."""
-        if not self._lock():
-            verdict = self.standing()
-            return BUSY if verdict.state == "gone" else verdict
         try:
-            earlier = self.owner()
-            if earlier is None or earlier.id != owner.id:
-                verdict = judge_owner(self.place, earlier)
-                if verdict.state != "gone" and not (assume_stopped and verdict.state == "unknown"):
-                    self.unlock()
-                    return verdict
-            self._write(owner)
+            if not all(file.lock() for file in self._files):
+                self.unlock()
+                verdict = self.standing()
+                return BUSY if verdict.state == "gone" else verdict
+            for file in self._files:
+                earlier = file.owner()
+                if earlier is None or earlier.id != owner.id:
+                    verdict = judge_owner(file.place, earlier)
+                    if verdict.state != "gone" and not (assume_stopped and verdict.state == "unknown"):
+                        self.unlock()
+                        return verdict
+            for file in self._files:
+                file.write(owner)
         except BaseException:
             self.unlock()
             raise
         return None
 
     def reclaim(self, owner_id: str) -> bool | None:
-        """Locks a lease that already names this owner. False if it names another or none; None if the lock is held."""
-        if not self._lock():
+        """Locks a lease that already names this owner. False if it names another or none; None if the lock is held.
+
+        An owner from before a move, or of an older release, is named under one key only, which keeps all others out.
+        """
+        found = [file.reclaim(owner_id) for file in self._files]
+        if None in found:
+            self.unlock()
+            return None
+        return any(found)
+
+    def release(self) -> None:
+        """Frees the thread. The file's time then tells when its last lease ended."""
+        with ExitStack() as stack:
+            for file in self._files:
+                stack.callback(file.release)
+
+    def unlock(self) -> None:
+        """Lets go of the lock alone: the owner still keeps others out until it is judged gone."""
+        for file in self._files:
+            file.unlock()
+
+
+class LeaseFile:
+    """A lease under one key."""
+
+    def __init__(self, place: Place, store_key: str, thread: str) -> None:
+        self.place = place
+        self._store_key = store_key
+        self._thread = thread
+        self._path = f"{place.run_folder}/leases/{lease_name(store_key, thread)}"
+        self._fd: int | None = None
+
+    def owner(self) -> Owner | None:
+        return read_owner(self.place, self._path)
+
+    def standing(self) -> Verdict:
+        verdict = judge_owner(self.place, self.owner())
+        return BUSY if verdict.state == "gone" and is_locked(self.place.tree, self._path) else verdict
+
+    def reclaim(self, owner_id: str) -> bool | None:
+        if not self.lock():
             return None
         owner = self.owner()
         if owner and owner.id == owner_id:
@@ -73,32 +112,30 @@ class Lease:
         return False
 
     def release(self) -> None:
-        """Frees the thread. The file's time then tells when its last lease ended."""
         if self._fd is not None:
             try:
                 os.ftruncate(self._fd, 0)
             finally:
                 self.unlock()
 
+    def lock(self) -> bool:
+        if self._fd is None:
+            self._fd = try_lock(self.place.tree, self._path)
+        return self._fd is not None
+
     def unlock(self) -> None:
-        """Lets go of the lock alone: the owner still keeps others out until it is judged gone."""
         if self._fd is not None:
             os.close(self._fd)
             self._fd = None
 
-    def _lock(self) -> bool:
-        if self._fd is None:
-            self._fd = try_lock(self.place.tree, self.path)
-        return self._fd is not None
-
-    def _write(self, owner: Owner) -> None:
+    def write(self, owner: Owner) -> None:
         assert self._fd is not None
         here = owner._replace(
-            store=self.store, thread=self.thread, boot=machine.boot_id(), machine=machine.machine_id()
+            store=self._store_key, thread=self._thread, boot=machine.boot_id(), machine=machine.machine_id()
         )
         os.pwrite(self._fd, encode({"v": 1, **here._asdict()}).ljust(OWNER_BYTES), 0)
         os.fsync(self._fd)
-        with self.place.tree.folder(os.path.dirname(self.path)) as folder:
+        with self.place.tree.folder(os.path.dirname(self._path)) as folder:
             os.fsync(folder)
 
 
@@ -141,18 +178,3 @@ def judge_owner(place: Place, owner: Owner | None) -> Verdict:
     if owner.kind in ("delete", "restore"):
         return Verdict("ending", f"a {owner.kind} by {owner.client} is under way")
     return Verdict("unknown", "its lease is damaged, or was written by a newer Mooring")
-
-
-class Leases(NamedTuple):
-    owners: dict[str, Owner]  # By lease name.
-    ended_ms: dict[str, int]  # When the free ones were last released.
-
-
-def read_leases(place: Place) -> Leases:
-    folder = f"{place.run_folder}/leases"
-    files = place.tree.scan(folder)
-    owners = {name: read_owner(place, f"{folder}/{name}") for name, found in files.items() if found.st_size}
-    return Leases(
-        {name: owner for name, owner in owners.items() if owner},
-        {name: found.st_mtime_ns // 1_000_000 for name, found in files.items()},
-    )

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ..base.documents import Json
 from ..base.durable import read_document
 from ..places.place import Place
-from .lease import lease_name
+from .queue_folder import queue_folder
 
 OPEN_STATES = ("parked", "sending", "sent")
 FILE_NAME = re.compile(r"(\d{10})-([\w-]{1,80})\.(parked|sending|sent|done|failed|doubt|cancelled)\Z", re.ASCII)
@@ -31,7 +31,7 @@ class Prompt(NamedTuple):
 class PromptQueue:
     def __init__(self, place: Place, store_key: str, thread: str) -> None:
         self.tree = place.tree
-        self.folder = f"{place.run_folder}/prompts/{lease_name(store_key, thread)}"
+        self.folder = queue_folder(place, store_key, thread)
 
     def all(self) -> list[Prompt]:
         matches = filter(None, map(FILE_NAME.match, self.tree.scan(self.folder)))

@@ -13,7 +13,7 @@ from ..base.state import now_ms
 from ..leases.lease import Owner
 from ..places.sites import THREAD_ID, Site
 from ..plans import parcels, rows
-from ..plans.records import TrashEntry, advance, drop_folder, find_entry, swap
+from ..plans.records import TrashEntry, advance, clear_away, find_entry, make_folder, swap
 from ..plans.recovery import is_stranded, regain, settle, settling
 from ..stores.base import Parcel
 from ..trash.holding import hold
@@ -66,7 +66,7 @@ def stage(site: Site, request: protocol.MoveArrive, sock: socket.socket) -> None
         refuse_present(site, threads)
         entry = advance(_plan(site, request, owner, threads), "arriving")
         with settling(site, entry):
-            os.makedirs(entry.folder, 0o700)
+            make_folder(entry)
             _require_room(entry.folder, pieces)
             packing.receive(entry.folder, pieces, MoveStream(sock, entry).receive)
             parcel = _adapt(site, entry, manifest, request["directory"])
@@ -82,7 +82,7 @@ def conclude(entry: TrashEntry, committed: bool) -> TrashEntry:
     if is_stranded(entry):
         # There is nowhere to publish it, and the source still has the whole thread.
         entry = swap(entry, "undone")
-        drop_folder(entry.folder)
+        clear_away(entry, "undone")
         return entry
     with regain(entry) as (site, current):
         if current.state == "publishing" and not committed and site.store.sight(current.thread) is None:

@@ -14,7 +14,7 @@ from ..leases.lease import Owner
 from ..leases.prompts import PromptQueue
 from ..places.sites import Site, remember
 from ..plans import parcels, rows
-from ..plans.records import TrashEntry, advance, drop_folder, find_entry, swap
+from ..plans.records import TrashEntry, advance, clear_away, drop_folder, find_entry, make_folder, swap
 from ..plans.recovery import is_stranded, regain, settle, settling
 from ..threads import directories
 from ..threads.claiming import Held
@@ -119,6 +119,7 @@ def depart(site: Site, thread: str, owner: Owner, peer: protocol.Peer, assume_st
         move = {"id": owner.id, "peer": peer, "committed": False}
         entry = advance(entry._replace(manifest={**entry.manifest, "move": move}), "leaving")
         with settling(site, entry):
+            make_folder(entry)
             yield Departure(site, entry)
 
 
@@ -131,7 +132,7 @@ def decide(entry: TrashEntry) -> TrashEntry:
         if os.path.isdir(f"{entry.folder}/files"):
             return swap(entry, "trashed")
         entry = swap(entry, "undone")
-        drop_folder(entry.folder)
+        clear_away(entry, "undone")
         return entry
     with regain(entry) as (site, current):
         return settle(site, current) if current.state == "leaving" else current

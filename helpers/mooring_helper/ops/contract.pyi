@@ -9,6 +9,7 @@ from . import activity, checkouts, doctor, gate, handoffs, link, move, prompts, 
 activity_follow: Callable[[protocol.ActivityFollow], Stream[protocol.ActivityFollowReply]] = activity.follow
 checkouts_locate: Callable[[protocol.CheckoutsLocate], protocol.CheckoutsLocateReply] = checkouts.locate
 doctor_examine: Callable[[protocol.DoctorExamine], protocol.DoctorExamineReply] = doctor.examine
+doctor_repair: Callable[[protocol.DoctorRepair], protocol.DoctorRepairReply] = doctor.repair
 gate_run: Callable[[protocol.GateRun], Stream[protocol.GateRunReply]] = gate.run
 handoffs_takeover: Callable[[protocol.HandoffsTakeover], protocol.HandoffsTakeoverReply] = handoffs.takeover
 handoffs_recall: Callable[[protocol.HandoffsRecall], protocol.HandoffsRecallReply] = handoffs.recall

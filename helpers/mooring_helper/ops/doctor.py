@@ -1,4 +1,4 @@
-"""Looks at what a host needs for each of Mooring's jobs. It changes nothing."""
+"""Looks at what a host needs for each of Mooring's jobs, and mends its ledger on request."""
 
 from __future__ import annotations
 
@@ -16,13 +16,13 @@ from ..base.errors import Refusal
 from ..places import login
 from ..places.sandbox.engine import find_engine
 from ..system.linux import NEEDED_MODULES, logind
-from ..system.writable import read_only_reason
+from ..system.writable import read_only_reason, require_writable
 
 if TYPE_CHECKING:
     from ..base import protocol
 
 
-__all__ = ["examine"]
+__all__ = ["examine", "repair"]
 
 VERSION_WAIT_S = 30
 LOW_SPACE_BYTES = 100 << 20
@@ -35,7 +35,15 @@ def examine(params: protocol.DoctorExamine) -> protocol.DoctorExamineReply:
         engine = pool.submit(_engine)
         harnesses = [pool.submit(_harness, name, program, env) for name, program in params["harnesses"].items()]
         found = [check for check in (future.result() for future in harnesses) if check]
-    return [_python(), _state_folder(), _dtach(env), _logind(), engine.result(), *(found or [_no_harness(env)])]
+    state_checks = [_state_folder(), *_ledger()]
+    return [_python(), *state_checks, _dtach(env), _logind(), engine.result(), *(found or [_no_harness(env)])]
+
+
+def repair(params: protocol.DoctorRepair) -> protocol.DoctorRepairReply:
+    from ..trash import checks, repair
+
+    require_writable()
+    return checks.describe_repair(repair.repair())
 
 
 def _check(
@@ -71,6 +79,14 @@ def _state_folder() -> protocol.Check:
     if free < LOW_SPACE_BYTES:
         return _check("state", "warning", f"{folder} has {free >> 20} MiB free", {"kind": "free_space"})
     return _check("state", "ok", f"{folder}, {free / (1 << 30):.1f} GiB free")
+
+
+def _ledger() -> list[protocol.Check]:
+    try:
+        from ..trash.checks import examine_ledger
+    except ImportError:
+        return []  # The check of Python names the module.
+    return examine_ledger()
 
 
 def _dtach(env: dict[str, str]) -> protocol.Check:

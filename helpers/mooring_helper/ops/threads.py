@@ -7,10 +7,12 @@ import sqlite3
 from contextlib import suppress
 from typing import TYPE_CHECKING, Iterator
 
+from ..base import ledger
 from ..base.errors import CannotTell, Obstacle, Refusal
 from ..base.state import home, now_ms
 from ..leases.records import RUN_ID, Run, list_runs, read_run
-from ..places.place import all_places
+from ..places.aliases import store_keys
+from ..places.place import Place, all_places
 from ..places.sites import THREAD_ID, Site, discover, find_site
 from ..stores.base import MAX_THREADS
 from ..system import machine
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 __all__ = ["changes", "find", "log"]
 
 MAX_MATCHES = 20
+WHOLE_ID_LENGTH = 20  # A name as long as this is most likely a whole id.
 
 
 def changes(params: protocol.ThreadsChanges) -> Stream[protocol.ThreadsChangesReply]:
@@ -47,10 +50,9 @@ def changes(params: protocol.ThreadsChanges) -> Stream[protocol.ThreadsChangesRe
         warnings += _second_writers(statuses)
         if found or sightings != {}:
             stores.append({**site.describe(), "blind": blind})
-    read_only = read_only_reason()
     sent: list[protocol.HostWarning] = [*warnings[:200]]
-    if read_only:
-        sent.append({"message": read_only.message, "remedy": read_only.remedy})
+    for refusal in filter(None, (read_only_reason(), ledger.plain_damage())):
+        sent.append({"message": refusal.message, "remedy": refusal.remedy})
 
     def send(sock: socket.socket) -> None:
         for line in inventory.changes_since(params["cursor"], scans):
@@ -75,12 +77,7 @@ def find(params: protocol.ThreadsFind) -> protocol.ThreadsFindReply:
         site = find_site(key)
         matches = _match(Occupancy(site.place), site, wanted)
     elif not key and not matches:
-        candidates = []
-        for occupancy, site in _sites():
-            ids = {*(_scan(site, []) or ()), *_live_ids(occupancy, site)}
-            candidates += [(occupancy, site, one) for one in ids if one.startswith(wanted) or one.endswith(wanted)]
-        exact = [candidate for candidate in candidates if candidate[2] == wanted]
-        matches = [match for candidate in (exact or candidates)[:MAX_MATCHES] for match in _match(*candidate)]
+        matches = [match for candidate in _candidates(wanted)[:MAX_MATCHES] for match in _match(*candidate)]
     return {
         "account": machine.account_id(home()),
         "matches": matches,
@@ -89,20 +86,22 @@ def find(params: protocol.ThreadsFind) -> protocol.ThreadsFindReply:
 
 
 def log(params: protocol.ThreadsLog) -> protocol.ThreadsLogReply:
-    from ..base import ledger
     from ..threads.history import copy_events
 
+    keys = [params["storeKey"]]
     # What live runs have done is not in the ledger yet. Without it, or without the store, the rest is still shown.
     with suppress(OSError, Refusal):
-        place = find_site(params["storeKey"]).place
+        site = find_site(params["storeKey"])
+        place, keys = site.place, site.keys
         found = () if read_only_reason() else (read_run(place, one) for one in list_runs(place))
-        runs = [run for run in found if run and run.store == params["storeKey"]]
+        runs = [run for run in found if run and run.store in keys]
         if runs:
             with ledger.transaction() as db:
                 for run in runs:
                     copy_events(db, place, run)
-    newest = "SELECT * FROM events WHERE store = ? AND thread = ? ORDER BY ms DESC, seq DESC LIMIT 10000"
-    rows = reversed(ledger.query(newest, params["storeKey"], params["id"]))
+    of_thread = f"thread = ? AND store IN ({', '.join('?' * len(keys))})"
+    newest = f"SELECT * FROM events WHERE {of_thread} ORDER BY ms DESC, seq DESC LIMIT 10000"
+    rows = reversed(ledger.query(newest, params["id"], *keys))
     return {
         "events": [
             {
@@ -121,6 +120,26 @@ def _sites() -> Iterator[tuple[Occupancy, Site]]:
     for occupancy in map(Occupancy, all_places()):
         for site in discover(occupancy.place, occupancy.table):
             yield occupancy, site
+
+
+def _candidates(wanted: str) -> list[tuple[Occupancy, Site, str]]:
+    """The threads with that id, or else those whose id starts or ends with it. A whole id needs no store scanned."""
+    sites = [(occupancy, site, _live_ids(occupancy, site)) for occupancy, site in _sites()]
+    if len(wanted) >= WHOLE_ID_LENGTH and THREAD_ID.match(wanted):
+        exact = [(occupancy, site, wanted) for occupancy, site, live in sites if wanted in live or _has(site, wanted)]
+        if exact:
+            return exact
+    candidates = []
+    for occupancy, site, live in sites:
+        ids = {*(_scan(site, []) or ()), *live}
+        candidates += [(occupancy, site, one) for one in ids if one.startswith(wanted) or one.endswith(wanted)]
+    return [candidate for candidate in candidates if candidate[2] == wanted] or candidates
+
+
+def _has(site: Site, thread: str) -> bool:
+    with suppress(OSError, Refusal, sqlite3.Error):
+        return site.store.sight(thread) is not None
+    return False
 
 
 def _scan(site: Site, warnings: list[str]) -> inventory.Scan:
@@ -184,6 +203,14 @@ def _former(wanted: str, key: str | None) -> list[protocol.TrashEntry]:
     """Threads by that name that were deleted or moved away, newest first."""
     from ..plans.records import select_entries
 
-    named = "(substr(thread, 1, length(?1)) = ?1 OR substr(thread, -length(?1)) = ?1) AND store = coalesce(?2, store)"
-    entries = select_entries(f"{named} AND state NOT IN ('restored', 'undone')", wanted, key)
+    named = "(substr(thread, 1, length(?1)) = ?1 OR substr(thread, -length(?1)) = ?1)"
+    try:
+        entries = select_entries(f"{named} AND state NOT IN ('restored', 'undone')", wanted)
+    except ledger.Damaged:
+        if key:
+            raise
+        return []  # Every host is asked for a bare id, and this one's damage must not stop a command on another.
+    if key:
+        keys = store_keys(Place(), key)
+        entries = [entry for entry in entries if entry.store in keys]
     return [entry.describe() for entry in entries[:MAX_MATCHES]]

@@ -7,14 +7,15 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ..base.state import home, now_ms
-from ..places.place import all_places
-from ..places.sites import find_site
+from ..places.aliases import read_aliases
+from ..places.place import Place, all_places
+from ..places.sites import find_site, follow_moves
 from ..plans.records import UNSETTLED, WAITING, require_entry, select_entries
 from ..plans.recovery import Failure, regain, settle, settle_interrupted
 from ..system import machine
 from ..system.writable import read_only_reason, require_writable
 from ..threads.occupancy import Occupancy
-from ..trash import deleting, purging, restoring
+from ..trash import deleting, purging, repair, restoring
 
 if TYPE_CHECKING:
     from ..base import protocol
@@ -40,10 +41,15 @@ def entries(params: protocol.TrashEntries) -> protocol.TrashEntriesReply:
     if not read_only_reason():
         _settle_all()
     present = [entry for entry in select_entries("state IN ('trashed', 'departed')") if os.path.isdir(entry.folder)]
+    repair.renew_labels(present)
+    strays, sites = repair.find_strays(), follow_moves(Place())
+    present = [entry.at(sites[entry.store]) if entry.store in sites else entry for entry in present]
     return {
         "account": machine.account_id(home()),
         "nowMs": now_ms(),
         "entries": [entry.describe() for entry in present],
+        "aliases": read_aliases(Place()),
+        "unlisted": len(strays.labelled) + len(strays.unlabelled),
     }
 
 

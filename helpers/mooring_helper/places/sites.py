@@ -18,6 +18,7 @@ from ..stores.base import Store
 from ..stores.storeless import open_store
 from ..system.processes import ProcessTable
 from ..system.writable import read_only_reason
+from .aliases import read_aliases, store_keys, write_alias
 from .place import Place, all_places, find_place
 
 if TYPE_CHECKING:
@@ -33,6 +34,11 @@ class Site(NamedTuple):
     harness: str
     place: Place
     store: Store
+
+    @property
+    def keys(self) -> list[str]:
+        """Its key, then those that it had before it was moved."""
+        return store_keys(self.place, self.key)
 
     def describe(self) -> protocol.Site:
         return {"key": self.key, "harness": self.harness, "sandbox": self.place.sandbox, "path": self.store.path}
@@ -51,7 +57,7 @@ def discover(place: Place, table: ProcessTable | None) -> list[Site]:
     variables = {name for store in classes.values() for name in store.variables}
     remembered = {key: saved for key, saved in _remembered().items() if saved.get("sandbox") == place.sandbox}
     candidates = [(harness, env) for env in [*place.store_environments(variables), {}] for harness in classes]
-    candidates += [(saved["harness"], saved["env"]) for saved in remembered.values()]
+    candidates += [(saved["harness"], _env_today(place, saved)) for saved in remembered.values()]
     processes = table.all if table else []
     running = [(h, p) for p in processes for h, store in classes.items() if p.name == h or store.is_harness(p)]
     candidates += [(harness, _absolute(p.env, p.cwd)) for harness, p in running]
@@ -67,10 +73,15 @@ def discover(place: Place, table: ProcessTable | None) -> list[Site]:
                     sites.setdefault(site.key, site)
     for site in sites.values():
         with suppress(OSError):
-            is_news = remembered.get(site.key, {}).get("env") != site.store.env
+            is_news = remembered.get(site.key) != _document(site)
             if is_news and place.tree.stat(site.store.path) and not read_only_reason():
                 remember(site)
-    return list(sites.values())
+    with suppress(OSError):
+        # A store that has moved back gives no news, since it is remembered as it is.
+        if remembered.keys() - sites.keys():
+            follow_moves(place)
+    aliases = read_aliases(place)
+    return [site for site in sites.values() if site.key not in aliases]
 
 
 def discover_all() -> list[Site]:
@@ -85,19 +96,69 @@ def try_look(place: Place) -> ProcessTable | None:
 
 def remember(site: Site) -> None:
     """A store that only one process named must still be found once that process has ended."""
-    document = {"v": 1, "harness": site.harness, "sandbox": site.place.sandbox, "env": site.store.env}
     path = state_path("stores", f"{site.key}.json")
-    if read_document(Tree(), path) != document:
-        write_document(Tree(), path, document)
+    if read_document(Tree(), path) != _document(site):
+        write_document(Tree(), path, _document(site))
+    follow_moves(site.place, site.harness)
+
+
+def follow_moves(place: Place, harness: str | None = None) -> dict[str, Site]:
+    """Where each remembered store is today, by the key that it had. The keys that have changed become aliases.
+
+    It is called before any lease is taken, so that no store is leased under two names.
+    """
+    if place.sandbox is not None:
+        return {}
+    found: dict[str, Site] = {}
+    for key, saved in _remembered().items():
+        if saved.get("sandbox") is None and harness in (None, saved["harness"]):
+            with suppress(OSError, Refusal):
+                found[key] = make_site(place, saved["harness"], _env_today(place, saved))
+    aliases = read_aliases(place)
+    for key, site in list(found.items()):
+        # The link that once showed where it went may have been removed since.
+        if key in aliases and aliases[key] in found and not os.path.exists(site.store.path):
+            found[key] = found[aliases[key]]
+    for key, site in found.items():
+        if aliases.get(key, key) != site.key and not read_only_reason():
+            if site.key not in found:
+                write_document(Tree(), state_path("stores", f"{site.key}.json"), _document(site))
+            write_alias(place, key, site.key)
+    return found
 
 
 def find_site(key: str) -> Site:
+    """The store that has this key, or had it before it was moved."""
     saved = _read_remembered(key) if STORE_KEY.match(key) else None
-    known = [make_site(find_place(saved.get("sandbox")), saved["harness"], saved["env"])] if saved else []
-    for site in known if known and known[0].key == key else discover_all():
+    if saved:
+        place = find_place(saved.get("sandbox"))
+        moved = follow_moves(place, saved["harness"]).get(key)
+        site = moved or make_site(place, saved["harness"], saved["env"])
+        if moved or site.key == key:
+            return site
+    for site in discover_all():
         if site.key == key:
             return site
     raise Refusal("not_found", "The store that held this thread is no longer there.")
+
+
+def rebase(path: str, old: str, new: str) -> str:
+    """The path as it is once the folder `old` has become `new`."""
+    return new + path[len(old) :] if f"{path}/".startswith(f"{old}/") else path
+
+
+def _document(site: Site) -> Json:
+    place = site.place
+    return {"v": 1, "harness": site.harness, "sandbox": place.sandbox, "env": site.store.env, "home": place.home}
+
+
+def _env_today(place: Place, saved: Json) -> dict[str, str]:
+    """A store that a variable placed inside the home goes along when the home is renamed."""
+    old_home = saved.get("home", place.home)
+    return {
+        name: value if old_home == place.home or os.path.exists(value) else rebase(value, old_home, place.home)
+        for name, value in saved["env"].items()
+    }
 
 
 def _remembered() -> dict[str, Json]:

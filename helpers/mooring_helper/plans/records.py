@@ -11,11 +11,15 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Iterator, NamedTuple
 
 from ..base import ledger
-from ..base.documents import Json
+from ..base.documents import Json, parse_object
 from ..base.errors import Obstacle, Refusal
 from ..base.state import state_path
 from ..base.tree import Tree
+from ..leases.held import MOVING as MOVING
+from ..leases.held import UNSETTLED as UNSETTLED
+from ..places.sites import Site, rebase
 from ..stores.base import Parcel, Rows
+from . import labels
 from .transfer import Location, remove
 
 if TYPE_CHECKING:
@@ -23,10 +27,10 @@ if TYPE_CHECKING:
 
 
 ENTRY_ID = re.compile(r"t[0-9a-z]{8,40}\Z")
-MOVING = ("leaving", "departed", "arriving", "staged", "publishing")
 WAITING = ("departed", "staged")  # Only word from the move's other side can settle these.
-# The states in which a plan owns its threads' leases, with the kind of owner.
-UNSETTLED = {"deleting": "delete", "restoring": "restore", **dict.fromkeys(MOVING, "move")}
+
+ENDED = ("restored", "undone", "purged")  # These have no folder.
+COLUMNS = "id, state, store, thread, ms, client, manifest"
 
 
 class TrashEntry(NamedTuple):
@@ -72,6 +76,25 @@ class TrashEntry(NamedTuple):
             databases = list(dict.fromkeys(rows.database for rows in self.selections))
         return Parcel(self.folder, self.manifest["paths"], databases, [])
 
+    def at(self, site: Site) -> TrashEntry:
+        """The entry with the key and the paths that its store has today."""
+        if site.describe() == self.manifest["site"]:
+            return self
+        old, new = _differing_starts(self.manifest["site"]["path"], site.store.path)
+
+        def today(path: str | None) -> str | None:
+            return path and rebase(path, old, new)
+
+        summary = {**self.manifest["summary"], "store": site.key, "file": today(self.manifest["summary"].get("file"))}
+        manifest = {**self.manifest, "site": site.describe(), "summary": summary}
+        for name in {"paths", "databases"} & manifest.keys():
+            manifest[name] = [today(path) for path in manifest[name]]
+        if "rows" in manifest:
+            manifest["rows"] = [[today(database), *rest] for database, *rest in manifest["rows"]]
+        if manifest.get("work"):
+            manifest["work"] = {name: today(path) for name, path in manifest["work"].items()}
+        return self._replace(store=site.key, manifest=manifest)
+
     def describe(self) -> protocol.TrashEntry:
         return {
             "id": self.id,
@@ -84,6 +107,26 @@ class TrashEntry(NamedTuple):
             "remains": self.manifest["remains"],
             "bytes": self.manifest["bytes"],
         }
+
+
+def _differing_starts(old: str, new: str) -> tuple[str, str]:
+    """The folder that was renamed, before and after. A thread's files may lie beside its store as well as in it."""
+    while os.path.basename(old) == os.path.basename(new) and "/" not in map(os.path.dirname, (old, new)) and old != new:
+        old, new = os.path.dirname(old), os.path.dirname(new)
+    return old, new
+
+
+def parse_entry(fields: Json) -> TrashEntry | None:
+    """From a row or a label. None unless it has all that every release needs in order to list it."""
+    entry = TrashEntry._make(fields.get(name) for name in TrashEntry._fields)
+    if [type(value) for value in entry] != [str, str, str, str, int, str, dict] or not ENTRY_ID.match(entry.id):
+        return None
+    needed = {"site": dict, "summary": dict, "remains": list, "bytes": int}
+    return entry if all(isinstance(entry.manifest.get(name), kind) for name, kind in needed.items()) else None
+
+
+def parse_row(row: sqlite3.Row) -> TrashEntry | None:
+    return parse_entry({**row, "manifest": parse_object(str(row["manifest"]).encode())})
 
 
 def find_entry(entry_id: str) -> TrashEntry | None:
@@ -126,16 +169,29 @@ def exclusive(entry: TrashEntry) -> Iterator[None]:
 
 
 def select_entries(where: str, *values: object) -> list[TrashEntry]:
-    columns = "id, state, store, thread, ms, client, manifest"
-    rows = ledger.query(f"SELECT {columns} FROM trash WHERE {where} ORDER BY rowid DESC", *values)
-    return [TrashEntry._make([*row[:6], json.loads(row[6])]) for row in rows]
+    rows = ledger.query(f"SELECT {COLUMNS} FROM trash WHERE {where} ORDER BY rowid DESC", *values)
+    entries = list(filter(None, map(parse_row, rows)))
+    if len(entries) < len(rows):
+        raise ledger.Damaged("an entry of the trash cannot be read")
+    return entries
+
+
+def insert_row(db: sqlite3.Connection, entry: TrashEntry) -> None:
+    """An entry keeps its row number, which gives the order of entries whatever the clock has done."""
+    values = "(SELECT rowid FROM trash WHERE id = ?1), ?1, ?2, ?3, ?4, ?5, ?6, ?7"
+    db.execute(f"INSERT OR REPLACE INTO trash (rowid, {COLUMNS}) VALUES ({values})", [*entry[:6], json.dumps(entry[6])])
 
 
 def save_entry(db: sqlite3.Connection, entry: TrashEntry) -> None:
-    """An entry keeps its row number, which gives the order of entries whatever the clock has done."""
-    columns = "rowid, id, state, store, thread, ms, client, manifest"
-    values = "(SELECT rowid FROM trash WHERE id = ?1), ?1, ?2, ?3, ?4, ?5, ?6, ?7"
-    db.execute(f"INSERT OR REPLACE INTO trash ({columns}) VALUES ({values})", [*entry[:6], json.dumps(entry[6])])
+    """The label comes first, so no other side ever acts on a verdict that only the ledger holds."""
+    if entry.state not in ENDED:
+        labels.write_label(entry.folder, entry._asdict())
+    insert_row(db, entry)
+
+
+def make_folder(entry: TrashEntry) -> None:
+    """Follows the entry's first row, and comes before anything leaves the store."""
+    labels.write_label(entry.folder, entry._asdict(), create=True)
 
 
 def advance(
@@ -152,12 +208,28 @@ def advance(
 def swap(entry: TrashEntry, state: str, action: str | None = None, detail: str | None = None) -> TrashEntry:
     """Like `advance`, but only from the state last seen: in a removed sandbox no lease keeps two steps apart."""
     with ledger.transaction() as db:
-        if db.execute("SELECT state FROM trash WHERE id = ?", [entry.id]).fetchone()[0] != entry.state:
+        row = db.execute("SELECT state FROM trash WHERE id = ?", [entry.id]).fetchone()
+        if row is None:
+            raise ledger.Damaged(f"it has lost the entry {entry.id}")
+        if row["state"] != entry.state:
             raise Obstacle("held", "another command has ended its move", {"kind": "find_thread"})
         save_entry(db, entry._replace(state=state))
         if action:
             ledger.add_event(db, entry.store, entry.thread, action, entry.client, detail)
     return entry._replace(state=state)
+
+
+def clear_away(entry: TrashEntry, state: str) -> None:
+    """Drops the folder of an entry that ends in `state`. Its label goes last, so no part is ever left without one."""
+    if "move" in entry.manifest:
+        labels.write_receipt(entry._replace(state=state)._asdict())
+    for name in Tree().scan(entry.folder).keys() - {labels.LABEL}:
+        drop_folder(f"{entry.folder}/{name}")
+    drop_folder(entry.folder)
+
+
+def has_folder(entry_id: str) -> bool:
+    return os.path.isdir(state_path("trash", entry_id))
 
 
 def drop_folder(path: str) -> None:

@@ -7,16 +7,17 @@ import os
 import sqlite3
 import time
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Iterator
+from typing import TYPE_CHECKING, Iterator, Sequence
 
 from ..base.documents import Json
 from ..base.errors import Obstacle, Refusal
-from ..leases.lease import Lease, Owner, read_leases
+from ..leases.held import Leases, leases_of_plans
+from ..leases.lease import Lease, LeaseFile, Owner
 from ..places.place import Place
 from ..places.sites import Site, find_site
 from ..system.writable import read_only_reason
-from . import parcels
-from .records import ENTRY_ID, UNSETTLED, WAITING, TrashEntry, advance, drop_folder, find_entry
+from . import labels, parcels
+from .records import ENTRY_ID, UNSETTLED, WAITING, TrashEntry, advance, clear_away, drop_folder, find_entry, has_folder
 
 if TYPE_CHECKING:
     from ..base import protocol
@@ -33,14 +34,19 @@ OUTCOMES = {
 Failure = (OSError, Refusal, sqlite3.Error, RecursionError)
 
 
-def settle_interrupted(place: Place) -> None:
-    """One that cannot be settled now keeps its leases, and the next call tries again."""
+def settle_interrupted(place: Place, among: Leases | None = None) -> None:
+    """Settles the plans in the ledger, or those that own any of `among`.
+
+    One that cannot be settled now keeps its leases, and the next call tries again.
+    """
+    if read_only_reason():
+        return
     plans: dict[str, list[Owner]] = {}
-    for owner in read_leases(place).owners.values():
+    for owner in (among or leases_of_plans(place)).owners.values():
         if owner.kind in ("delete", "restore", "move") and ENTRY_ID.match(owner.id):
             plans.setdefault(owner.id, []).append(owner)
-    for plan, owners in {}.items() if read_only_reason() else plans.items():
-        leases = [Lease(place, owner.store, owner.thread) for owner in sorted(owners)]
+    for plan, owners in plans.items():
+        leases = [LeaseFile(place, owner.store, owner.thread) for owner in sorted(owners)]
         try:
             with suppress(*Failure):
                 if all(lease.reclaim(plan) for lease in leases):
@@ -49,13 +55,17 @@ def settle_interrupted(place: Place) -> None:
             let_go(leases, plan)
 
 
-def let_go(leases: list[Lease], plan: str) -> None:
-    """A plan that is left unsettled goes on owning its leases."""
+def let_go(leases: Sequence[Lease | LeaseFile], plan: str) -> None:
+    """A plan that is left unsettled goes on owning its leases, and so does one whose row is lost.
+
+    A plan's folder is made after its first row, so only one with neither has never begun.
+    """
     try:
         with suppress(*Failure):
             entry = find_entry(plan)
-            for lease in leases if entry is None or entry.state not in UNSETTLED else ():
-                lease.release()
+            if not (entry.state in UNSETTLED if entry else has_folder(plan)):
+                for lease in leases:
+                    lease.release()
     finally:
         for lease in leases:
             lease.unlock()
@@ -122,13 +132,16 @@ def freshen(site: Site, entry: TrashEntry) -> None:
 
 
 def _settle(site: Site, entry: TrashEntry) -> TrashEntry:
+    entry = entry.at(site)
+    if entry.state == "leaving" and (labels.read_label(entry.folder) or {}).get("state") == "departed":
+        labels.write_label(entry.folder, entry._asdict())  # The commit got as far as the label, and no further.
     if entry.state == "publishing":
         return _publish(site, entry)
     if entry.state == "arriving":
         if entry.manifest["work"]:
             with suppress(OSError):  # Then git is still writing there, and its caller clears up.
                 drop_folder(entry.manifest["work"]["draft"])
-        drop_folder(entry.folder)
+        clear_away(entry, "undone")
         return advance(entry, "undone")
     if os.path.isdir(f"{entry.folder}/files") and not _return_to_store(site, entry):
         return advance(entry, "trashed", "recover", "", "an interrupted step ended with the thread in the trash")
@@ -136,7 +149,7 @@ def _settle(site: Site, entry: TrashEntry) -> TrashEntry:
         freshen(site, entry)
     state, outcome = OUTCOMES[entry.state]
     # A crash between these two leaves a plan with nothing left to put back, which settles at once.
-    drop_folder(entry.folder)
+    clear_away(entry, state)
     return advance(entry, state, "recover", "", outcome)
 
 
@@ -163,7 +176,7 @@ def _publish(site: Site, entry: TrashEntry) -> TrashEntry:
         remedy: protocol.Remedy = {"kind": "make_database", "harness": site.harness}
         raise Refusal("failed", f"{site.store.path} did not list the thread, so its staged copy is kept.", remedy)
     freshen(site, entry)
-    drop_folder(entry.folder)
+    clear_away(entry, "restored")
     return advance(entry, "restored", "move", entry.client, f"from {entry.peer}")
 
 
@@ -185,5 +198,5 @@ def _settle_plan(place: Place, plan: str, owners: list[Owner]) -> None:
         return
     site = find_site(entry.store)
     # A sandbox can forge a lease, but not for a plan elsewhere, nor without the lock of the plan's own thread.
-    if site.place.sandbox == place.sandbox and any((o.store, o.thread) == (entry.store, entry.thread) for o in owners):
+    if site.place.sandbox == place.sandbox and any(o.thread == entry.thread and o.store in site.keys for o in owners):
         settle(site, entry)

@@ -76,7 +76,8 @@ def _processes_of(place: Place, run: Run) -> list[Process]:
 
 def _stop_leftovers(site: Site, thread: str, client: protocol.Client) -> bool:
     """What the thread's earlier runs detached, such as a dev server."""
-    rows = ledger.query("SELECT id, record FROM runs WHERE store = ? AND thread = ?", site.key, thread)
+    recorded = "SELECT id, record FROM runs WHERE store = ? AND thread = ?"
+    rows = [row for key in site.keys for row in ledger.query_if_sound(recorded, key, thread)]
     runs = [parse_run(row["id"], json.loads(row["record"])) for row in rows]
     untidy = [run for run in runs if run.boot == machine.boot_id() and (run.left or run.phase != "ended")]
 

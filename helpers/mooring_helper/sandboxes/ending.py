@@ -12,6 +12,7 @@ from ..base.tree import Tree
 from ..leases.records import list_runs, read_run
 from ..places.sandbox.folder import WRITABLE, Folder
 from ..places.sandbox.place import LOCK_WAIT_S, Sandbox
+from ..plans.labels import LABEL, write_label
 from ..plans.records import UNSETTLED, TrashEntry, advance, drop_folder, select_entries
 from ..plans.recovery import settle_interrupted
 from ..plans.transfer import Location, walk
@@ -76,6 +77,7 @@ def trash_sandbox(sandbox: Sandbox, client: str, force: bool) -> TrashEntry:
     }
     entry = TrashEntry(f"t{os.urandom(8).hex()}", "trashed", "sandbox", folder.name, ms, client, manifest)
     advance(entry, "trashed", "delete", client, f"to the trash as {entry.id}")
+    write_label(folder.path(), entry._asdict())
     _move(folder.path(), entry.folder)
     return entry
 
@@ -88,6 +90,7 @@ def restore_sandbox(entry: TrashEntry, client: str) -> TrashEntry:
             remedy: protocol.Remedy = {"kind": "remove_sandbox", "name": folder.name}
             raise Obstacle("occupied", f"the host has another sandbox named {folder.name}", remedy)
         _move(entry.folder, folder.path())
+        drop_folder(folder.path(LABEL))
     return advance(entry, "restored", "restore", client)
 
 

@@ -38,6 +38,9 @@ def read_only_reason() -> Refusal | None:
             f"{state_path()} is on {filesystem}, where a lock can be lost, so Mooring only reads here.",
             {"kind": "move_state"},
         )
+    if _is_mounted_read_only(state_path()):
+        message = f"{state_path()} is on a read-only filesystem, so Mooring only reads here."
+        return Refusal("read_only_host", message, {"kind": "remount"})
     return None
 
 
@@ -45,3 +48,12 @@ def require_writable() -> None:
     refusal = read_only_reason()
     if refusal:
         raise refusal
+
+
+def _is_mounted_read_only(path: str) -> bool:
+    try:
+        return bool(os.statvfs(path).f_flag & os.ST_RDONLY)
+    except FileNotFoundError:
+        return _is_mounted_read_only(os.path.dirname(path))
+    except OSError:
+        return False

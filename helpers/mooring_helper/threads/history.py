@@ -11,9 +11,11 @@ from ..base import ledger
 from ..base.documents import parse_object
 from ..base.errors import Refusal
 from ..base.state import now_ms
-from ..leases.lease import Lease, read_leases
+from ..leases.held import all_leases, leases_of_threads
+from ..leases.lease import LeaseFile
 from ..leases.liveness import judge_run
 from ..leases.records import Run, parse_run, read_run, run_folder
+from ..places.aliases import store_keys
 from ..places.place import Place
 from ..stores.values import MAX_TIME_MS
 from ..system.locks import try_lock
@@ -57,7 +59,7 @@ def retire(place: Place, run_id: str) -> None:
 
 def finished_run(place: Place, run_id: str) -> Run | None:
     run = read_run(place, run_id)
-    rows = [] if run else ledger.query("SELECT record FROM runs WHERE id = ?", run_id)
+    rows = [] if run else ledger.query_if_sound("SELECT record FROM runs WHERE id = ?", run_id)
     return parse_run(run_id, json.loads(rows[0]["record"])) if rows else run
 
 
@@ -72,15 +74,24 @@ def remove_run_folder(place: Place, run_id: str) -> None:
         os.rmdir(run_id, dir_fd=parent)
 
 
+def _free_leases(place: Place, run_id: str, run: Run | None) -> None:
+    """A keeper frees its own after its clean mark, so only one without the mark is worth a look at every lease."""
+    if run and run.phase == "ended":
+        leases = leases_of_threads(place, store_keys(place, run.store), [run.thread])
+    else:
+        leases = all_leases(place)
+    for owner in leases.owners.values():
+        lease = LeaseFile(place, owner.store, owner.thread)
+        if owner.id == run_id and lease.reclaim(run_id):
+            lease.release()
+
+
 def _retire(place: Place, run_id: str) -> None:
     verdict = judge_run(place, run_id, holding_its_lock=True)
     if verdict.state != "gone":
         return
-    for owner in read_leases(place).owners.values():
-        lease = Lease(place, owner.store, owner.thread)
-        if owner.id == run_id and lease.reclaim(run_id):
-            lease.release()
     run = verdict.run
+    _free_leases(place, run_id, run)
     if run and run.keeper_pid and run.store:
         with ledger.transaction(wait_s=1) as db:
             copy_events(db, place, run)

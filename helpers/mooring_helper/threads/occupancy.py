@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Mapping, NamedTuple, cast
+from typing import TYPE_CHECKING, Callable, Collection, Mapping, NamedTuple, cast
 
 from ..base.errors import CannotTell, Refusal
-from ..leases.lease import Leases, judge_owner, lease_name, read_leases
+from ..leases.held import Leases, leases_of_plans, leases_of_runs, leases_of_threads
+from ..leases.lease import judge_owner, lease_name
 from ..leases.liveness import Verdict, judge_run
 from ..leases.records import Run, list_runs
 from ..places.place import Place
@@ -72,22 +73,24 @@ class Occupancy:
         self.place = place
         self.table: ProcessTable | None = None
         self.blind: str | None = None  # Why no thread here can be known to be free.
-        self.leases = Leases({}, {})
+        self.leases = Leases({}, {})  # Those of runs and plans, and of the threads that have been asked about.
         self.runs: dict[str, Verdict] = {}
         try:
             self._sweep()
             self.table = place.look()
             # A run that began or ended during the look must not be taken for an outsider.
-            later = read_leases(place)
-            self.leases = Leases({**self.leases.owners, **later.owners}, later.ended_ms)
+            self.leases.update(leases_of_runs(place))
         except (OSError, CannotTell) as error:
             self.blind = str(error)
 
     def statuses(self, site: Site, sightings: Mapping[str, Sighting]) -> dict[str, Status]:
         """Every thread of the site that is not simply saved. Raises CannotTell if outside writers cannot be seen."""
+        keys = site.keys
+        self._read_leases(keys, sightings)
         found = outsiders(site, self.table, sightings, self.leases.ended_ms) if self.table else {}
+        self._read_leases(keys, found.keys() - sightings.keys())
         for owner in self.leases.owners.values():
-            if owner.store != site.key:
+            if owner.store not in keys:
                 continue
             verdict = self.runs.get(owner.id) or judge_owner(self.place, owner)
             if verdict.state != "gone":
@@ -99,22 +102,24 @@ class Occupancy:
             return found
         # A damaged lease does not say whose it is, so each thread is looked up by its name.
         for thread in sightings:
-            damaged = self.leases.owners.get(lease_name(site.key, thread))
-            if damaged and not damaged.store:
-                found.setdefault(thread, self._status(judge_owner(self.place, damaged)))
+            for key in keys:
+                damaged = self.leases.owners.get(lease_name(key, thread))
+                if damaged and not damaged.store:
+                    found.setdefault(thread, self._status(judge_owner(self.place, damaged)))
         return found
 
     def status(self, site: Site, thread: str) -> Status:
         sighting = site.store.sight(thread)
         fallback = Status("unknown", self.blind) if self.blind else SAVED
         try:
+            self._read_leases(site.keys, [] if sighting else [thread])
             return self.statuses(site, {thread: sighting} if sighting else {}).get(thread, fallback)
         except CannotTell as error:
             return Status("unknown", error.message)
 
     def threadless(self, site: Site) -> list[Status]:
         """New runs whose harness has not yet shown which thread it made."""
-        return [self._status(v) for v in self.runs.values() if v.run and v.run.store == site.key and not v.run.thread]
+        return [self._status(v) for v in self.runs.values() if v.run and not v.run.thread and v.run.store in site.keys]
 
     def _status(self, verdict: Verdict) -> Status:
         return Status("unknown", self.blind, verdict.run) if self.blind else Status(*verdict)
@@ -128,12 +133,26 @@ class Occupancy:
                 retire(self.place, run_id)
             else:
                 self.runs[run_id] = verdict
-        self.leases = read_leases(self.place)
-        if any(owner.kind not in ("run", "") for owner in self.leases.owners.values()):
+        self._add_leases(lambda: leases_of_plans(self.place))
+        self.leases.update(leases_of_runs(self.place))
+
+    def _read_leases(self, keys: list[str], threads: Collection[str]) -> None:
+        try:
+            if threads:
+                self._add_leases(lambda: leases_of_threads(self.place, keys, threads))
+        except OSError as error:
+            if not self.blind:
+                raise CannotTell(f"its leases cannot be read: {error}") from error
+
+    def _add_leases(self, read: Callable[[], Leases]) -> None:
+        """A plan that is met for the first time may have been interrupted."""
+        leases, known = read(), {owner.id for owner in self.leases.owners.values()}
+        if any(owner.kind not in ("run", "") and owner.id not in known for owner in leases.owners.values()):
             from ..plans.recovery import settle_interrupted
 
-            settle_interrupted(self.place)
-            self.leases = read_leases(self.place)
+            settle_interrupted(self.place, leases)
+            leases = read()
+        self.leases.update(leases)
 
 
 def outsiders(
@@ -157,11 +176,12 @@ def outsiders(
 def _covered(site: Site, doubt: Doubt, sightings: Mapping[str, Sighting], ended_ms: Mapping[str, int]) -> list[str]:
     if doubt.thread:
         return [doubt.thread]
-    real_path = site.place.tree.real_path
+    real_path, keys = site.place.tree.real_path, site.keys
     changed = [
         thread
         for thread, sighting in sightings.items()
-        if sighting.changed_ms > doubt.since_ms and sighting.changed_ms > ended_ms.get(lease_name(site.key, thread), 0)
+        if sighting.changed_ms > doubt.since_ms
+        and all(sighting.changed_ms > ended_ms.get(lease_name(key, thread), 0) for key in keys)
     ]
     if doubt.directory is None:
         return changed

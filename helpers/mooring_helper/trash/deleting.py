@@ -11,7 +11,7 @@ from ..base.state import now_ms
 from ..leases.lease import Owner
 from ..places.sites import Site, remember
 from ..plans import parcels, rows
-from ..plans.records import TrashEntry, advance, find_entry
+from ..plans.records import TrashEntry, advance, find_entry, make_folder
 from ..plans.recovery import settling
 from ..plans.transfer import Location, walk
 from ..stores.base import Footprint
@@ -57,6 +57,7 @@ def delete(site: Site, thread: str, entry_id: str, client: str, assume_stopped: 
     with hold(site, threads, Owner("delete", entry_id, client), assume_stopped):
         entry = advance(plan_removal(site, thread, threads, entry_id, client), "deleting")
         with settling(site, entry):
+            make_folder(entry)
             parcels.take_out(site.place.tree, entry.parcel, entry.selections)
             if site.store.sight(thread) is not None:
                 raise Refusal("failed", "The store still listed the thread afterwards, so it was put back.")

@@ -28,9 +28,13 @@ def purge(entry_id: str, client: str) -> TrashEntry:
 def finish_interrupted() -> None:
     for name in Tree().scan(state_path("trash")):
         with suppress(*Failure):
-            entry = find_entry(name[: -len(PURGING)]) if name.endswith(PURGING) else None
+            if not name.endswith(PURGING):
+                continue
+            entry = find_entry(name[: -len(PURGING)])
             if entry:
                 _finish(entry, "")
+            else:
+                drop_folder(state_path("trash", name))
 
 
 def _finish(entry: TrashEntry, client: str) -> TrashEntry:

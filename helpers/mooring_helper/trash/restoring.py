@@ -10,7 +10,7 @@ from ..base.errors import Obstacle, Refusal
 from ..leases.lease import Owner
 from ..places.sites import Site, find_site
 from ..plans import parcels
-from ..plans.records import TrashEntry, advance, drop_folder, exclusive, require_entry, require_trashed
+from ..plans.records import TrashEntry, advance, clear_away, exclusive, require_entry, require_trashed
 from ..plans.recovery import Failure, freshen
 from ..threads.occupancy import Occupancy
 from .holding import hold
@@ -32,7 +32,7 @@ def restore(entry_id: str, client: str, copy: bool) -> TrashEntry:
     if entry.has_moved and not copy:
         raise Obstacle("refused", f"it was moved to {entry.peer}, so this would make a second thread with its id")
     with exclusive(entry), hold(site, entry.manifest["threads"], Owner("restore", entry.id, client)):
-        entry = require_trashed(entry_id)
+        entry = require_trashed(entry_id).at(site)
         if site.store.sight(entry.thread) is not None:
             raise Obstacle("occupied", "the store holds a thread with its id, which is never overwritten")
         parcels.rehearse(site.place.tree, entry.parcel, entry.shared_tables)
@@ -47,7 +47,7 @@ def restore(entry_id: str, client: str, copy: bool) -> TrashEntry:
                 _return_to_trash(site, entry)
             raise
         freshen(site, entry)
-        drop_folder(entry.folder)
+        clear_away(entry, "restored")
         return advance(entry, "restored", "restore", client, "as a copy" if entry.has_moved else None)
 
 

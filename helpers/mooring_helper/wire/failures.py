@@ -10,6 +10,9 @@ from ..base.errors import Refusal
 
 def describe(error: BaseException) -> bytes:
     """The payload of a FAILED frame."""
+    if _is_read_only(error):
+        cause = f"{error.filename or 'a file'} is on a read-only filesystem" if isinstance(error, OSError) else error
+        error = Refusal("read_only_host", f"The host takes no change: {cause}.", {"kind": "remount"})
     if isinstance(error, Refusal):
         return encode({"code": error.code, "message": error.sentence, "remedy": error.remedy})
     import traceback
@@ -19,6 +22,12 @@ def describe(error: BaseException) -> bytes:
         return encode({"code": "disk_full", "message": str(error), "trace": trace})
     message = str(error) if isinstance(error, OSError) else f"{type(error).__name__}: {error}"
     return encode({"code": "failed", "message": message, "trace": trace})
+
+
+def _is_read_only(error: BaseException) -> bool:
+    if isinstance(error, OSError):
+        return error.errno == errno.EROFS
+    return type(error).__module__ == "sqlite3" and "readonly database" in str(error)
 
 
 def _is_disk_full(error: BaseException) -> bool:

@@ -3,6 +3,7 @@ import { type MooringError, toMooringError } from "../../core/errors.js";
 import { type Remedy, readHostRemedy, wordRemedies } from "../../core/remedies.js";
 import { oneLine } from "../../core/text.js";
 import { BUILT_IN, findBuiltIn } from "../../harnesses/index.js";
+import type { Reply } from "../../protocol/table.js";
 import type { Broker } from "../broker.js";
 import { askHosts } from "../fleet.js";
 import { refreshHost } from "../threads/refresh.js";
@@ -25,14 +26,14 @@ export interface Examined {
 }
 
 /** Checks what each host needs for Mooring's jobs; with no `hosts`, the added ones and this machine. */
-export async function examineHosts(broker: Broker, hosts: string[]): Promise<Examined[]> {
+export async function examineHosts(broker: Broker, hosts: string[], { repair = false } = {}): Promise<Examined[]> {
   const declared = Object.entries((await broker.settings()).harnesses).filter(([, { program }]) => program);
   const harnesses = Object.fromEntries([
     ...BUILT_IN.map(({ name, program }) => [name, program]),
     ...declared.map(([name, { program }]) => [name, program]),
   ]);
   const names = hosts.length ? [...new Set(hosts)] : await broker.hosts();
-  const answers = await Promise.all(askHosts(names, (host) => examine(broker, host, harnesses)));
+  const answers = await Promise.all(askHosts(names, (host) => examine(broker, host, harnesses, repair)));
   return answers.map(({ host: name, ...answer }) =>
     answer.error
       ? { name, checks: [fault("login", answer.error)], error: answer.error }
@@ -40,18 +41,41 @@ export async function examineHosts(broker: Broker, hosts: string[]): Promise<Exa
   );
 }
 
-async function examine(broker: Broker, host: string, harnesses: Record<string, string>): Promise<Check[]> {
+async function examine(
+  broker: Broker,
+  host: string,
+  harnesses: Record<string, string>,
+  repair: boolean,
+): Promise<Check[]> {
+  const repaired = repair ? await repairLedger(broker, host) : [];
   const [found, threads] = await Promise.all([
     broker.ask(host, "doctor.examine", { harnesses }, { timeoutMs: EXAMINE_LIMIT_MS }),
     examineThreads(broker, host).catch((error) => [fault("threads", toMooringError(error))]),
   ]);
-  const checks = found.map(({ name, status, detail, remedy }) => ({
+  const login: Check = { name: "login", status: "ok", detail: "the helper runs", remedy: null };
+  const checks = wordChecks(found, host);
+  // A listing warns of a read-only host and a damaged ledger too.
+  const news = threads.filter(({ detail }) => !checks.some((check) => detail.startsWith(check.detail)));
+  return [login, ...repaired, ...checks, ...news];
+}
+
+/** A repair that fails is a fault among the others. A login that fails ends the examination. */
+function repairLedger(broker: Broker, host: string): Promise<Check[]> {
+  return broker.withHelper(host, (helper) =>
+    helper.ask("doctor.repair", {}, { timeoutMs: EXAMINE_LIMIT_MS }).then(
+      (checks) => wordChecks(checks, host),
+      (error: unknown) => [fault("repair", toMooringError(error))],
+    ),
+  );
+}
+
+function wordChecks(checks: Reply<"doctor.examine">, host: string): Check[] {
+  return checks.map(({ name, status, detail, remedy }) => ({
     name: oneLine(name),
     status,
     detail: oneLine(detail),
-    remedy: wordRemedies(readHostRemedy(remedy)),
+    remedy: wordRemedies(readHostRemedy(remedy, host)),
   }));
-  return [{ name: "login", status: "ok", detail: "the helper runs", remedy: null }, ...checks, ...threads];
 }
 
 async function examineThreads(broker: Broker, host: string): Promise<Check[]> {

@@ -34,7 +34,7 @@ async function refresh(catalog: Catalog, helper: Helper): Promise<string[]> {
   const lines = helper.readLines("threads.changes", stream, MAX_LISTING_BYTES);
   const { changes, ...progress } = await readChanges(host, lines).finally(() => clearTimeout(timer));
   catalog.apply(host, cursor, { ...reply, ...progress }, changes);
-  return reply.warnings.map(wordWarning);
+  return reply.warnings.map((warning) => wordWarning(warning, host));
 }
 
 async function readChanges(

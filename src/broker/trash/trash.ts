@@ -2,6 +2,7 @@ import { iso, makeRef, toThread } from "../../catalog/to-thread.js";
 import { hasCode, type MooringError } from "../../core/errors.js";
 import { nameThread, parseThreadName } from "../../core/names.js";
 import { Refusal, type Remedy } from "../../core/remedies.js";
+import { counted, shellWord } from "../../core/text.js";
 import type { HostStatus, Thread } from "../../core/thread.js";
 import type { TrashEntry } from "../../protocol/trash.js";
 import type { Broker } from "../broker.js";
@@ -30,6 +31,8 @@ export interface TrashListing {
 interface HostTrash {
   account: string;
   threads: Trashed[];
+  aliases: Record<string, string>;
+  unlisted: number;
 }
 
 export function toTrashed(host: string, entry: TrashEntry): Trashed {
@@ -52,12 +55,13 @@ export async function listTrash(
   broker: Broker,
   hosts: string[],
   olderThanMs = 0,
-): Promise<TrashListing & { errors: MooringError[] }> {
+): Promise<TrashListing & { errors: MooringError[]; unlisted: number }> {
   const answers = await askTrash(broker, hosts, olderThanMs);
   return {
     threads: gather(answers),
     hosts: answers.map(toHostStatus),
     errors: answers.flatMap(({ error }) => error ?? []),
+    unlisted: answers.reduce((sum, answer) => sum + (answer.error ? 0 : answer.value.unlisted), 0),
   };
 }
 
@@ -71,13 +75,14 @@ export async function findInTrash(
   const namesRun = typed.storeKey && /^r[0-9a-f]{16}$/.test(typed.id);
   const name = namesRun ? parseThreadName((await resolveEvenIfGone(broker, text)).ref) : typed;
   const answers = await askTrash(broker, name.host ? [name.host] : [], olderThanMs);
-  const all = gather(answers).filter(({ ref }) => !name.storeKey || ref.endsWith(`@${name.storeKey}`));
+  const keys = answers.map((answer) => (!answer.error && answer.value.aliases[name.storeKey ?? ""]) || name.storeKey);
+  const all = gather(answers).filter(({ ref }) => !name.storeKey || keys.some((key) => ref.endsWith(`@${key}`)));
   const exact = all.filter(({ id, entry }) => id === name.id || entry === name.id);
   const partial = name.storeKey ? [] : all.filter(({ id }) => id?.startsWith(name.id) || id?.endsWith(name.id));
   const [first, ...rest] = exact.length ? exact : partial;
   const failure = answers.find(({ error }) => error)?.error;
   if (failure && (destructive ? exact.length === 0 : !first))
-    throw name.host ? failure : unanswered(text, answers, first?.host);
+    throw name.host || failure.code === "store_unreadable" ? failure : unanswered(text, answers, first?.host);
   if (!first)
     throw new Refusal(
       "not_found",
@@ -136,9 +141,13 @@ function finishFirst(thread: Trashed): RemediesByCode {
 
 async function askTrash(broker: Broker, hosts: string[], olderThanMs: number): Promise<Answer<HostTrash>[]> {
   const ask = async (host: string): Promise<HostTrash> => {
-    const { account, nowMs, entries } = await broker.ask(host, "trash.entries", {});
+    const { account, nowMs, entries, aliases, unlisted } = await broker.ask(host, "trash.entries", {});
+    if (unlisted) {
+      const lost = `The ledger on ${host} has lost ${counted(unlisted, "folder")} of its trash.`;
+      broker.warn(`${lost} See: mooring doctor ${shellWord(host)} --repair`);
+    }
     const old = entries.filter(({ ms }) => !olderThanMs || nowMs - ms >= olderThanMs);
-    return { account, threads: old.map((entry) => toTrashed(host, entry)) };
+    return { account, aliases, unlisted, threads: old.map((entry) => toTrashed(host, entry)) };
   };
   return Promise.all(askHosts(hosts.length ? [...new Set(hosts)] : await broker.hosts(), ask));
 }

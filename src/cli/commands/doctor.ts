@@ -10,12 +10,13 @@ export function define(command: Command): void {
   command
     .description("check each host's set-up, and print the remedy for each fault")
     .argument("[hosts...]", "default: the added hosts and local")
-    .addHelpText("after", "\nExamples:\n  mooring doctor\n  mooring doctor vm1 --verbose")
+    .option("--repair", "first rebuild a damaged ledger from what is on disk, keeping the damaged file")
+    .addHelpText("after", "\nExamples:\n  mooring doctor\n  mooring doctor vm1 --repair")
     .action(action(doctor));
 }
 
-async function doctor({ api, out }: Context, names: string[]): Promise<number> {
-  const examining = api.hosts.examine(names);
+async function doctor({ api, out }: Context, names: string[], flags: { repair?: boolean }): Promise<number> {
+  const examining = api.hosts.examine(names, flags);
   const examined = await (out.verbose ? examining : withProgress("Checking hosts", () => examining));
   const hosts = examined.map(({ name, checks }) => ({ name, checks }));
   const failure = examined.every(({ error }) => error) ? examined[0]?.error : undefined;

@@ -3,9 +3,10 @@ import type { Trashed } from "../../api/types.js";
 import { parseDurationMs } from "../../core/duration.js";
 import { MooringError, toMooringError } from "../../core/errors.js";
 import { nameThread, typeThread } from "../../core/names.js";
-import { counted, oneLine } from "../../core/text.js";
+import { counted, oneLine, shellWord } from "../../core/text.js";
 import { action, type Context } from "../context.js";
 import { confirm } from "../interactive/confirm.js";
+import { type Standing, withInterruption } from "../interactive/interruption.js";
 import { reportHosts, reportThreads } from "../print/outcome.js";
 import { describeBytes } from "../print/sizes.js";
 import { ago, renderThreads } from "../print/thread-table.js";
@@ -36,9 +37,9 @@ export function define(command: Command): void {
 }
 
 async function list({ api, out }: Context, hosts: string[]): Promise<number> {
-  const { errors, ...listing } = await api.trash.list(hosts);
+  const { errors, unlisted, ...listing } = await api.trash.list(hosts);
   const status = reportHosts(out, listing, errors, () => render(listing.threads));
-  if (!out.json && status === 0 && listing.threads.length === 0) out.note("The trash is empty.");
+  if (!out.json && status === 0 && listing.threads.length + unlisted === 0) out.note("The trash is empty.");
   return status;
 }
 
@@ -77,7 +78,17 @@ async function purge(
     await confirm(`Destroy ${counted(doomed.length, "thread")}? This cannot be undone.`);
   }
   const threads: Trashed[] = [];
-  for (const trashed of doomed) await api.trash.purge(trashed).then(() => threads.push(trashed), fail);
+  const standing = (): Standing => {
+    const left = doomed.filter((trashed) => !threads.includes(trashed));
+    return {
+      done: `Destroyed ${threads.length} of ${counted(doomed.length, "thread")}, and perhaps the next.`,
+      finish: ["trash purge", ...left.map(({ host, entry }) => shellWord(`${host}:${entry}`))].join(" "),
+      document: { threads },
+    };
+  };
+  await withInterruption(out, standing, async () => {
+    for (const trashed of doomed) await api.trash.purge(trashed).then(() => threads.push(trashed), fail);
+  });
   if (!out.json && (threads.length || !errors.length)) {
     const remains = new Set(
       threads.flatMap(({ host, remains }) => remains.map((text) => `  stays on ${host}: ${oneLine(text)}`)),

@@ -29,7 +29,8 @@ export function parseFailure(bytes: Buffer, host: string, trace: (line: string) 
   const [code = "", message = "", traceback] = [fields.code, fields.message, fields.trace].map((value) =>
     typeof value === "string" ? plainText(value.slice(0, MAX_MESSAGE_LENGTH)) : undefined,
   );
-  if (traceback === undefined && isErrorCode(code)) return new Refusal(code, message, ...readHostRemedy(fields.remedy));
+  if (traceback === undefined && isErrorCode(code))
+    return new Refusal(code, message, ...readHostRemedy(fields.remedy, host));
   if (traceback) trace(`${host}: ${traceback.trimEnd()}`);
   return code === "disk_full"
     ? new MooringError(code, `The disk is full on ${host}: ${message}`, `Free some space on ${host}, then try again.`)

@@ -45,6 +45,19 @@ describeLab("a failure at every step leaves one whole copy", (lab) => {
   );
 
   test.each([
+    ["delete", "codex"],
+    ["restore", "codex"],
+    ["purge", "claude"],
+    ["move", "claude"],
+  ] as const)(
+    "a %s of a %s thread is killed, and the ledger is then lost and repaired",
+    async (action, harness) => {
+      expect(await enumerate(action, harness, "lose", "one")).toEqual(OUTCOMES[action]);
+    },
+    TIMEOUT_MS,
+  );
+
+  test.each([
     ["delete", "codex", "two"],
     ["restore", "codex", "two"],
     ["move", "claude", "one"],

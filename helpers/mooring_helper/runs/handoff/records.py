@@ -15,6 +15,8 @@ from ...base.errors import Refusal
 from ...base.state import now_ms, state_path
 from ...base.tree import Tree
 from ...leases.lease import lease_name
+from ...places.aliases import store_keys
+from ...places.place import Place
 from ...places.sites import Site
 from ...system.locks import try_lock
 
@@ -108,7 +110,8 @@ def load(handoff_id: str) -> Handoff | None:
 
 
 def of_thread(store_key: str, thread: str) -> list[Handoff]:
-    return _select("store = ? AND thread = ?", store_key, thread)
+    keys = store_keys(Place(), store_key)
+    return [handoff for key in keys for handoff in _select("store = ? AND thread = ?", key, thread)]
 
 
 def save(handoff: Handoff, client: str, *states: str, detail: str | None = None) -> Handoff:
