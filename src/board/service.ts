@@ -38,11 +38,11 @@ export class BoardService {
   }
 
   authenticate(secret: string): Promise<Caller | undefined> {
-    return findCaller(this.storage.db, secret);
+    return this.explained(findCaller(this.storage.db, secret));
   }
 
   as(caller: Caller): Board {
-    return { call: (name, input) => this.call(caller, name, input) };
+    return { call: (name, input) => this.explained(this.call(caller, name, input)) };
   }
 
   /** Whoever can open the database can do anything to it, and so is an admin. */
@@ -52,6 +52,10 @@ export class BoardService {
 
   close(): Promise<void> {
     return this.storage.close();
+  }
+
+  private explained<T>(work: Promise<T>): Promise<T> {
+    return work.catch((error: unknown) => Promise.reject(this.storage.explain(error)));
   }
 
   private async call<Name extends OperationName>(caller: Caller, name: Name, raw: unknown): Promise<Result<Name>> {

@@ -23,6 +23,7 @@ export class Storage {
   private constructor(
     readonly db: Db,
     private readonly engine: Engine,
+    private readonly location: string,
   ) {}
 
   /** Opens a PostgreSQL URL or a SQLite file, and brings its tables up to date. */
@@ -34,12 +35,13 @@ export class Storage {
     let storage: Storage | undefined;
     try {
       const dialect = await (engine === "postgres" ? openPostgres(location, 3 * WAIT_MS) : openSqlite(location));
-      storage = new Storage(new Kysely<Tables>({ dialect }), engine);
+      storage = new Storage(new Kysely<Tables>({ dialect }), engine, location);
       await storage.write("", (db) => migrate(db, engine));
       return storage;
     } catch (error) {
       await storage?.close();
       if (error instanceof MooringError) throw error;
+      if (isDamage(error)) throw damaged(location, error);
       // A URL may hold a password.
       const [code, name] = engine === "postgres" ? ["unreachable" as const, "in PostgreSQL"] : [undefined, location];
       const cause = toMooringError(error);
@@ -50,6 +52,11 @@ export class Storage {
         { cause: error },
       );
     }
+  }
+
+  /** What to throw for a failed query. Damage deep in a file shows only when that page is read. */
+  explain(error: unknown): unknown {
+    return isDamage(error) ? damaged(this.location, error) : error;
   }
 
   /**
@@ -116,6 +123,19 @@ export class Storage {
   }
 }
 
+function isDamage(error: unknown): error is Error {
+  return error instanceof Error && "code" in error && /^SQLITE_(CORRUPT|NOTADB)/.test(String(error.code));
+}
+
+function damaged(file: string, cause: Error): MooringError {
+  return new MooringError(
+    "store_unreadable",
+    `The board's database ${file} is damaged: ${cause.message}.`,
+    "Put a backup in its place, or move it away with its -wal and -shm files to start an empty board.",
+    { cause },
+  );
+}
+
 async function openSqlite(file: string): Promise<Dialect> {
   const { default: Database } = await import("better-sqlite3");
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
@@ -131,7 +151,9 @@ async function openSqlite(file: string): Promise<Dialect> {
       database.pragma("journal_mode = WAL");
       break;
     } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== "SQLITE_BUSY" || Date.now() > deadline) throw error;
+      if ((error as NodeJS.ErrnoException).code === "SQLITE_BUSY" && Date.now() <= deadline) continue;
+      database.close();
+      throw error;
     }
   }
   database.pragma("synchronous = FULL");

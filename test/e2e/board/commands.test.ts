@@ -33,6 +33,23 @@ describeLab("the board's commands", (lab) => {
     expect(await says("session", "show", String(session.id))).toMatch(/branch: +fix.*entries: +1.*Files:\n {2}a.ts\n/s);
   });
 
+  test.each([
+    ["is no database", 0],
+    ["has bad pages deep inside", 12],
+  ])("a board.db that %s is named as damaged, and left as it is", async (_, firstBadPage) => {
+    const env = { MOORING_HOME: laptop.path(`damaged${firstBadPage}`) };
+    await laptop.must(["mooring", "board", "claim", "acme/web#1"], { env });
+    const file = await laptop.must(["find", env.MOORING_HOME, "-name", "board.db"]);
+    await laptop.must(`yes | dd of=${file} bs=4096 seek=${firstBadPage} count=100 conv=notrunc iflag=fullblock`);
+    const before = await laptop.must(["sha256sum", file]);
+    expect((await laptop.json(["board", "claim", "acme/web#2"], { env })).error).toMatchObject({
+      code: "store_unreadable",
+      message: expect.stringContaining(`${file} is damaged`),
+      hint: expect.stringContaining("move it away"),
+    });
+    expect(await laptop.must(["sha256sum", file])).toBe(before);
+  });
+
   test("a mistake is explained, with exit status 2", async () => {
     const mistakes = {
       "needs to know the repository": laptop.mooring(["board", "claim", "PROJ-1"]),
