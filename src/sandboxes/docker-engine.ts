@@ -15,6 +15,8 @@ const imageReply = z.object({
   Id: z.string().regex(/^(sha256:)?[0-9a-f]{64}$/),
   Config: z.object({ Env: z.array(z.string()).nullish() }).nullish(),
 });
+const imagesReply = z.array(z.object({ Id: z.string(), Created: z.number(), RepoTags: z.array(z.string()).nullish() }));
+const containersReply = z.array(z.object({ ImageID: z.string() }));
 const containerReply = z.object({
   State: z.object({ Status: z.string() }),
   Config: z.object({ Labels: z.record(z.string(), z.string()).nullish() }),
@@ -34,6 +36,21 @@ export class DockerEngine implements Engine {
     if (!found) return null;
     const { Id, Config } = imageReply.parse(found);
     return { id: Id, env: Config?.Env ?? [] };
+  }
+
+  async unusedTags(): Promise<string[]> {
+    const images = imagesReply.parse(await this.#ask("list its images", (docker) => docker.listImages()));
+    const containers = await this.#ask("list its containers", (docker) => docker.listContainers({ all: true }));
+    const bare = (id: string) => id.replace("sha256:", "");
+    const used = new Set(containersReply.parse(containers).map(({ ImageID }) => bare(ImageID)));
+    return images
+      .filter(({ Id }) => !used.has(bare(Id)))
+      .sort((a, b) => b.Created - a.Created)
+      .flatMap(({ RepoTags }) => RepoTags ?? []);
+  }
+
+  async removeTag(tag: string): Promise<void> {
+    await this.#ask(`remove the image ${tag}`, (docker) => docker.getImage(tag).remove(), 404, 409);
   }
 
   async pull(name: string, progress: (line: string) => void): Promise<void> {

@@ -40,6 +40,10 @@ export interface Execution {
 /** Docker or Podman on one host. Failures are `MooringError`s; an engine that does not answer is `unknown_state`. */
 export interface Engine {
   findImage(name: string): Promise<Image | null>;
+  /** The tags of the images that no container has, not even a stopped one. The newest come first. */
+  unusedTags(): Promise<string[]>;
+  /** The image goes with its last tag, unless a container has it by now. */
+  removeTag(tag: string): Promise<void>;
   pull(name: string, progress: (line: string) => void): Promise<void>;
   build(build: Build, progress: (line: string) => void): Promise<void>;
   /** Whether a command succeeds in a throwaway container of the image. */

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { MooringError } from "../core/errors.js";
+import { MooringError, toMooringError } from "../core/errors.js";
 import { shellWord } from "../core/text.js";
 import type { Build, Image } from "./engine.js";
 import type { HeldSandbox } from "./held.js";
@@ -7,6 +7,9 @@ import { readShipped } from "./shipped.js";
 
 export const DEFAULT_BASE = "node:22-bookworm-slim";
 
+const KEPT_UNUSED = 3;
+/** Podman puts a registry's name before a tag that has none. */
+const OWN_TAG = /^(localhost\/|docker\.io\/library\/)?mooring-sandbox:[0-9a-f]{12}$/;
 const FIT_CHECK = ["sh", "-c", "command -v dtach && python3 -c 'import sys; sys.exit(sys.version_info < (3, 8))'"];
 
 export type ImageChoice = { own: string } | { base: string; packages: string[] };
@@ -39,7 +42,19 @@ async function ensureBuilt(sandbox: HeldSandbox, build: Build, base: string): Pr
   await ensurePulled(sandbox, base);
   sandbox.notices.notify(`Building ${build.tag} from ${base} on ${sandbox.host}, once.`);
   await sandbox.engine.build(build, progressOf(sandbox));
+  await removeOldImages(sandbox, build.tag).catch((error: unknown) =>
+    sandbox.notices.notify(`warning: Old images stay for now. ${toMooringError(error).message}`),
+  );
   return mustFind(sandbox, build.tag);
+}
+
+/** The newest are spared, since another command may be about to make a container of one. */
+async function removeOldImages({ engine, notices, host }: HeldSandbox, built: string): Promise<void> {
+  const unused = (await engine.unusedTags()).filter((tag) => OWN_TAG.test(tag) && !tag.endsWith(built));
+  for (const tag of unused.slice(KEPT_UNUSED)) {
+    notices.notify(`Removing ${tag} from ${host}: it is old, and no container has it.`);
+    await engine.removeTag(tag);
+  }
 }
 
 async function ensurePulled(sandbox: HeldSandbox, name: string): Promise<Image> {

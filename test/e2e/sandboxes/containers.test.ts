@@ -150,6 +150,24 @@ describeLab("sandboxes' containers", (lab) => {
       expect((await inspect("again")).Image).toBe((await inspect("built")).Image);
     });
 
+    test("a build clears away Mooring's old images, but for the three newest and those of containers", async () => {
+      const tags = [0, 1, 2, 3, 4].map((age) => `mooring-sandbox:00000000000${age}`);
+      const others = ["mooring-sandbox:mine", "team/mooring-sandbox:000000000009"];
+      await vm.must("tar -cf empty.tar -T /dev/null");
+      // An engine gives an image's time in whole seconds.
+      for (const tag of [...others, ...tags]) {
+        const second = await vm.must("date +%s");
+        await eventually(async () => (await vm.must("date +%s")) !== second);
+        await engine.docker("import", "--message", tag, "empty.tar", tag);
+      }
+      await engine.docker("create", `${tags[0]}`, "true");
+      const base = await engine.build("fresh", [`FROM ${bare}`, "ENV FRESH=yes"]);
+      const { stderr } = await laptop.mooring(["sandbox", "create", "vm1:fresh", "--image", base]);
+      expect(stderr).toContain(`Removing ${tags[1]} from vm1`);
+      const left = (await engine.docker("images", "--format", "{{.Repository}}:{{.Tag}}")).split("\n");
+      expect([...others, ...tags].filter((tag) => !left.includes(tag))).toEqual([tags[1]]);
+    });
+
     test("a build that fails shows its last lines, and an image that cannot be pulled is named", async () => {
       const stuck = await engine.build("stuck", [`FROM ${bare}`, "USER root", "RUN rm /usr/bin/apt-get"]);
       expect((await create("none", "--image", stuck)).error.message).toContain("This image lacks dtach");
