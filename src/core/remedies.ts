@@ -23,6 +23,7 @@ export const HOST_REMEDIES = {
   repeat_move: says("Repeat the move to finish it, from any machine."),
   salvage_entry: says("Copy what you need out of its files/ and rows/ by hand, then remove the folder."),
   remount: says("Make it writable again. A filesystem that turned read-only by itself has met errors: see dmesg."),
+  change_key: says("Give each request a --key of its own."),
   find_thread: says("See where it is: mooring ls"),
   upgrade: says("A newer Mooring may know it."),
   upgrade_or_repair: says("Upgrade Mooring, or repair that file."),

@@ -26,6 +26,9 @@ SalvageEntryRemedy = TypedDict("SalvageEntryRemedy", {
 RemountRemedy = TypedDict("RemountRemedy", {
     "kind": Literal["remount"],
 })
+ChangeKeyRemedy = TypedDict("ChangeKeyRemedy", {
+    "kind": Literal["change_key"],
+})
 FindThreadRemedy = TypedDict("FindThreadRemedy", {
     "kind": Literal["find_thread"],
 })
@@ -162,7 +165,7 @@ CheckHarnessRemedy = TypedDict("CheckHarnessRemedy", {
 GetHarnessRemedy = TypedDict("GetHarnessRemedy", {
     "kind": Literal["get_harness"],
 })
-Remedy: TypeAlias = RetryRemedy | RetryLaterRemedy | FindLedgerHolderRemedy | RepairLedgerRemedy | RepeatMoveRemedy | SalvageEntryRemedy | RemountRemedy | FindThreadRemedy | UpgradeRemedy | UpgradeOrRepairRemedy | MoveStateRemedy | InstallRemedy | EnableLingerThereRemedy | StopThreadRemedy | StopOnHostRemedy | NameParentRemedy | RestoreOriginRemedy | ResumeToConvertRemedy | KeepOneCopyRemedy | MakeDatabaseRemedy | FindWriterRemedy | InstallHarnessRemedy | StartHarnessRemedy | StartInDirectoryRemedy | MatchReleasesRemedy | ResumeInPlaceRemedy | MoveWithoutWorkRemedy | AbortHandoffRemedy | TakeAgainRemedy | AskForOfferRemedy | InstallEngineRemedy | StartEngineRemedy | JoinDockerGroupRemedy | UseLocalEngineRemedy | RenameSandboxRemedy | ListSandboxesRemedy | RemoveSandboxRemedy | StartSandboxRemedy | FinishOrForceRemedy | PullFirstRemedy | StartFromClientRemedy | InstallPythonRemedy | EnableLingerRemedy | InstallDtachRemedy | FreeSpaceRemedy | FreeSpaceOrOwnRemedy | CloseFolderRemedy | CheckHarnessRemedy | GetHarnessRemedy
+Remedy: TypeAlias = RetryRemedy | RetryLaterRemedy | FindLedgerHolderRemedy | RepairLedgerRemedy | RepeatMoveRemedy | SalvageEntryRemedy | RemountRemedy | ChangeKeyRemedy | FindThreadRemedy | UpgradeRemedy | UpgradeOrRepairRemedy | MoveStateRemedy | InstallRemedy | EnableLingerThereRemedy | StopThreadRemedy | StopOnHostRemedy | NameParentRemedy | RestoreOriginRemedy | ResumeToConvertRemedy | KeepOneCopyRemedy | MakeDatabaseRemedy | FindWriterRemedy | InstallHarnessRemedy | StartHarnessRemedy | StartInDirectoryRemedy | MatchReleasesRemedy | ResumeInPlaceRemedy | MoveWithoutWorkRemedy | AbortHandoffRemedy | TakeAgainRemedy | AskForOfferRemedy | InstallEngineRemedy | StartEngineRemedy | JoinDockerGroupRemedy | UseLocalEngineRemedy | RenameSandboxRemedy | ListSandboxesRemedy | RemoveSandboxRemedy | StartSandboxRemedy | FinishOrForceRemedy | PullFirstRemedy | StartFromClientRemedy | InstallPythonRemedy | EnableLingerRemedy | InstallDtachRemedy | FreeSpaceRemedy | FreeSpaceOrOwnRemedy | CloseFolderRemedy | CheckHarnessRemedy | GetHarnessRemedy
 Listed = TypedDict("Listed", {
     "store": str,
     "id": str,
@@ -875,7 +878,9 @@ TrashDelete = TypedDict("TrashDelete", {
     "assumeStopped": bool,
 })
 TrashDeleteReply: TypeAlias = TrashEntry
-TrashEntries: TypeAlias = Nothing
+TrashEntries = TypedDict("TrashEntries", {
+    "named": NotRequired[str],
+})
 TrashEntriesReply = TypedDict("TrashEntriesReply", {
     "account": str,
     "nowMs": float,

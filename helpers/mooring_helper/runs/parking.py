@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
 
 MAX_PARKED, KEPT_FINISHED = 1000, 100
+# Prompts that went well do not push out those that somebody may want to send again.
+KEPT_APART = (("done", "cancelled"), ("failed", "doubt", "sending", "sent"))
 MAX_REPLY = 4 << 20
 TRIES = 8
 LOCK_WAIT_S = 30.0
@@ -39,14 +41,17 @@ def park(queue: PromptQueue, prompt_id: str, document: Json) -> Prompt:
         earlier = queue.all()
         for prompt in earlier:
             if prompt.id == prompt_id:
+                if queue.read(prompt).get("text") not in (None, document.get("text")):
+                    raise Refusal("bad_usage", "That key was already used for other text.", {"kind": "change_key"})
                 return prompt
         if sum(prompt.state == "parked" for prompt in earlier) >= MAX_PARKED:
             raise Refusal("too_large", f"The thread already has {MAX_PARKED} parked prompts.")
         prompt = Prompt(earlier[-1].number + 1 if earlier else 1, prompt_id, "parked")
         write_document(queue.tree, queue.path(prompt, "json"), {"v": 1, "ms": now_ms(), **document})
         write_document(queue.tree, queue.path(prompt, "parked"), {})
-        for old in [one for one in earlier if one.state in ("done", "cancelled")][:-KEPT_FINISHED]:
-            forget(queue, old)
+        for states in KEPT_APART:
+            for old in [one for one in earlier if one.state in states][:-KEPT_FINISHED]:
+                forget(queue, old)
         return prompt
 
 

@@ -33,6 +33,8 @@ describeLab("handing a thread over", (lab) => {
     expect(handoff).toMatchObject({ state: "prepared", offered: true, manifest });
     expect(handoff.digest).toBe(`sha256:${createHash("sha256").update(JSON.stringify(manifest)).digest("hex")}`);
     expect(await offer(name, ...terms)).toEqual(handoff);
+    const reused = await refusal(laptop, ["handoff", "offer", name, "--goal", "another", ...terms]);
+    expect(reused).toMatchObject({ status: 2, message: expect.stringContaining("key was already used") });
     expect(await refusal(laptop, ["handoff", "offer", name, "--goal", "second"])).toMatchObject({ status: 3 });
     expect(await refusal(laptop, ["handoff", "take", handoff.id, "--detach"])).toMatchObject({ status: 3 });
     await terminal.submit("still mine");

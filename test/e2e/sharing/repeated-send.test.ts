@@ -17,4 +17,19 @@ describeLab("a send that is repeated", (lab) => {
     await laptop.must(["mooring", ...send, "last", "--wait"]);
     expect(await turns(vm, id)).toEqual(["first", "busy until ~/finish", "last"]);
   });
+
+  test("with the same key and other text is refused, and names the key as the cause", async () => {
+    const { laptop, vm } = fleet;
+    const id = await vm.seed("claude", "app", "first");
+    const send = (text: string) => ["send", `vm1:${id}`, text, "--key", "nightly", "--wait"];
+    const { reply } = await laptop.json(send("one"));
+    expect(await refusal(laptop, send("other"))).toEqual({
+      status: 2,
+      code: "bad_usage",
+      message: expect.stringContaining("key was already used for other text"),
+      hint: "Give each request a --key of its own.",
+    });
+    expect(await laptop.json(send("one"))).toMatchObject({ reply });
+    expect(await turns(vm, id)).toEqual(["first", "one"]);
+  });
 });

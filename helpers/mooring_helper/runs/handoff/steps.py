@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 
 MOVED = "control has moved since the offer"
+CHANGE_KEY: protocol.Remedy = {"kind": "change_key"}
 NO_EPOCH = -1  # No run has it, so a request on this condition only recalls an earlier grant.
 
 
@@ -36,6 +37,8 @@ def offer(site: Site, request: protocol.HandoffsOffer) -> Handoff:
     fresh = new_handoff(site, thread, client, request["key"])
     earlier = load(fresh.id)
     if earlier and earlier.state != "requested":
+        if not _is_same_offer(earlier, request):
+            raise Refusal("bad_usage", f"That key was already used for another offer, {earlier.id}.", CHANGE_KEY)
         return earlier
     run = _live_run(site, thread)
     basis = _read_basis(site, thread, run, client)
@@ -220,3 +223,11 @@ def _ask(site: Site, run: Run, request: Json) -> Json:
     if isinstance(answer, Verdict):
         raise CannotTell(answer.reason or "its run has just ended")
     return answer
+
+
+def _is_same_offer(earlier: Handoff, request: protocol.HandoffsOffer) -> bool:
+    """An offer whose manifest is gone is known by its key alone."""
+    manifest = earlier.manifest
+    if manifest is None:
+        return True
+    return (manifest["goal"], manifest["notes"], earlier.to) == (request["goal"], request["notes"], request["to"])
