@@ -1,7 +1,7 @@
 import { hostname } from "node:os";
 import * as z from "zod";
 import type { Requests } from "./request.js";
-import { client, nothing, site, summary, text, threadAddress, time, word } from "./values.js";
+import { client, site, summary, text, threadAddress, time, word } from "./values.js";
 
 export const moveId = z.string().regex(/^t[0-9a-f]{16}$/);
 
@@ -45,7 +45,8 @@ export const requests = {
   preview: { params: threadAddress, reply: preview },
   delete: { params: threadAddress.extend({ key: word, client, assumeStopped: z.boolean() }), reply: trashEntry },
   entries: {
-    params: nothing,
+    /** With `named`, only the entry with that id, and those of threads whose id starts or ends so. */
+    params: z.object({ named: text.optional() }),
     reply: z.object({
       account: text,
       nowMs: time,

@@ -3,6 +3,7 @@ import { cpus, loadavg } from "node:os";
 import { startLab } from "../support/lab/lab.js";
 import { findObstacle } from "../support/lab/obstacle.js";
 import { setup } from "../support/lab/setup.js";
+import { age } from "./age.js";
 import { delay } from "./delay.js";
 import { cached, fleet, limit, ls } from "./listing.js";
 import type { Finding } from "./measure.js";
@@ -27,6 +28,7 @@ const ROWS = new Map(
     slow,
     sandbox,
     tenfold,
+    age,
     fleet,
     crowd,
   }),

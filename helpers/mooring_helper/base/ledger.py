@@ -31,7 +31,7 @@ SCHEMA = """
     CREATE INDEX handoffs_by_thread ON handoffs (store, thread)
 """
 # Added to a ledger of any age by the first write, so that finding an entry does not slow as the table grows.
-INDEXES = {"trash_by_state": "trash (state)", "trash_by_thread": "trash (thread)"}
+INDEXES = {"trash_by_state": "trash (state)", "trash_by_thread": "trash (thread)", "trash_by_store": "trash (store)"}
 # An empty file that says that there has been a ledger, since one that was emptied looks like a new one.
 MARK = "ledger.made"
 EMPTIED = "it has been emptied or removed"

@@ -69,7 +69,7 @@ class Tree:
         except (FileNotFoundError, NotADirectoryError):
             return None
 
-    def scan(self, path: str) -> dict[str, os.stat_result]:
+    def scan(self, path: str, prefix: str = "") -> dict[str, os.stat_result]:
         """A folder's entries by name. A missing folder has none; one that cannot be read raises OSError."""
         try:
             fd = self.open_folder(path)
@@ -77,7 +77,10 @@ class Tree:
             return {}
         entries = {}
         try:
-            for name in os.listdir(fd):
+            names = os.listdir(fd)
+            if prefix:
+                names = [name for name in names if name.startswith(prefix)]
+            for name in names:
                 try:
                     entries[name] = os.stat(name, dir_fd=fd, follow_symlinks=self.follows_links)
                 except OSError:

@@ -201,11 +201,10 @@ def _match_threadless(run: Run) -> list[protocol.Match]:
 
 def _former(wanted: str, key: str | None) -> list[protocol.TrashEntry]:
     """Threads by that name that were deleted or moved away, newest first."""
-    from ..plans.records import select_entries
+    from ..plans.records import entries_named
 
-    named = "(substr(thread, 1, length(?1)) = ?1 OR substr(thread, -length(?1)) = ?1)"
     try:
-        entries = select_entries(f"{named} AND state NOT IN ('restored', 'undone')", wanted)
+        entries = [one for one in entries_named(wanted) if one.id != wanted and one.state not in ("restored", "undone")]
     except ledger.Damaged:
         if key:
             raise

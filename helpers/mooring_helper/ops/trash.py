@@ -10,7 +10,7 @@ from ..base.state import home, now_ms
 from ..places.aliases import read_aliases
 from ..places.place import Place, all_places
 from ..places.sites import find_site, follow_moves
-from ..plans.records import UNSETTLED, WAITING, require_entry, select_entries
+from ..plans.records import UNSETTLED, WAITING, entries_named, require_entry, select_entries
 from ..plans.recovery import Failure, regain, settle, settle_interrupted
 from ..system import machine
 from ..system.writable import read_only_reason, require_writable
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 
 __all__ = ["delete", "entries", "preview", "purge", "restore"]
+
+LISTED = ("trashed", "departed")
 
 
 def preview(params: protocol.TrashPreview) -> protocol.TrashPreviewReply:
@@ -40,9 +42,12 @@ def delete(params: protocol.TrashDelete) -> protocol.TrashDeleteReply:
 def entries(params: protocol.TrashEntries) -> protocol.TrashEntriesReply:
     if not read_only_reason():
         _settle_all()
-    present = [entry for entry in select_entries("state IN ('trashed', 'departed')") if os.path.isdir(entry.folder)]
+    named = params.get("named")
+    rows = entries_named(named) if named else select_entries(f"state IN {LISTED}")
+    present = [entry for entry in rows if entry.state in LISTED and os.path.isdir(entry.folder)]
     repair.renew_labels(present)
-    strays, sites = repair.find_strays(), follow_moves(Place())
+    strays = repair.Strays([], [], []) if named and present else repair.find_strays()
+    sites = follow_moves(Place())
     present = [entry.at(sites[entry.store]) if entry.store in sites else entry for entry in present]
     return {
         "account": machine.account_id(home()),

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 THREAD_ID = re.compile(r"\w[\w.+=-]{0,199}\Z", re.ASCII)
 MAX_PATH, MAX_SANDBOX_STORES = 4096, 100
+KEPT_GONE = 20  # Stores that are no longer there. One may be on a disk that is not mounted.
 
 
 class Site(NamedTuple):
@@ -55,7 +56,8 @@ def discover(place: Place, table: ProcessTable | None) -> list[Site]:
     """The default stores, those that the user's environment or a running harness names, and all that were ever seen."""
     classes = {harness: store_class(harness) for harness in HARNESSES}
     variables = {name for store in classes.values() for name in store.variables}
-    remembered = {key: saved for key, saved in _remembered().items() if saved.get("sandbox") == place.sandbox}
+    everywhere = _remembered()
+    remembered = {key: saved for key, saved in everywhere.items() if saved.get("sandbox") == place.sandbox}
     candidates = [(harness, env) for env in [*place.store_environments(variables), {}] for harness in classes]
     candidates += [(saved["harness"], _env_today(place, saved)) for saved in remembered.values()]
     processes = table.all if table else []
@@ -80,6 +82,10 @@ def discover(place: Place, table: ProcessTable | None) -> list[Site]:
         # A store that has moved back gives no news, since it is remembered as it is.
         if remembered.keys() - sites.keys():
             follow_moves(place)
+    if place.sandbox is None and len(everywhere) > KEPT_GONE:
+        from .old_stores import forget_gone
+
+        forget_gone(everywhere, sites, KEPT_GONE)
     aliases = read_aliases(place)
     return [site for site in sites.values() if site.key not in aliases]
 

@@ -176,6 +176,12 @@ def select_entries(where: str, *values: object) -> list[TrashEntry]:
     return entries
 
 
+def entries_named(name: str) -> list[TrashEntry]:
+    """The entry with that id, and those of threads whose id starts or ends so. Only an index is read in full."""
+    of_threads = "SELECT rowid FROM trash WHERE substr(thread, 1, length(?1)) = ?1 OR substr(thread, -length(?1)) = ?1"
+    return select_entries(f"rowid IN ({of_threads} UNION SELECT rowid FROM trash WHERE id = ?1)", name)
+
+
 def insert_row(db: sqlite3.Connection, entry: TrashEntry) -> None:
     """An entry keeps its row number, which gives the order of entries whatever the clock has done."""
     values = "(SELECT rowid FROM trash WHERE id = ?1), ?1, ?2, ?3, ?4, ?5, ?6, ?7"

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import fnmatch
 import os
 from contextlib import suppress
 
 from ..base.state import state_path
-from ..base.tree import Tree
 from ..plans.records import TrashEntry, advance, drop_folder, exclusive, find_entry, require_entry, require_trashed
 from ..plans.recovery import Failure
 
@@ -26,10 +26,8 @@ def purge(entry_id: str, client: str) -> TrashEntry:
 
 
 def finish_interrupted() -> None:
-    for name in Tree().scan(state_path("trash")):
+    for name in fnmatch.filter(os.listdir(state_path("trash")), f"*{PURGING}"):
         with suppress(*Failure):
-            if not name.endswith(PURGING):
-                continue
             entry = find_entry(name[: -len(PURGING)])
             if entry:
                 _finish(entry, "")

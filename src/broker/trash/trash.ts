@@ -74,7 +74,7 @@ export async function findInTrash(
   const typed = parseThreadName(text);
   const namesRun = typed.storeKey && /^r[0-9a-f]{16}$/.test(typed.id);
   const name = namesRun ? parseThreadName((await resolveEvenIfGone(broker, text)).ref) : typed;
-  const answers = await askTrash(broker, name.host ? [name.host] : [], olderThanMs);
+  const answers = await askTrash(broker, name.host ? [name.host] : [], olderThanMs, name.id);
   const keys = answers.map((answer) => (!answer.error && answer.value.aliases[name.storeKey ?? ""]) || name.storeKey);
   const all = gather(answers).filter(({ ref }) => !name.storeKey || keys.some((key) => ref.endsWith(`@${key}`)));
   const exact = all.filter(({ id, entry }) => id === name.id || entry === name.id);
@@ -139,9 +139,18 @@ function finishFirst(thread: Trashed): RemediesByCode {
   };
 }
 
-async function askTrash(broker: Broker, hosts: string[], olderThanMs: number): Promise<Answer<HostTrash>[]> {
+async function askTrash(
+  broker: Broker,
+  hosts: string[],
+  olderThanMs: number,
+  named?: string,
+): Promise<Answer<HostTrash>[]> {
   const ask = async (host: string): Promise<HostTrash> => {
-    const { account, nowMs, entries, aliases, unlisted } = await broker.ask(host, "trash.entries", {});
+    const { account, nowMs, entries, aliases, unlisted } = await broker.ask(
+      host,
+      "trash.entries",
+      named ? { named } : {},
+    );
     if (unlisted) {
       const lost = `The ledger on ${host} has lost ${counted(unlisted, "folder")} of its trash.`;
       broker.warn(`${lost} See: mooring doctor ${shellWord(host)} --repair`);

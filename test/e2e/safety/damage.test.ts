@@ -16,7 +16,7 @@ describeLab("damage on a host", (lab) => {
     [laptop, released, vm] = await Promise.all([
       lab.client("laptop"),
       releasedClient(lab, "released"),
-      lab.host("vm1", { harnesses: [standIn], python: "3.8" }),
+      lab.host("vm1", { harnesses: [standIn] }),
     ]);
     await vm.prepare("app");
   });
@@ -28,7 +28,7 @@ describeLab("damage on a host", (lab) => {
   }
 
   const remove = async (client: Machine, id: string) => (await client.json(["rm", `vm1:${id}`, "--yes"])).threads[0];
-  const containing = expect.stringContaining;
+  const containing = (text: string) => expect.stringContaining(text);
 
   test("an overwritten ledger is named, stops no run, and is rebuilt for both releases", async () => {
     const [ours, seen, unseen] = [await save(vm), await save(vm), await save(vm)];
@@ -95,6 +95,7 @@ describeLab("damage on a host", (lab) => {
     await vm.must(`cd ${STATE}; for age in 2 3 4 5; do
       mkdir -p helpers/old$age/mooring_helper; touch cache/inventory-old$age.db; touch -d "$age days ago" helpers/old$age
     done`);
+    await released.must("mooring ls vm1");
     const keeper = vm.spawn(["sh", "-c", "read _", vm.path(STATE, "helpers/old5/keeper/__main__.py")]);
     await eventually(async () => (await vm.processes("old5")).length > 0);
     await laptop.must("mooring ls vm1");
@@ -122,7 +123,7 @@ describeLab("damage on a host", (lab) => {
     expect(await refusal(laptop, ["rm", moved.ref, "--yes", "--assume-stopped"])).toMatchObject({ status: 3 });
     expect((await laptop.json(["send", "--list", moved.ref])).prompts).toMatchObject([{ id: prompt.id }]);
     await laptop.must(["mooring", "send", moved.ref, "parked after"]);
-    await person.type("\x1c");
+    person.type("\x1c");
     await eventually(async () => expect((await turns(vm, id)).slice(-2)).toEqual(["parked before", "parked after"]));
     await settled(laptop, vm, id);
     await laptop.must(["mooring", "stop", ref]);
@@ -151,7 +152,7 @@ describeLab("damage on a host", (lab) => {
       cols: 200,
     });
     await terminal.waitFor(`undo:  mooring trash restore vm1:${first?.slice(0, 8)}`);
-    await terminal.type("\x03");
+    terminal.type("\x03");
     await terminal.waitFor("Interrupted. 1 of 3 threads went to the trash, and the next may have.");
     await terminal.waitFor(new RegExp(`finish:  mooring rm --yes vm1:${stuck}@${store} vm1:${last}@${store}`));
     holder.stdin.end();

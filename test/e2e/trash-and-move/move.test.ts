@@ -39,7 +39,7 @@ describeLab("move", (lab) => {
   async function stage(thread: Saved, folder: string) {
     await vm2.write("pause", "");
     const args = ["move", `vm1:${thread.id}`, "vm2", "--with-work", "--dir", folder];
-    const mover = laptop.terminal(["mooring", ...args]);
+    const mover = laptop.terminal(["mooring", ...args], { cols: 200 });
     await eventually(() => vm2.exists("paused"));
     return { args, mover, proceed: () => vm2.must("rm paused") };
   }
@@ -115,6 +115,20 @@ describeLab("move", (lab) => {
     expect(await mover.exit()).toBe(3);
     await expectOnlyOn(vm2, thread);
     expect(await vm2.must(`ls -A . ${STATE}/trash`)).not.toMatch(/^(\.mooring-|t\w{16}in$)/m);
+  });
+
+  test("Ctrl-C says that the thread has not moved, and gives the command that finishes the move", async () => {
+    const thread = await save(vm1, "repo");
+    const { mover, proceed } = await stage(thread, "cut");
+    mover.type("\x03");
+    await mover.waitFor("Interrupted. This command has not moved the thread.");
+    const finish = `mooring move vm1:${thread.id} vm2 --dir cut --with-work`;
+    await mover.waitFor(`finish:  ${finish}`);
+    await mover.exit();
+    await proceed();
+    await eventually(async () => (await vm2.processes("index-pack|python")).length === 0);
+    await laptop.must(finish);
+    await expectOnlyOn(vm2, thread);
   });
 
   test("a writer started by hand during the copy keeps its thread", async () => {

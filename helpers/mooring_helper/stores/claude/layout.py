@@ -119,7 +119,8 @@ def _families(store: Store, thread: str, with_flat: bool) -> Iterator[dict[str, 
             continue
         entries = {name: status for name, status in looks.items() if status}
         if with_flat and entries:
-            entries.update(pair for pair in store.tree.scan(project).items() if AGENT_FILE.fullmatch(pair[0]))
+            agents = store.tree.scan(project, prefix="agent-")
+            entries.update(pair for pair in agents.items() if AGENT_FILE.fullmatch(pair[0]))
         found = _sightings(store.tree, project, entries, days, [])
         family = {member: seen for member, seen in found if thread in (member, transcript_of(seen).owner)}
         if thread in family:
