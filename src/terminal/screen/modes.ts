@@ -6,6 +6,7 @@ interface Setting {
   undo: string;
 }
 
+const INPUT_SETTINGS = ["1", "66", "1005", "1006", "1015", "1016", "2004", "mouse", "keypad", "other keys"];
 const SEQUENCE =
   /\x1b(?:\[(\?[\d;]{1,64}[hl]|4[hl]|[<=>][\d;]{0,16}[mu]|\d? q|[\d;]{0,12}r|!p)|\]((?:[024]|1[012]|104|11[012])(?:;[^\x00-\x1f]{0,1024})?)(?:\x07|\x1b\\)|([=>c]|\([0B]))/g;
 const UNFINISHED =
@@ -71,9 +72,14 @@ export class Modes {
       .join("");
   }
 
-  /** Sets everything but the screen and its keyboard flags. May move the cursor. */
+  /** Sets what the terminal sends for keys, pastes and the mouse, but for a screen's keyboard flags. */
+  setInput(): string {
+    return [...this.settings].flatMap(([key, { set }]) => (INPUT_SETTINGS.includes(key) ? set : [])).join("");
+  }
+
+  /** Sets the rest, but not the screen. May move the cursor. */
   setOthers(): string {
-    return [...this.settings.values()].map(({ set }) => set).join("");
+    return [...this.settings].flatMap(([key, { set }]) => (INPUT_SETTINGS.includes(key) ? [] : set)).join("");
   }
 
   /** Takes a terminal that has seen the same output back to its defaults, on the main screen. */

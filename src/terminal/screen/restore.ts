@@ -17,10 +17,11 @@ export async function restoreScreen(replay: Replay, size: WindowSize, seen?: Buf
   const { terminal } = emulator;
   const { cols } = terminal;
   const { normal, alternate } = terminal.buffer;
-  let drawn = paintLines(normal, emulator.firstUnshown, cols) + modes.setKeys("main");
+  // Someone who sees the screen may type at once, so the modes of their keys come before it.
+  let drawn = modes.setInput() + modes.setKeys("main") + paintLines(normal, emulator.firstUnshown, cols);
   if (modes.alternate) {
     drawn += `${placeCursor(normal, cols, 1)}\x1b[?1049h\x1b[H`;
-    drawn += paintLines(alternate, alternate.baseY, cols) + modes.setKeys("alternate");
+    drawn += modes.setKeys("alternate") + paintLines(alternate, alternate.baseY, cols);
   }
   drawn +=
     modes.setOthers() + placeCursor(terminal.buffer.active, cols, modes.originRow) + (await currentPen(emulator));

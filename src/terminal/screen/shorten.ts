@@ -24,7 +24,7 @@ export function shorten({ segments }: Replay, lines: number): Replay | undefined
   if (!modes || modes.alternate || modes.unfinished) return undefined;
   // Only the last use of each sequence counts.
   const pen = [...new Set(text.slice(plainAt, start).match(PEN_CHANGE)?.reverse())].reverse().join("");
-  const bytes = Buffer.concat([Buffer.from(pen + modes.setOthers()), first.bytes]);
+  const bytes = Buffer.concat([Buffer.from(pen + modes.setInput() + modes.setOthers()), first.bytes]);
   return { segments: [{ ...first, bytes }, ...rest], partial: true };
 }
 

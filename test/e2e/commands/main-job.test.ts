@@ -39,20 +39,7 @@ describeLab("the main job, with the real harnesses", (lab) => {
       expect(await again.exit()).toBe(3);
       await again.waitFor(/taken\s+over\s+by\s+\w+@desktop/);
       await second.waitFor(`SEEN[MARK_one,MARK_${harness}]`);
-      const earlier = vm.mock.requests().length;
       await second.submit("MARK_three");
-      // Just after an attach, Codex sometimes does not act on an Enter.
-      await eventually(() => {
-        if (
-          vm.mock
-            .requests()
-            .slice(earlier)
-            .some(({ marks }) => marks.includes("MARK_three"))
-        )
-          return true;
-        second.type("\r");
-        return false;
-      });
       await second.waitFor(`SEEN[MARK_one,MARK_${harness},MARK_three]`);
       await replySaved(desktop, id, `SEEN[MARK_one,MARK_${harness},MARK_three]`);
 

@@ -48,8 +48,8 @@ describeLab("a thread of every real harness", (lab) => {
       await shown(terminal);
       const mark = nextMark();
       await terminal.submit(mark);
-      // Gemini takes an Enter that closely follows a paste as part of it.
-      const again = setInterval(() => terminal.type("\r"), 2000);
+      // Gemini takes an Enter that closely follows a paste for a line break, in any terminal.
+      const again = name === "gemini" ? setInterval(() => terminal.type("\r"), 2000) : undefined;
       await host.mock.waitForRequest(mark).finally(() => clearInterval(again));
       await shown(terminal);
       await saved();

@@ -95,6 +95,12 @@ describe("restoring a screen", () => {
     expect(await restoreScreen(replayOf(written), SIZE)).toEqual(await restoreScreen(replayOf("ab"), SIZE));
   });
 
+  test.each(["", "\x1b[?1049h"])("sets the modes of the keys before it draws, after %j", async (screen) => {
+    const modes = ["\x1b[?2004h", "\x1b[>7u", "\x1b[?1h", "\x1b[>4;2m"];
+    const restored = `${await restoreScreen(replayOf(`${screen}ready${modes.join("")}`), SIZE)}`;
+    for (const mode of modes) expect(restored.split("ready")[0]).toContain(mode);
+  });
+
   test("rewraps for a window of another size", async () => {
     const size = { rows: 3, cols: 20 };
     const restored = await restoreScreen(replayOf("one\r\na line that wraps\r\nthree\r\n> "), size);
