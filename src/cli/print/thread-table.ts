@@ -43,6 +43,9 @@ export const STATE_COLUMNS: Column<Thread>[] = [
 ];
 
 function describeState({ state, activity, archived, cached }: Thread): string {
-  const shown = state === "running" ? (activity ?? state) : state === "saved" && archived ? "archived" : state;
+  let shown: string = state;
+  if (state === "running") shown = activity ?? state;
+  if (state === "external" && activity === "waiting") shown = "external, waiting";
+  if (state === "saved" && archived) shown = "archived";
   return cached ? `${shown} (cached)` : shown;
 }

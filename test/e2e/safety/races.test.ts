@@ -121,6 +121,8 @@ describeLab("one writer and one keyboard", (lab) => {
     // The prompt comes once it has registered.
     await byHand.waitFor(/^>/m);
     expect(await listed(laptop, id)).toMatchObject({ state: "external", activity: "idle", run: null });
+    byHand.type("/wait ~/never\r");
+    await eventually(async () => expect(await laptop.must(["mooring", "ls", "vm1"])).toContain("external, waiting"));
     for (const args of [
       ["resume", "--detach", "--assume-stopped"],
       ["takeover", "--detach"],
