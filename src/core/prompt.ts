@@ -8,6 +8,8 @@ export interface Prompt {
   id: string;
   /** `doubt`: its delivery was cut off, and it may or may not have arrived. It is never sent again. */
   state: (typeof PROMPT_STATES)[number];
+  /** Why it is parked, or what is known of one in doubt. Null for one that is about to be delivered. */
+  reason: string | null;
   text: string;
   client: string;
   createdAt: string;

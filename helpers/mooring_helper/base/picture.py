@@ -44,5 +44,6 @@ class Picture(NamedTuple):
     def lines(self) -> list[str]:
         return [self.text(row) for row in range(len(self.cells))]
 
-    def foreground(self, row: int, column: int) -> int:
-        return self.pens[row][column] >> FOREGROUND_SHIFT & COLOUR_MASK
+    def has_drawn_cursor(self) -> bool:
+        """Whether the cursor's cell is inverted, which is how a harness draws a cursor of its own."""
+        return bool(self.pens[self.row][self.column] & INVERSE)

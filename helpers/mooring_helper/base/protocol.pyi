@@ -547,16 +547,20 @@ PromptsSend = TypedDict("PromptsSend", {
     "launch": Launch,
 })
 PromptState: TypeAlias = Literal["parked", "sending", "sent", "done", "failed", "doubt", "cancelled"]
+PromptReason: TypeAlias = Literal["no_run", "behind", "no_keyboard", "restricted", "controlled", "working", "waiting", "unreadable", "draft", "no_box", "not_taken", "turn_cut_off"]
 PromptRecord = TypedDict("PromptRecord", {
     "id": str,
     "state": PromptState,
     "attended": bool,
+    "reason": PromptReason | None,
+    "controller": str | None,
     "ms": float,
     "client": str,
     "text": str,
 })
 PromptsSendReply = TypedDict("PromptsSendReply", {
     "started": bool,
+    "typesBlind": bool,
     "prompt": PromptRecord,
 })
 PromptsEntries: TypeAlias = ThreadAddress

@@ -23,7 +23,6 @@ class Control:
         self.on_change: Callable[[], None] = lambda: None
         self.on_dismissed: Callable[[Connection], None] = lambda _: None
         self.epoch = 0
-        self.discards = 0  # How many grants threw unread input away.
         self.is_held = False
         self.last_key_s: float | None = None
         self.connection: Connection | None = None
@@ -35,6 +34,8 @@ class Control:
         self._granted: dict[str, Json] = {}
         self._paste_open = self._has_pasted = False
         self._recent = b""
+        self._waiting: bytearray | None = None  # A person's keys, while the typist has the keyboard.
+        self._waiting_since_s = 0.0
         terminal.on_input_sent = self._throttle
 
     def holder(self) -> Json | None:
@@ -96,16 +97,37 @@ class Control:
         if opened != closed:
             self._paste_open, self._has_pasted = opened > closed, True
         self._recent = recent[-5:]
-        self._terminal.type(data)
+        if self._waiting is None:
+            self._terminal.type(data)
+            return
+        if not self._waiting:
+            self._waiting_since_s = time.monotonic()
+        self._waiting += data
+
+    def hold_keys(self) -> None:
+        """Keeps every person's keys back until `release_keys`. The harness must have read all earlier ones."""
+        self._waiting = bytearray()
+
+    def release_keys(self) -> None:
+        waiting, self._waiting = self._waiting, None
+        if waiting:
+            self._terminal.type(bytes(waiting))
+
+    def keys_waited_s(self) -> float:
+        """For how long the keys of someone who is still attached have been kept back."""
+        return time.monotonic() - self._waiting_since_s if self._waiting and self.is_held else 0.0
 
     def _grant(self, client: Json, hold: bool) -> Json:
-        if self._terminal.has_unread_input():
-            self.discards += 1
+        if self._waiting is not None:
+            self._waiting.clear()
+            self._paste_open = False
+        elif self._terminal.has_unread_input():
             self._paste_open |= self._has_pasted  # The end of a paste may be among the bytes.
         self.epoch += 1
         self._client, self._since_ms, self.last_key_s = client, now_ms(), None
         self._dismiss({"event": "taken_over", "by": client.get("name")}, drop_output=True)
-        if not self._terminal.discard_input():
+        # While keys are kept back, unread input is the typist's, and half of it would be worse than all.
+        if self._waiting is None and not self._terminal.discard_input():
             self._set_held(False)
             return {"kind": "unknown", "reason": "dtach does not answer, so earlier input may still be on its way"}
         self._close_paste()
@@ -142,7 +164,7 @@ class Control:
 
     def _throttle(self) -> None:
         if self.connection:
-            full = len(self._terminal.pending) > MAX_PENDING_INPUT
+            full = len(self._terminal.pending) + len(self._waiting or b"") > MAX_PENDING_INPUT
             self.connection.set_reading(not full)
             if full:
                 self.beat()  # Its heartbeats wait behind its paste, through no fault of its own.

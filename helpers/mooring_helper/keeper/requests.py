@@ -45,6 +45,11 @@ class Requests:
         if answers and len(self._terminal.pending) < 1 << 16:
             self._terminal.type(answers)
 
+    def redraw(self) -> None:
+        """Has the harness draw its whole screen again."""
+        self._terminal.set_size(self._size[0], self._size[1] - 1 or 2)
+        self._loop.after(JIGGLE_S, self._restore_size)
+
     def close(self) -> None:
         del self._loop.readers[self._server.fileno()]
         self._server.close()
@@ -73,7 +78,7 @@ class Requests:
             self.on_stop(client)
             connection.finish({"kind": "stopping"})
         elif op == "prompt":
-            connection.finish({"accepted": request.get("thread") == run.thread and self.on_prompt()})
+            connection.finish({"accepted": request.get("thread") == run.thread and self.on_prompt(), "checks": True})
         elif op == "watch":
             self._admit(connection, request, {"kind": "watching"})
         elif op not in ("attach", "rejoin", "take"):
@@ -97,8 +102,7 @@ class Requests:
         connection.on_message = self._from_controller
         size = _read_size(request) or self._size
         if size == self._size and self._has_output:
-            self._terminal.set_size(size[0], size[1] - 1 or 2)
-            self._loop.after(JIGGLE_S, self._restore_size)
+            self.redraw()
         else:
             self._resize(size)
 

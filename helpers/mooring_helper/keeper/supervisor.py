@@ -24,6 +24,7 @@ from .requests import Requests
 from .terminal import Terminal
 from .threads import Threads
 from .typist import Typist
+from .watcher import Watcher
 
 STARTED_AFTER_S = 2.0
 IDLE = "it was idle for too long"
@@ -48,7 +49,9 @@ class Supervisor:
         self._terminal = terminal
         self._requests = requests
         self._threads = threads
-        self._typist = Typist(loop, place, journal, threads, requests.control, terminal, requests.screen)
+        has_screen = journal.run.mode in ("interactive", "join")
+        self._watcher = Watcher(loop, requests.screen, threads.store.screen_reader() if has_screen else None)
+        self._typist = Typist(loop, place, journal, threads, requests.control, terminal, requests.screen, self._watcher)
         self._launcher: Connection | None = None
         self._pid = 0
         self._status: int | None = None
@@ -64,7 +67,9 @@ class Supervisor:
         requests.control.on_change = self._control_changed
         threads.on_look = self._looked
         threads.on_conflict = self._conflict
-        threads.title = lambda: requests.screen.title
+        threads.activity_from = self._watcher.look
+        self._watcher.on_change = self._screen_changed
+        self._watcher.redraw = requests.redraw
 
     def supervise(self, launcher: Connection, stdio: list[int], witness: int) -> list[Connection]:
         """Returns once the run has ended, with those who still have to be told."""
@@ -122,6 +127,7 @@ class Supervisor:
         self._loop.cancel(self._started)
         self._journal.update(phase="ending")
         self._typist.pause()
+        self._watcher.stop()
         # A survivor keeps the keeper, and so the leases, for as long as it lasts.
         while terminate(self._doomed, GRACE_S, self._loop.run_for):
             pass
@@ -156,7 +162,7 @@ class Supervisor:
         try:
             reply = self._place.tree.open_fd(queue.path(parked, "reply"), os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
             errors = self._place.tree.open_fd(queue.path(parked, "errors"), os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
-            prompt = queue.advance(parked, "sending")
+            prompt = queue.begin(parked)
         except OSError as error:
             self.stop(f"a parked prompt could not be started: {error}", fault=True)
             return
@@ -208,6 +214,10 @@ class Supervisor:
         if self._journal.run.activity in ("working", "waiting"):
             self._active_s = time.monotonic()
         self._typist.consider()
+
+    def _screen_changed(self) -> None:
+        self._journal.update(activity=self._watcher.activity)
+        self._looked()
 
     def _conflict(self, reason: str) -> None:
         # KILL, because on TERM the harness would write to the thread that it has just entered.

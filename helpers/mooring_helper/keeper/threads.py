@@ -24,17 +24,26 @@ class Threads:
     def __init__(self, loop: Loop, place: Place, store: Store, journal: Journal, first: Lease | None) -> None:
         self.on_look: Callable[[], None] = lambda: None
         self.on_conflict: Callable[[str], None] = lambda _: None
-        self.title: Callable[[], str] = lambda: ""
+        self.activity_from: Callable[[str | None], str] = lambda evident: evident or ""
         self.has_shown_thread = False
         self._loop = loop
         self._place = place
-        self._store = store
+        self.store = store
         self._journal = journal
         self._leases = {first.thread: first} if first else {}
         self._seen: set[str] = set()
+        self._evident: str | None = None  # The activity that the harness's own evidence last gave.
         self._inotify = calls.open_inotify()
         if self._inotify is not None:
             loop.readers[self._inotify] = self._changed
+
+    @property
+    def current(self) -> str:
+        return self._journal.run.thread
+
+    @property
+    def activity(self) -> str:
+        return self._journal.run.activity
 
     def saw_output(self) -> None:
         """A harness that switches thread redraws, so a silent one need not be looked at."""
@@ -42,17 +51,17 @@ class Threads:
 
     def changed_ms(self) -> int:
         with suppress(OSError, Refusal):
-            sighting = self._store.sight(self._journal.run.thread) if self._journal.run.thread else None
+            sighting = self.store.sight(self._journal.run.thread) if self._journal.run.thread else None
             return sighting.changed_ms if sighting else 0
         return 0
 
     def look(self) -> None:
         if self._inotify is not None:
             # Deepest first, so that waiting for a folder does not replace the full watch on the one above it.
-            for folder in sorted(self._store.watched_folders(), reverse=True):
+            for folder in sorted(self.store.watched_folders(), reverse=True):
                 calls.watch_folder(self._inotify, folder)
         try:
-            self._follow(self._store.evidence(read_table()).writers)
+            self._follow(self.store.evidence(read_table()).writers)
         except (OSError, Refusal):
             return  # A failed look frees nothing.
         self.on_look()
@@ -61,7 +70,7 @@ class Threads:
         """Whether something outside this run has its thread open, or that cannot be told."""
         run = self._journal.run
         try:
-            writers, doubts = self._store.evidence(read_table())
+            writers, doubts = self.store.evidence(read_table())
         except (OSError, Refusal):
             return True
         outside = [w for w in writers if not w.process or w.process.session != run.keeper_pid]
@@ -84,7 +93,7 @@ class Threads:
         run = self._journal.run
         if run.mode in ("join", "gate"):
             activity = next((w.activity for w in writers if w.thread == run.thread and w.job), None)
-            self._journal.update(activity=activity or "")
+            self._journal.update(activity=self.activity_from(activity))
             return
         # Tools run in sessions of their own, so a harness that the agent itself starts is not taken for ours.
         ours = [w for w in writers if w.process and w.process.session == run.keeper_pid and w.evidence != "argv"]
@@ -99,26 +108,27 @@ class Threads:
         ]
         if not shown:
             self._guess()
+            self._journal.update(activity=self.activity_from(self._evident))
             return
         current = next((w for w in shown if w.thread == run.thread), shown[-1])
         self.has_shown_thread = True
-        activity = self._store.activity_in_title(self.title()) or current.activity
-        self._journal.update(thread=current.thread, activity=activity or "")
+        self._evident = current.activity
+        self._journal.update(thread=current.thread, activity=self.activity_from(self._evident))
         for thread in (self._leases.keys() & self._seen) - opened:
             self._leases.pop(thread).release()
             self._journal.event("leave", None, f"the harness went on to {current.thread}", thread)
 
     def _guess(self) -> None:
         run = self._journal.run
-        if not run.thread and not self._store.shows_threads:
-            for thread in reversed(self._store.made_since(run.directory, run.started_ms)):
+        if not run.thread and not self.store.shows_threads:
+            for thread in reversed(self.store.made_since(run.directory, run.started_ms)):
                 if self._take(thread) is None:
                     self._journal.update(thread=thread)
                     return
 
     def _enter(self, thread: str, has_other_writer: bool) -> None:
         refusal = "another process is writing it" if has_other_writer else self._take(thread)
-        if refusal and not self._store.refuses_second_writer:
+        if refusal and not self.store.refuses_second_writer:
             self.on_conflict(f"it switched to thread {thread}, and {refusal}")
 
     def _take(self, thread: str) -> str | None:

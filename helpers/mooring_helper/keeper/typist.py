@@ -1,24 +1,33 @@
-"""Types parked prompts into an idle harness that nobody controls."""
+"""Types parked prompts into the empty input box of an idle harness that nobody controls.
+
+A prompt stays parked until its Enter, which is pressed only on a box that shows its text. From the paste until the box
+is empty again the typist has the keyboard, and the keys of a person who attaches wait.
+"""
 
 from __future__ import annotations
 
-import re
 import time
-from typing import Callable, Generator
+from contextlib import closing, suppress
 
 from ..leases.prompts import Prompt, PromptQueue
 from ..places.place import Place
-from .control import PASTE_END, PASTE_START, Control
+from ..stores.screens import ScreenReader
+from .control import Control
+from .input_box import InputBox, Steps, wait
 from .journal import Journal
 from .loop import Loop
+from .receipt import Receipt
 from .screen import Screen
 from .terminal import Terminal
 from .threads import Threads
+from .watcher import Watcher
 
-STEP_S = 0.05
-# A harness takes an Enter that comes right after a paste for part of it, and reports idle before it reads keys.
-PAUSE_S = 0.5
-ACCEPT_S = 30.0
+STEP_S, SLOW_STEP_S, SLOW_AFTER_S = 0.02, 0.25, 15.0
+AFTER_KEY_S = 0.3  # For a person's last key to reach the screen.
+FIND_BOX_S, LOAD_THREAD_S = 3.0, 120.0
+FRAME_S = 0.2
+KEYS_WAIT_S = 15.0
+FIRST_RETRY_S, LAST_RETRY_S = 5.0, 600.0
 
 
 class Typist:
@@ -31,6 +40,7 @@ class Typist:
         control: Control,
         terminal: Terminal,
         screen: Screen,
+        watcher: Watcher,
     ) -> None:
         self._loop = loop
         self._place = place
@@ -39,16 +49,26 @@ class Typist:
         self._control = control
         self._terminal = terminal
         self._screen = screen
-        self._delivery: Generator[None, None, None] | None = None
+        self._watcher = watcher
+        self._delivery: Steps[None] | None = None
+        self._began_s = 0.0
+        self._began_with = ("", 0)  # The thread and the epoch.
+        self._is_due = False  # Something changed during the delivery, so its end is no reason to rest.
+        self._refusal = ("", 0.0, 0.0)  # A prompt that the box did not take, the pause after that, and its end.
 
     def consider(self) -> None:
         """Called whenever the run may have become free for a prompt."""
-        if self._delivery is None and self._is_free():
-            queue = PromptQueue(self._place, self._journal.run.store, self._journal.run.thread)
-            prompt = queue.next_parked()
-            if prompt:
-                self._delivery = self._deliver(queue, prompt)
-                self._step()
+        self._is_due = self._delivery is not None
+        if self._delivery:
+            return
+        queue = PromptQueue(self._place, self._journal.run.store, self._journal.run.thread)
+        prompt = queue.next_parked() if self._is_free() else None
+        if prompt and self._watcher.reader:
+            self._began_s, self._began_with = time.monotonic(), (self._journal.run.thread, self._control.epoch)
+            self._delivery = self._deliver(queue, prompt, self._watcher.reader)
+            self._step()
+        else:
+            self._journal.update(blocked="no_box" if prompt else "")
 
     def pause(self) -> None:
         """The harness is ending, so nothing more is typed."""
@@ -57,78 +77,126 @@ class Typist:
     def abandon(self) -> None:
         """The harness is gone, and its input box with it."""
         if self._delivery:
-            self._delivery.close()
+            with suppress(OSError):
+                self._delivery.close()
             self._delivery = None
 
     def _is_free(self) -> bool:
         run = self._journal.run
         takes_prompts = run.mode in ("interactive", "join") and run.phase == "running" and not run.restricted
-        return takes_prompts and run.activity == "idle" and not self._control.is_held
+        return takes_prompts and bool(run.thread) and run.activity == "idle" and not self._control.is_held
 
     def _step(self) -> None:
         assert self._delivery
         try:
             next(self._delivery)
-        except (StopIteration, OSError) as end:
+        except StopIteration:
             self._delivery = None
-            self._loop.after(0 if isinstance(end, StopIteration) else 5, self.consider)
+            if self._is_due:
+                self._loop.after(0, self.consider)
+        except OSError:
+            self._delivery = None
+            self._loop.after(FIRST_RETRY_S, self.consider)
         else:
-            self._loop.after(STEP_S, self._step)
+            self._loop.after(STEP_S if time.monotonic() < self._began_s + SLOW_AFTER_S else SLOW_STEP_S, self._step)
 
-    def _deliver(self, queue: PromptQueue, parked: Prompt) -> Generator[None, None, None]:
-        thread, epoch = self._journal.run.thread, self._control.epoch
-
-        def interrupted() -> bool:
-            return self._control.is_held or self._control.epoch != epoch or self._journal.run.thread != thread
-
-        yield from _wait(interrupted, PAUSE_S)
-        if interrupted() or not self._is_free() or self._terminal.has_unread_input():
+    def _deliver(self, queue: PromptQueue, parked: Prompt, reader: ScreenReader) -> Steps[None]:
+        document = queue.read(parked)
+        box = InputBox(self._terminal, self._watcher, reader, str(document.get("text")))
+        blocked = yield from self._find_obstacle(box, parked)
+        self._journal.update(blocked="" if self._is_interrupted() else blocked)
+        if blocked or self._is_interrupted():
             return
-        discards, last_key_s, has_entered = self._control.discards, self._control.last_key_s, False
-        self._journal.update(prompt=parked.id)
-        prompt, outcome = queue.advance(parked, "sending"), "doubt"
-        if prompt is None:
-            return
+        self._is_due = True
+        self._control.hold_keys()
         try:
-            document, before_ms = queue.read(prompt), self._threads.changed_ms()
-            self._journal.event("prompt", document.get("client"), f"typed {prompt.id}")
-            for keys in (self._keys_for(str(document.get("text"))), b"\r"):
-                # Enter in a dialog that has opened meanwhile would answer it.
-                if interrupted() or self._journal.run.activity == "waiting":
-                    return
-                has_entered = keys == b"\r"
-                self._control.type(keys)
-                yield from _wait(lambda: interrupted() or not self._terminal.has_unread_input())
-                yield from _wait(interrupted, 0 if keys == b"\r" else PAUSE_S)
-
-            def accepted() -> bool:
-                return self._journal.run.activity == "working" or self._threads.changed_ms() != before_ms
-
-            yield from _wait(lambda: accepted() or self._control.discards != discards, ACCEPT_S)
-            if not accepted() or self._control.discards != discards:
-                return
-            prompt, outcome = queue.advance(prompt, "sent") or prompt, "sent"
-            yield from _wait(lambda: self._journal.run.activity == "working", PAUSE_S)
-            self._threads.look()
-            yield from _wait(lambda: self._journal.run.activity == "idle" or self._journal.run.thread != thread)
-            outcome = "done"
-        except GeneratorExit:
-            # With no Enter from us or from anyone else, the prompt never left the input box.
-            if not has_entered and not interrupted() and self._control.last_key_s == last_key_s:
-                outcome = "parked"
-            raise
+            prompt = yield from self._put_in(queue, parked, box)
+            if prompt:
+                self._journal.event("prompt", document.get("client"), f"typed {prompt.id}")
+                yield from self._send(queue, prompt, box)
+            elif not (yield from box.take_out(self._must_hand_over)):
+                queue.advance(parked, "doubt")  # The person may send what is left in the box.
         finally:
-            queue.advance(prompt, outcome)
+            self._control.release_keys()
             self._journal.update(prompt="")
 
-    def _keys_for(self, text: str) -> bytes:
-        plain = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
-        if self._screen.bracketed_paste:
-            return PASTE_START + plain.encode(errors="replace") + PASTE_END
-        return re.sub(r"[\n\t]", " ", plain).encode(errors="replace")
+    def _is_interrupted(self) -> bool:
+        return not self._is_free() or self._began_with != (self._journal.run.thread, self._control.epoch)
 
+    def _must_hand_over(self) -> bool:
+        """Whether a person's keys have waited for long enough, or are needed in a dialog."""
+        return self._control.keys_waited_s() > (0 if self._journal.run.activity == "waiting" else KEYS_WAIT_S)
 
-def _wait(done: Callable[[], bool], limit_s: float = float("inf")) -> Generator[None, None, None]:
-    deadline = time.monotonic() + limit_s
-    while not done() and time.monotonic() < deadline:
-        yield
+    def _find_obstacle(self, box: InputBox, parked: Prompt) -> Steps[str]:
+        """Why the prompt cannot be typed, in the words of `Run.blocked`."""
+        refused, _, until_s = self._refusal
+        if refused == parked.id and time.monotonic() < until_s:
+            self._loop.after(until_s - time.monotonic(), self.consider)
+            return "not_taken"
+        yield from wait(lambda: time.monotonic() > (self._control.last_key_s or 0) + AFTER_KEY_S)
+        yield from wait(lambda: self._is_interrupted() or self._has_loaded_thread(), LOAD_THREAD_S)
+        yield from wait(lambda: self._is_interrupted() or box.true_content() is not None, FIND_BOX_S)
+        content = box.content() if self._has_loaded_thread() else None
+        if content is None or not self._screen.bracketed_paste:
+            self._loop.after(FIRST_RETRY_S, self.consider)  # It may start to read its keys without drawing anything.
+            return "no_box"
+        if not content:
+            self._threads.look()
+        return "draft" if content else ""
+
+    def _has_loaded_thread(self) -> bool:
+        reader = self._watcher.reader
+        return not (reader and reader.shows_box_early and 0 < self._threads.changed_ms() < self._journal.run.started_ms)
+
+    def _put_in(self, queue: PromptQueue, parked: Prompt, box: InputBox) -> Steps[Prompt | None]:
+        """Gives the prompt, now `sending`, if Enter is to follow at once."""
+        prompt = None
+        if (yield from box.paste(self._is_interrupted)):
+            self._journal.update(prompt=parked.id)
+            with suppress(OSError):
+                prompt = queue.begin(parked)
+        if prompt is None:
+            if not self._is_interrupted():
+                self._note_refusal(parked)
+            return None
+        is_ready = False
+        try:
+            yield  # The disk took its time, in which the screen may have changed.
+            self._threads.look()
+            yield from wait(box.holds_text, FRAME_S)
+            is_ready = box.holds_text() and not self._is_interrupted()
+        finally:
+            if not is_ready:
+                queue.advance(prompt, "parked")
+        return prompt if is_ready else None
+
+    def _note_refusal(self, parked: Prompt) -> None:
+        refused, pause_s, _ = self._refusal
+        pause_s = min(2 * pause_s, LAST_RETRY_S) if refused == parked.id else FIRST_RETRY_S
+        self._refusal = (parked.id, pause_s, time.monotonic() + pause_s)
+
+    def _send(self, queue: PromptQueue, prompt: Prompt, box: InputBox) -> Steps[None]:
+        """Presses Enter, and follows the prompt to the end of its turn."""
+        outcome = "doubt"
+        try:
+            with closing(Receipt(self._threads, box.typed)) as receipt:
+                if not (yield from box.enter(self._must_hand_over)):
+                    yield from box.take_out(self._must_hand_over)
+                self._control.release_keys()
+                if not (yield from receipt.arrival()):
+                    return
+                prompt = queue.advance(prompt, "sent") or prompt
+                yield from receipt.start_of_turn()
+            self._threads.look()
+            yield from wait(lambda: self._has_finished(receipt))
+            outcome = "done"
+        finally:
+            queue.advance(prompt, outcome)
+
+    def _has_finished(self, receipt: Receipt) -> bool:
+        run = self._journal.run
+        if run.thread != self._began_with[0] or receipt.opened_dialog:
+            return True
+        # The recorded activity follows the screen after a moment.
+        reading = self._watcher.read() if run.activity == "idle" else None
+        return reading is not None and reading.activity in (None, "idle")

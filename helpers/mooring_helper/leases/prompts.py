@@ -1,17 +1,19 @@
 """Prompts parked for a thread. A prompt's state is the end of its file name, so each step is one atomic rename.
 
 parked -> sending -> sent -> done, or to failed, doubt or cancelled. None is sent twice: one goes back to parked only
-if its harness ended before Enter was typed.
+if its Enter was never typed. From sending on, the state's file holds a note of when that began.
 """
 
 from __future__ import annotations
 
 import os
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
-from ..base.documents import Json
+from ..base.documents import Json, encode
 from ..base.durable import read_document
+from ..base.state import now_ms
 from ..places.place import Place
 from .queue_folder import queue_folder
 
@@ -46,6 +48,20 @@ class PromptQueue:
 
     def path(self, prompt: Prompt, ending: str) -> str:
         return f"{self.folder}/{prompt.file(ending)}"
+
+    def begin(self, parked: Prompt) -> Prompt | None:
+        """Makes a prompt `sending`, with the time from which a transcript may hold it."""
+        self.write_note(parked, {"v": 1, "sinceMs": now_ms()})
+        return self.advance(parked, "sending")
+
+    def read_note(self, prompt: Prompt) -> Json:
+        return read_document(self.tree, self.path(prompt, prompt.state)) or {}
+
+    def write_note(self, prompt: Prompt, note: Json) -> None:
+        """In place, since a new file could bring back a state that was just left. A lost note only leaves doubt."""
+        with suppress(OSError), open(self.tree.open_fd(self.path(prompt, prompt.state), os.O_WRONLY), "wb") as file:
+            file.write(encode(note))
+            file.truncate()
 
     def advance(self, prompt: Prompt, state: str) -> Prompt | None:
         """None if another changed its state first."""

@@ -42,6 +42,7 @@ class Run(NamedTuple):
     activity: str = ""
     controller: Json = {}
     prompt: str = ""  # The parked prompt that is being delivered.
+    blocked: str = ""  # Why no prompt is typed, though the run is idle and free. One of `PromptReason`.
     exit: Json = {}
     left: list[Any] = []  # [pid, start ticks] of each process that the agent detached and that outlived it.
 

@@ -10,7 +10,7 @@ from ..base.errors import Refusal
 from ..leases.lease import Lease
 from ..leases.prompts import Prompt, PromptQueue
 from ..places.sites import Site, find_site
-from ..runs import parking
+from ..runs import keepers, outcomes, parking
 from ..system.writable import require_writable
 from ..threads.claiming import Held
 from ..threads.occupancy import Occupancy
@@ -38,11 +38,12 @@ def send(params: protocol.PromptsSend) -> protocol.PromptsSendReply:
         "argv": params["argv"],
         "env": params["env"],
     }
-    prompt, started = parking.park(queue, params["key"], document), False
+    prompt, courier = parking.park(queue, params["key"], document), parking.Courier()
     try:
         if prompt.state == "parked" and not params["argv"] and not status.run:
             raise Refusal("unsupported", f"{site.harness} cannot run a turn without a screen.")
-        started = prompt.state == "parked" and parking.find_courier(site, thread, params["launch"])
+        if prompt.state == "parked":
+            courier = parking.find_courier(site, thread, params["launch"])
     except (Refusal, OSError):
         # An earlier try may have been acknowledged, so a repeat leaves the prompt parked for as long as the thread
         # is here. A thread does not move away from a prompt that was acknowledged.
@@ -51,12 +52,13 @@ def send(params: protocol.PromptsSend) -> protocol.PromptsSendReply:
         if cancelled:
             parking.forget(queue, cancelled)  # Its key can then be tried again.
             raise
-    return {"started": started, "prompt": parking.describe_prompt(site, thread, queue, prompt)}
+    described = outcomes.describe_prompt(site, thread, queue, prompt)
+    return {"started": courier.started, "typesBlind": courier.types_blind, "prompt": described}
 
 
 def entries(params: protocol.PromptsEntries) -> protocol.PromptsEntriesReply:
     site, thread, queue = _open(params)
-    return {"prompts": [parking.describe_prompt(site, thread, queue, prompt) for prompt in queue.all()[-1200:]]}
+    return {"prompts": [outcomes.describe_prompt(site, thread, queue, prompt) for prompt in queue.all()[-1200:]]}
 
 
 def cancel(params: protocol.PromptsCancel) -> protocol.PromptsCancelReply:
@@ -65,7 +67,10 @@ def cancel(params: protocol.PromptsCancel) -> protocol.PromptsCancelReply:
     prompt = _find(queue, params["prompt"])
     if prompt.state == "parked" and queue.advance(prompt, "cancelled"):
         ledger.log_event(site.key, thread, "cancel", params["client"]["name"], f"prompt {prompt.id}")
-    return {"prompt": parking.describe_prompt(site, thread, queue, prompt)}
+        run = Lease(site.place, site.key, thread).standing().run
+        if run and run.blocked:
+            keepers.ask(site.place, run.id, {"op": "prompt", "thread": thread})  # The next one may fare better.
+    return {"prompt": outcomes.describe_prompt(site, thread, queue, prompt)}
 
 
 def wait(params: protocol.PromptsWait) -> protocol.PromptsWaitReply:
@@ -73,9 +78,9 @@ def wait(params: protocol.PromptsWait) -> protocol.PromptsWaitReply:
     site, thread, queue = _open(params)
     prompt, deadline = _find(queue, params["prompt"]), time.monotonic() + WAIT_S
     while True:
-        described = parking.describe_prompt(site, thread, queue, prompt)
+        described = outcomes.describe_prompt(site, thread, queue, prompt)
         if not described["attended"]:
-            reply, errors = parking.read_outcome(site, thread, queue, prompt._replace(state=described["state"]))
+            reply, errors = outcomes.read_outcome(site, thread, queue, prompt._replace(state=described["state"]))
             return {"prompt": described, "reply": reply, "errors": errors}
         if time.monotonic() > deadline:
             return {"prompt": described, "reply": None, "errors": ""}

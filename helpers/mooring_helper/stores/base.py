@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import os
 from contextlib import contextmanager
-from typing import ClassVar, Iterator, Literal, Mapping, NamedTuple
+from importlib import import_module
+from typing import TYPE_CHECKING, ClassVar, Iterator, Literal, Mapping, NamedTuple
 
 from ..base.documents import Json
 from ..base.tree import Tree
 from ..system.processes import Process, ProcessTable
 from .transcript import Item
+
+if TYPE_CHECKING:
+    from .screens import ScreenReader
 
 MAX_THREADS = 200_000  # In one store. A scan may stop once it has found more.
 
@@ -186,9 +190,15 @@ class Store:
         """Folders in which a change means that the evidence may have changed."""
         return []
 
-    def activity_in_title(self, title: str) -> str | None:
-        """The activity that the harness shows only in its terminal title."""
-        return None
+    def screen_reader(self) -> ScreenReader | None:
+        """What its screen means: the `READER` of the screen.py in its package. With none, nothing is typed into it."""
+        from importlib.util import find_spec
+
+        package = type(self).__module__
+        if not hasattr(import_module(package), "__path__") or not find_spec(f"{package}.screen"):
+            return None
+        reader: ScreenReader = import_module(f"{package}.screen").READER
+        return reader
 
     def made_since(self, directory: str, since_ms: int) -> list[str]:
         """Top-level threads begun in a directory after a moment, oldest first; for a harness that shows none."""

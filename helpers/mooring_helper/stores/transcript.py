@@ -18,6 +18,7 @@ class Entry(NamedTuple):
     call: str | None = None  # Pairs a tool call with its result.
     failed: bool = False  # Of a tool result.
     files: tuple[str, ...] = ()  # What a tool call writes or edits.
+    ends_turn: bool = False  # Of a message, where the harness records that nothing follows it.
 
 
 class Spend(NamedTuple):

@@ -6,7 +6,7 @@ import { MAX_PROMPT_BYTES, type Prompt } from "../../core/prompt.js";
 import { Refusal } from "../../core/remedies.js";
 import { plainText } from "../../core/text.js";
 import type { Thread } from "../../core/thread.js";
-import type { PromptRecord } from "../../protocol/prompts.js";
+import type { PromptReason, PromptRecord } from "../../protocol/prompts.js";
 import type { Broker } from "../broker.js";
 import { explain } from "../refusals.js";
 import { chooseHarness, withRequest } from "../runs/launch.js";
@@ -21,11 +21,24 @@ export interface SendOptions extends Pick<ResumeOptions, "directory" | "assumeSt
 export interface Sent {
   prompt: Prompt;
   thread: Thread;
-  /** What must happen before a parked prompt is delivered. */
-  waitsFor: string | undefined;
 }
 
 const MAX_RECONNECTS = 8;
+
+const REASONS: Record<PromptReason, string> = {
+  no_run: "the thread has no run",
+  behind: "an earlier prompt comes first",
+  no_keyboard: "a turn or command before it has not finished",
+  restricted: "the run is restricted, and has to end first",
+  controlled: "someone is attached",
+  working: "the agent is working",
+  waiting: "a question or menu is waiting for a person",
+  unreadable: "Mooring cannot tell whether the agent is idle",
+  draft: "the input box holds a draft",
+  no_box: "no input box is on the screen",
+  not_taken: "the input box did not show it as it was typed",
+  turn_cut_off: "it arrived, but its turn was cut off",
+};
 
 /** Hands a prompt to the thread's host, which delivers it as soon as the thread is free, with no client connected. */
 export async function sendPrompt(
@@ -51,17 +64,23 @@ export async function sendPrompt(
     const turn = harness.headless?.(target, text, args) ?? { argv: [], env: {} };
     // The run starts with no command of its own, and works through the thread's parked prompts.
     const courier = { ...launch, mode: "headless" as const, invocation: { argv: [], env: {} } };
-    const { prompt } = await withRequest(broker, courier, async (request) => {
+    const { prompt, typesBlind } = await withRequest(broker, courier, async (request) => {
       const params = { ...addressOf(thread), ...turn, key, text, client: broker.client, launch: request };
-      const { started, prompt } = await broker.change(host, "prompts.send", params);
-      return { status: started ? "started" : "running", prompt };
+      const { started, ...sent } = await broker.change(host, "prompts.send", params);
+      return { status: started ? "started" : "running", ...sent };
     });
     if (prompt.state === "cancelled") {
       throw new Refusal("refused", `Prompt ${prompt.id} was cancelled, and will not be delivered.`, {
         kind: "send_again",
       });
     }
-    return { prompt: toPrompt(prompt), thread, waitsFor: prompt.state === "parked" ? waitsFor(located) : undefined };
+    if (typesBlind) {
+      broker.warn(
+        `an older Mooring started the run of ${nameThread(thread)}, and types without looking at its screen: ` +
+          "an open menu or a draft would get the Enter. Stop and resume the thread to change that.",
+      );
+    }
+    return { prompt: toPrompt(prompt), thread };
   } catch (error) {
     throw explain(error, thread, "sent a prompt", {
       unknown_state: [{ kind: "assume_stopped" }],
@@ -103,11 +122,12 @@ export async function cancelPrompt(broker: Broker, located: Located, id: string)
   return toPrompt(prompt);
 }
 
-function toPrompt({ id, state, text, client, ms }: PromptRecord): Prompt {
-  return { id, state, text, client, createdAt: iso(ms) };
+function toPrompt({ id, state, reason, controller, text, client, ms }: PromptRecord): Prompt {
+  const worded = controller ? `${controller} is attached` : reason && REASONS[reason];
+  return { id, state, reason: worded, text, client, createdAt: iso(ms) };
 }
 
-function unanswered(thread: Thread, { id, state }: PromptRecord, output: string): MooringError {
+function unanswered(thread: Thread, { id, state, reason }: PromptRecord, output: string): MooringError {
   const about = `Prompt ${id} to ${nameThread(thread)}`;
   if (state === "failed") return new Refusal("harness_failed", `${about} failed.\n${plainText(output).trim()}`.trim());
   if (state === "cancelled") return new Refusal("refused", `${about} was cancelled.`);
@@ -117,14 +137,7 @@ function unanswered(thread: Thread, { id, state }: PromptRecord, output: string)
       thread,
     });
   }
-  const what = state === "sent" ? "arrived, but its turn was cut off" : "was cut off, and may or may not have arrived";
+  const what =
+    reason === "turn_cut_off" ? "arrived, but its turn was cut off" : "was cut off, and may or may not have arrived";
   return new Refusal("unknown_state", `${about} ${what}.`, { kind: "look_before_sending", thread });
-}
-
-function waitsFor({ live: { run, activity, state } }: Located): string | undefined {
-  if (!run || state === "starting") return undefined;
-  if (run.mode === "headless" || run.mode === "gate") return "the turn or command before it has finished";
-  if (run.restricted || activity === null) return "the run ends, since Mooring cannot type into it safely";
-  if (run.controller) return `${run.controller.client} detaches`;
-  return activity === "idle" ? undefined : "the agent is idle";
 }

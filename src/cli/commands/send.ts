@@ -26,6 +26,7 @@ Examples:
 const COLUMNS: Column<Prompt>[] = [
   { heading: "ID", cell: ({ id }) => id },
   { heading: "STATE", cell: ({ state }) => (state === "doubt" ? "in doubt" : state) },
+  { heading: "WHY", cell: ({ reason }) => reason, minWidth: 20 },
   { heading: "SENT", cell: ({ createdAt }) => ago(createdAt), dropOrder: 1 },
   { heading: "BY", cell: ({ client }) => client, dropOrder: 2 },
   { heading: "TEXT", cell: ({ text }) => text.slice(0, 200), minWidth: 16 },
@@ -60,7 +61,8 @@ async function dispatch(context: Context, name: string, text: string | undefined
     return out.result({ prompt }, () => `${prompt.id} is cancelled.`);
   }
   const prompts = await api.prompts.list(name);
-  out.result({ prompts }, () => (prompts.length ? renderTable(COLUMNS, prompts) : ""));
+  const columns = COLUMNS.filter(({ heading }) => heading !== "WHY" || prompts.some(({ reason }) => reason));
+  out.result({ prompts }, () => (prompts.length ? renderTable(columns, prompts) : ""));
   if (!out.json && prompts.length === 0) out.note("No prompt has been sent to this thread.");
 }
 
@@ -76,7 +78,7 @@ async function readPrompt(): Promise<string> {
 
 async function send({ api, out }: Context, name: string, text: string, flags: Flags): Promise<void> {
   const { key, unattended, assumeStopped, dir } = flags;
-  const { prompt, thread, waitsFor } = await api.prompts.send(name, text, {
+  const { prompt, thread } = await api.prompts.send(name, text, {
     key,
     unattended,
     assumeStopped,
@@ -84,7 +86,8 @@ async function send({ api, out }: Context, name: string, text: string, flags: Fl
   });
 
   const cancel = `mooring send ${typeThread(thread)} --cancel ${prompt.id}`;
-  if (waitsFor && !out.json) out.note(`Parked until ${waitsFor}.\n  cancel:  ${cancel}`);
+  const reason = prompt.state === "parked" && prompt.reason;
+  if (reason && !out.json) out.note(`Parked, because ${plainText(reason)}.\n  cancel:  ${cancel}`);
   if (!flags.wait) return out.result({ prompt }, () => prompt.id);
   const answered = await api.prompts.awaitReply(thread, prompt.id);
   out.result(answered, () => plainText(answered.reply ?? ""));

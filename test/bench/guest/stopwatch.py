@@ -30,8 +30,8 @@ DETACH = b"\x1c"
 FLOOD_BYTES = 100_000_000
 PIECES = {"flood": 1, "paced": 100}
 PATIENCE_S = 120
-# Mooring redraws the stand-in's prompt. dtach keeps no screen, and sends a Ctrl-L, which the stand-in echoes.
-SCREEN = (b"\n>", b"\x0c")
+# Mooring redraws the stand-in's prompt. dtach keeps no screen, and sends a Ctrl-L, at which the stand-in does.
+SCREEN = b"\n>"
 
 
 class Terminal:
@@ -119,7 +119,7 @@ def measure(mode: str, argv: list[str]) -> dict[str, object]:
         if mode in ("current", "behind"):
             terminal.read_until(b"CURRENT")
             return {"ms": since(started) if mode == "current" else time_behind(terminal)}
-        terminal.read_until(*SCREEN)
+        terminal.read_until(SCREEN)
         if mode == "screen":
             return {"ms": since(started)}
         terminal.settle()

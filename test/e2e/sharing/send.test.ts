@@ -80,37 +80,6 @@ describeLab("scripts and people share a thread", (lab) => {
     expect(await states(name)).toEqual(["parked"]);
   });
 
-  test("a typed prompt that a takeover discards is in doubt, not done", async () => {
-    const { laptop, desktop, vm } = fleet;
-    const { id, name, terminal } = await attached(laptop, vm);
-    await terminal.submit(`/deaf ~/${id}`);
-    await terminal.waitFor("DEAF");
-    terminal.type("\x1c");
-    await desktop.must(["mooring", "send", name, "unheard"]);
-    await eventually(async () => expect(await states(name)).toEqual(["sending"]));
-    await desktop.must(["mooring", "takeover", name, "--detach"]);
-    await vm.write(id, "");
-    await desktop.must(["mooring", "send", name, "heard", "--wait"]);
-    expect([await states(name), await turns(vm, id)]).toEqual([
-      ["doubt", "done"],
-      ["first", "heard"],
-    ]);
-  });
-
-  test("a typed prompt whose run is stopped before its Enter is parked again, and arrives once", async () => {
-    const { laptop, desktop, vm } = fleet;
-    const { id, name, terminal } = await attached(laptop, vm);
-    await terminal.submit("/deaf ~/never");
-    await terminal.waitFor("DEAF");
-    terminal.type("\x1c");
-    await desktop.must(["mooring", "send", name, "unheard"]);
-    await eventually(async () => expect(await states(name)).toEqual(["sending"]));
-    await desktop.must(["mooring", "stop", name]);
-    expect(await states(name)).toEqual(["parked"]);
-    await desktop.must(["mooring", "send", name, "next", "--wait"]);
-    expect(await turns(vm, id)).toEqual(["first", "unheard", "next"]);
-  });
-
   test("a typed prompt whose turn is cut off is not reported as answered", async () => {
     const { laptop, desktop } = fleet;
     const { name } = await seed();

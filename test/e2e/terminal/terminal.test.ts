@@ -83,10 +83,10 @@ describeLab("a terminal joined to a run", (lab) => {
     terminal.type("/print \\x1b[c\\x1b]52;c;c2VjcmV0\\x07one\\ntwo\\r\\n\r");
     await terminal.waitFor(/^one\n {3}two$/m);
     terminal.type("/flood 1280\r");
-    await terminal.waitFor("FLOODED\n>");
-    const history = terminal.history();
+    await terminal.waitFor(/FLOODED\n─+\n>/);
+    const history = terminal.history().replace(/─+\n>[\n─]*$/, ">");
     terminal.type("/modes\r");
-    await terminal.waitFor("MODES\n>");
+    await terminal.waitFor(/MODES\n─+\n>/);
     const before = { screen: terminal.screen(), modes: terminal.modes() };
     terminal.type(DETACH);
     await terminal.exit();
@@ -130,7 +130,7 @@ describeLab("a terminal joined to a run", (lab) => {
     const { terminal, id } = await start();
     const text = Array.from({ length: 1 << 17 }, (_, at) => `${at} `.padStart(8, "-")).join("");
     terminal.paste(text);
-    await terminal.waitFor(`PASTED ${1 << 20}`);
+    await terminal.waitFor(`${1 << 20} bytes`);
     expect((await typedInto(id)) === `\x1b[200~${text}\x1b[201~`).toBe(true);
   });
 
@@ -200,7 +200,7 @@ describeLab("a terminal joined to a run", (lab) => {
     test("peek prints the screen as plain text, and both commands refuse a thread that is not running", async () => {
       const { terminal, id, ref } = await start();
       terminal.type("hello\r");
-      await terminal.waitFor("SEEN[]\n>");
+      await terminal.waitFor(/SEEN\[]\n─+\n>/);
       expect(await desktop.must(["mooring", "peek", ref])).toBe(terminal.screen());
       expect(await desktop.json(["peek", ref])).toMatchObject({
         thread: { id },

@@ -163,7 +163,8 @@ def _entries(record: Json) -> Iterator[Entry]:
     for part in [{"type": "text", "text": content}] if isinstance(content, str) else objects(content):
         kind = part.get("type")
         if kind == "text" and record.get("type") == "assistant" and values.text([part]).strip():
-            yield Entry("message", part["text"], at_ms, model)
+            ends_turn = dig(record, "message", "stop_reason") == "end_turn"
+            yield Entry("message", part["text"], at_ms, model, ends_turn=ends_turn)
         elif kind in ("tool_use", "server_tool_use"):
             tool, given = name(part.get("name")), part.get("input")
             path = name(dig(given, "file_path") or dig(given, "notebook_path"))

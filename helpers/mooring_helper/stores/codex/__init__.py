@@ -47,9 +47,6 @@ class CodexStore(Store):
     def watched_folders(self) -> list[str]:
         return [locks.folder(self)]
 
-    def activity_in_title(self, title: str) -> str | None:
-        return "waiting" if "Action Required" in title else None
-
     def stop_command(self, writer: Writer) -> list[str] | None:
         managed = writer.process and "--managed-daemon" in writer.process.argv
         return ["codex", "app-server", "daemon", "stop"] if managed else None

@@ -23,8 +23,9 @@ def clipped(text: str, limit: int = MAX_TEXT) -> str:
 
 
 def describe(entry: Entry) -> protocol.SentEntry:
-    shown = entry._replace(text=clipped(entry.text), files=entry.files[:MAX_FILES])
-    return cast("protocol.SentEntry", shown._asdict())
+    shown = entry._replace(text=clipped(entry.text), files=entry.files[:MAX_FILES])._asdict()
+    del shown["ends_turn"]
+    return cast("protocol.SentEntry", shown)
 
 
 def items(store: Store, thread: str, sighting: Sighting, cursor: Json | None) -> Iterator[Item]:

@@ -19,6 +19,7 @@ import sys
 import termios
 import time
 import tty
+import unicodedata
 from typing import Iterator, NoReturn
 
 STORE = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
@@ -27,7 +28,7 @@ VALUE_FLAGS = {"--session-id", "--resume", "-r", "--model", "--settings", "--per
 LIST_FLAGS = {"--tools", "--allowedTools", "--disallowedTools", "--mcp-config", "--add-dir"}
 ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
 PASTE_START, PASTE_END = b"\x1b[200~", b"\x1b[201~"
-LINE_TOKEN = re.compile(rb"[\r\n\x7f\x15\x03]|\x1b\[[0-?]*[ -/]*[@-~]|\x1b[^[]|[^\r\n\x7f\x15\x03\x1b]+")
+LINE_TOKEN = re.compile(rb"[\r\n\x7f\x15\x03\x0c]|\x1b\[[0-?]*[ -/]*[@-~]|\x1b[^[]|[^\r\n\x7f\x15\x03\x0c\x1b]+")
 
 
 def new_id() -> str:
@@ -81,6 +82,57 @@ def parse_arguments(arguments: list[str]) -> tuple[dict[str, str], str]:
     return flags, " ".join(words)
 
 
+class InputBox:
+    """Drawn as Claude Code draws it, between two lines. An entered line stays on the screen without them."""
+
+    RULE = "─" * 12
+    MAX_ROWS, MAX_SHOWN = 5, 1000
+
+    def __init__(self) -> None:
+        self.is_framed = True
+        self.rows: list[str] = []  # Those on the screen. The cursor is at the end of the last.
+
+    def draw(self, line: bytes) -> None:
+        earlier, rows = self.rows, self._wrap(line)
+        if earlier and earlier[:-1] == rows[:-1] and rows[-1].startswith(earlier[-1]):
+            show(rows[-1][len(earlier[-1]) :])
+        else:
+            text = "> " + "\n  ".join(rows)
+            # The last row is written again, which leaves the cursor at its end.
+            back = "\r\x1b[A" + text.rpartition("\n")[2]
+            show(self._erasing() + (f"{self.RULE}\n{text}\n{self.RULE}{back}" if self.is_framed else text))
+        self.rows = rows
+
+    def leave(self, line: bytes) -> None:
+        show(f"{self._erasing()}> {self._shown(line)}\n")
+        self.rows, self.is_framed = [], True
+
+    def erase(self) -> None:
+        show(self._erasing())
+        self.rows = []
+
+    def _erasing(self) -> str:
+        above = len(self.rows) - 1 + self.is_framed
+        return "\r" + "\x1b[A" * above + "\x1b[J" if self.rows else ""
+
+    def _shown(self, line: bytes) -> str:
+        text = line.decode(errors="ignore") if len(line) <= self.MAX_SHOWN else f"[Pasted text #1 {len(line)} bytes]"
+        return re.sub(r"[\x00-\x09\x0b-\x1f]", " ", text)
+
+    def _wrap(self, line: bytes) -> list[str]:
+        room = 1000
+        with contextlib.suppress(OSError):
+            room = max(2, (os.get_terminal_size(1).columns or 80) - 3)
+        rows, used = [""], 0
+        for character in self._shown(line):
+            width = 1 + (unicodedata.east_asian_width(character) == "W")
+            if character == "\n" or used + width > room:
+                rows, used = [*rows, ""], 0
+            if character != "\n":
+                rows[-1], used = rows[-1] + character, used + width
+        return rows[-self.MAX_ROWS :]
+
+
 class StandIn:
     def __init__(self, thread: str, headless: bool) -> None:
         self.thread = thread
@@ -88,6 +140,7 @@ class StandIn:
         self.registry = f"{STORE}/sessions/{os.getpid()}.json"
         self.start_ticks = read_text("/proc/self/stat").rpartition(")")[2].split()[19]
         self.run = new_id()
+        self.box = InputBox()
         self.presence = socket.socket(socket.AF_UNIX)
         self.settings = termios.tcgetattr(0) if not headless and os.isatty(0) else None
 
@@ -162,12 +215,14 @@ class StandIn:
         show(f"{reply}\n")
 
     def enter(self, line: str) -> None:
-        name, _, argument = line.partition(" ")
+        name, _, argument = line.rstrip(" ").partition(" ")
         command = getattr(self, f"do_{name[1:]}", None) if name.startswith("/") else None
         if command:
             command(argument)
-        elif line:
-            self.turn(line)
+        elif line.strip(" ").startswith("hold until "):  # As `/busy`, but the transcript holds it as it was sent.
+            self.turn(line.strip(" "), "busy", line.split()[2])
+        elif line.strip(" "):
+            self.turn(line.strip(" "))
 
     def do_clear(self, _: str) -> None:
         self.do_resume(new_id())
@@ -189,9 +244,11 @@ class StandIn:
         self.turn(f"waiting until {file}", "waiting", file)
 
     def do_deaf(self, file: str) -> None:
-        """Reads no input until the file exists, while still calling itself idle."""
+        """Reads no input until the file exists, while it shows its input box and calls itself idle."""
         show("DEAF\n")
+        self.box.draw(b"")
         wait_for_file(file)
+        self.box.leave(b"")
         show("HEARING\n")
 
     def do_nap(self, seconds: str) -> None:
@@ -215,7 +272,8 @@ class StandIn:
         show("\x1b[?1049h\x1b[?1002h\x1b[?1006h\x1b[?1004h\x1b[>1u\x1b[?25lMODES\n")
 
     def do_print(self, escaped: str) -> None:
-        r"""Writes any bytes, given with escapes such as \x1b."""
+        r"""Writes any bytes, given with escapes such as \x1b. The next input box has no lines around it."""
+        self.box.is_framed = False
         show(escaped.encode().decode("unicode_escape").encode("latin-1"))
 
     def do_size(self, _: str) -> None:
@@ -262,12 +320,13 @@ class StandIn:
     def read_lines(self) -> Iterator[str]:
         pending, line = b"", b""
         while True:
+            if not line or not LINE_TOKEN.match(pending):
+                self.box.draw(line)
             if pending.startswith(PASTE_START):
                 while PASTE_END not in pending:
                     pending += self.read_keys()
                 pasted, _, pending = pending[len(PASTE_START) :].partition(PASTE_END)
                 line += pasted.replace(b"\r", b"\n")
-                show(pasted.decode(errors="replace") if len(pasted) <= 1000 else f"PASTED {len(pasted)}")
                 continue
             match = LINE_TOKEN.match(pending)
             if not match:
@@ -277,15 +336,16 @@ class StandIn:
                 continue
             token, pending = match[0], pending[match.end() :]
             if token in (b"\r", b"\n", b"\x15", b"\x03"):
-                show("\n")
-                yield line.decode(errors="replace") if token in b"\r\n" else ""
+                if token in b"\r\n":
+                    self.box.leave(line)
+                    yield line.decode(errors="replace")
                 line = b""
             elif token == b"\x7f":
                 line = line[:-1]
-                show("\b \b")
+            elif token == b"\x0c":
+                self.box.erase()
             elif not token.startswith(b"\x1b"):
                 line += token
-                show(token)
 
 
 def wait_for_file(path: str) -> None:
@@ -320,7 +380,6 @@ def main() -> NoReturn:
     agent.enter(prompt)
     lines = agent.read_lines()
     while True:
-        show("> ")
         agent.enter(next(lines))
 
 

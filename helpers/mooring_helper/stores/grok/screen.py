@@ -1,0 +1,38 @@
+"""Grok's screen: a framed input box, with a row of key hints below it and the turn's status above."""
+
+from __future__ import annotations
+
+import re
+
+from ...base.picture import Picture
+from ..screens import Reading, ScreenReader, box_text, offers_choice, rows_between
+
+EDGE = re.compile(r" *(╭─.*╮|╰─.*╯)$")
+MARGIN = len("│ ❯ ")
+SCROLL_BAR = re.compile(r" [▁-█]$", re.MULTILINE)
+
+
+class GrokScreen(ScreenReader):
+    def read(self, picture: Picture) -> Reading:
+        rows = rows_between(picture, EDGE.match) if picture.shows_cursor else None
+        lines = [line for line in picture.lines() if line]
+        hints = lines[-1] if lines else ""
+        if "Action Required" in picture.title or re.search(r"\d/\d:select", hints):
+            return Reading("waiting")
+        is_working = "Ctrl+c:cancel" in hints or any(line.rstrip(" █").endswith("[stop]") for line in lines)
+        if rows is None:
+            return Reading("working" if is_working else "waiting" if offers_choice(picture) else None)
+        return Reading("working" if is_working else "idle", _box(picture, rows, hints))
+
+
+def _box(picture: Picture, rows: range, hints: str) -> str | None:
+    frame = picture.cells[rows[0] - 1]
+    left, right = frame.find("╭"), frame.rfind("╮")
+    marker = picture.text(rows[0], left + 1, left + MARGIN).strip()
+    if left < 0 or (marker != "❯" and (marker or len(rows) == 1)):
+        return marker or None  # A mode that a person has chosen, such as the shell's.
+    text = box_text(picture, rows, left + MARGIN, right, is_hint="accept suggestion" in hints)
+    return SCROLL_BAR.sub("", text)
+
+
+READER = GrokScreen()

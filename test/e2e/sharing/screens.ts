@@ -1,0 +1,120 @@
+import { parse, stringify } from "smol-toml";
+import { copilot } from "../../support/lab/harnesses/copilot.js";
+import { gemini } from "../../support/lab/harnesses/gemini.js";
+import { opencode } from "../../support/lab/harnesses/opencode.js";
+import { pi } from "../../support/lab/harnesses/pi.js";
+import { ask, claude, codex, type LabHarness } from "../../support/lab/index.js";
+
+/** What the typing tests need to know of a harness. */
+export interface Screens {
+  /** Set up with its default permissions. */
+  lab: LabHarness;
+  /** Slash commands that open a menu, each with words that the menu shows. */
+  menus: Record<string, string>;
+  /** The menu that opens in a search field, which takes an Escape of its own to leave. */
+  searches?: string;
+  /** A prompt that makes it ask for approval, words of the question, and the key that declines. */
+  approval?: { prompt: string; shows: string; decline?: string };
+  /** Words of the dialog with which it starts in a git repository that it has not seen. */
+  untrusted?: string;
+  /** The start of the texts that reach the model behind a blank character, since it would act on them itself. */
+  guards?: RegExp;
+  /** Its input box turns a tab into spaces. */
+  widensTabs?: boolean;
+  /** What it wraps around a prompt for the model. */
+  wrapping?: RegExp;
+}
+
+const without = <Value>(settings: Record<string, Value>, ...names: string[]) =>
+  Object.fromEntries(Object.entries(settings).filter(([name]) => !names.includes(name)));
+
+const CODEX_CONFIG = ".codex/config.toml";
+const codexConfig = without(parse(codex.files?.[CODEX_CONFIG] ?? ""), "approval_policy", "sandbox_mode");
+const risky = ask.run("rm -r /tmp/nothing");
+
+export const SCREENS: Screens[] = [
+  {
+    lab: claude,
+    menus: { "/model": "Select model", "/permissions": "Deny", "/config": "Auto-compact" },
+    searches: "/config",
+    approval: { prompt: risky, shows: "Do you want to proceed?" },
+    untrusted: "Trust this folder?",
+    guards: /^(exit|\/clear)/,
+    widensTabs: true,
+  },
+  {
+    lab: { ...codex, files: { [CODEX_CONFIG]: stringify(codexConfig) } },
+    menus: { "/model": "Select Model", "/permissions": "Full Access", "/resume": "Resume" },
+    approval: {
+      prompt: ask.call("exec_command", { cmd: "true", sandbox_permissions: "require_escalated", justification: "Why" }),
+      shows: "Would you like to run",
+    },
+    untrusted: "rust",
+  },
+  {
+    lab: opencode,
+    menus: { "/models": "Select model", "/sessions": "Sessions", "/help": "Help" },
+    approval: { prompt: risky, shows: "Permission required" },
+    guards: /^(exit|\/clear)/,
+  },
+  {
+    lab: pi,
+    menus: { "/model": "Model Name", "/settings": "Auto-compact", "/tree": "Session Tree" },
+    guards: /^(!|\/clear)/,
+    widensTabs: true,
+  },
+  {
+    lab: {
+      ...gemini,
+      env: without(gemini.env, "GEMINI_CLI_TRUST_WORKSPACE"),
+      prepare: (machine, directory) =>
+        machine.write(".gemini/trustedFolders.json", JSON.stringify({ [directory]: "TRUST_FOLDER" })),
+    },
+    menus: { "/model": "Select Model", "/settings": "Vim Mode", "/theme": "Select Theme" },
+    approval: { prompt: risky, shows: "Allow execution" },
+    untrusted: "Do you trust",
+    guards: /^\/clear/,
+  },
+  {
+    lab: {
+      ...copilot,
+      env: without(copilot.env, "COPILOT_ALLOW_ALL"),
+      prepare: (machine, directory) =>
+        machine.write(".copilot/config.json", JSON.stringify({ trustedFolders: [directory] })),
+    },
+    menus: { "/model": "Search models", "/theme": "heme", "/resume": "ession" },
+    approval: { prompt: risky, shows: "Do you want to" },
+    untrusted: "Confirm folder trust",
+    guards: /^(!|exit|\/clear)/,
+    wrapping: /<(current_datetime|system_reminder|tagged_files)>.*?<\/\1>/gs,
+  },
+];
+
+/** Prompts that an input box is apt to take for something else. `directory` holds README.md and dot.png. */
+export const awkwardPrompts = (directory: string) => [
+  "!touch made-by-a-shell",
+  "look at @README.md",
+  "@README.md comes first",
+  "it costs $",
+  "$skill is no skill",
+  "ends in a backslash \\",
+  "# not a note",
+  "? not for help",
+  "& not in the background",
+  "see issue #1",
+  "smile :smile:",
+  "exit",
+  " /clear is only mentioned",
+  "/etc/hosts is broken",
+  `${directory}/README.md`,
+  `${directory}/dot.png`,
+  "a\ttab",
+  "one\n\n  two\n> three\n!four\n/five\n1. six",
+  "日本語 and 🙂 and 👨‍👩‍👧 and हिन्दी",
+  "कृपया परीक्षण ठीक करें",
+  "[Pasted text #1 +3 lines] is what it said",
+  "again",
+  "again",
+  Array.from({ length: 600 }, (_, number) => `word${number}`).join(" "),
+  Array.from({ length: 60 }, (_, number) => `line ${number}`).join("\n"),
+];
