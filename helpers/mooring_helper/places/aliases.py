@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 
 from ..base.durable import read_document, write_document
-from ..base.state import STORE_KEY
+from ..base.state import STORE_KEY, state_path
 from .place import Place
 
 
@@ -33,10 +33,20 @@ def store_keys(place: Place, key: str) -> list[str]:
 def write_alias(place: Place, earlier: str, current: str) -> None:
     """A key that is given as its own alias has none any more."""
     if earlier != current:
+        _carry_directories(place, earlier, current)
         write_document(place.tree, f"{_folder(place)}/{earlier}", {"v": 1, "key": current})
         return
     with suppress(FileNotFoundError):
         os.unlink(f"{_folder(place)}/{earlier}")
+
+
+def _carry_directories(place: Place, earlier: str, current: str) -> None:
+    """A listing looks for each thread's chosen directory, so those are kept under the current key alone."""
+    source, target = state_path("directories", earlier), state_path("directories", current)
+    for name in place.tree.scan(source):
+        os.makedirs(target, 0o700, exist_ok=True)
+        with suppress(FileNotFoundError):  # Another command is carrying them too.
+            os.rename(f"{source}/{name}", f"{target}/{name}")
 
 
 def _folder(place: Place) -> str:

@@ -18,7 +18,7 @@ def forget_text(store_key: str, thread: str) -> None:
         site = find_site(store_key)
         if site.store.sight(thread):
             return
-        directories.forget(store_key, thread)
+        directories.forget(site.key, thread)
         queue = PromptQueue(site.place, store_key, thread)
         for prompt in queue.all():
             forget(queue, prompt)

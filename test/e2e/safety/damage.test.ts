@@ -107,7 +107,7 @@ describeLab("damage on a host", (lab) => {
     keeper.stdin.end();
   });
 
-  test("a store that is moved and linked keeps its trash, prompts, log and refs, and has one lease", async () => {
+  test("a store that is moved and linked keeps its trash, prompts, offers, log and refs, and has one lease", async () => {
     const deleted = await save(vm);
     const { ref: deletedRef } = await remove(laptop, deleted.id);
     const id = await vm.seed("claude", "app", "first");
@@ -115,6 +115,7 @@ describeLab("damage on a host", (lab) => {
     const person = laptop.terminal(["mooring", "resume", ref]);
     await person.waitFor(`READY ${id}`);
     const { prompt } = await laptop.json(["send", ref, "parked before"]);
+    const { handoff } = await laptop.json(["handoff", "offer", ref, "--goal", "Finish it"]);
 
     await vm.must("mv .claude elsewhere; ln -s elsewhere .claude");
     const moved = await listed(laptop, id);
@@ -126,6 +127,8 @@ describeLab("damage on a host", (lab) => {
     person.type("\x1c");
     await eventually(async () => expect((await turns(vm, id)).slice(-2)).toEqual(["parked before", "parked after"]));
     await settled(laptop, vm, id);
+    const taken = await laptop.json(["handoff", "take", `vm1:${handoff.id}`, "--detach"]);
+    expect(taken).toMatchObject({ handoff: { id: handoff.id, state: "retired" } });
     await laptop.must(["mooring", "stop", ref]);
     for (const name of [ref, moved.ref]) {
       const actions = (await laptop.json(["log", name])).events.map(({ action }: { action: string }) => action);

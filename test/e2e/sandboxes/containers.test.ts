@@ -154,11 +154,13 @@ describeLab("sandboxes' containers", (lab) => {
       const tags = [0, 1, 2, 3, 4].map((age) => `mooring-sandbox:00000000000${age}`);
       const others = ["mooring-sandbox:mine", "team/mooring-sandbox:000000000009"];
       await vm.must("tar -cf empty.tar -T /dev/null");
+      const add = (tag: string) => engine.docker("import", "--message", tag, "empty.tar", tag);
+      for (const tag of others) await add(tag);
       // An engine gives an image's time in whole seconds.
-      for (const tag of [...others, ...tags]) {
+      for (const tag of tags) {
         const second = await vm.must("date +%s");
         await eventually(async () => (await vm.must("date +%s")) !== second);
-        await engine.docker("import", "--message", tag, "empty.tar", tag);
+        await add(tag);
       }
       await engine.docker("create", `${tags[0]}`, "true");
       const base = await engine.build("fresh", [`FROM ${bare}`, "ENV FRESH=yes"]);

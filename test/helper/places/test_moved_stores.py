@@ -10,6 +10,7 @@ from mooring_helper.ops import trash
 from mooring_helper.places.place import Place
 from mooring_helper.places.sites import discover, find_site, make_site, remember
 from mooring_helper.runs.parking import park
+from mooring_helper.threads import directories
 
 
 class MovedStore(unittest.TestCase):
@@ -98,3 +99,10 @@ class MovedStore(unittest.TestCase):
         park(queue, "b", {"text": "four"})
         for one in (queue, unaware, PromptQueue(Place(), self.first, THREAD)):
             self.assertEqual([one.read(prompt)["text"] for prompt in one.all()], ["one", "two", "three", "four"])
+
+    def test_a_chosen_directory_goes_along(self):
+        site = find_site(self.first)
+        own = site.store.summarise(THREAD, site.store.sight(THREAD)).directory
+        directories.remember(site, THREAD, self.root)
+        self.move_store("one")
+        self.assertEqual(directories.chosen(find_site(self.first), THREAD, own), self.root)

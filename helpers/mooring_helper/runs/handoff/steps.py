@@ -215,7 +215,7 @@ def _count_grants(site: Site, thread: str, run: Run | None) -> int:
         if run:
             copy_events(db, site.place, run)
         sql = "SELECT count(*) FROM events WHERE store = ? AND thread = ? AND action IN ('attach', 'takeover')"
-        return int(db.execute(sql, (site.key, thread)).fetchone()[0])
+        return sum(int(db.execute(sql, (key, thread)).fetchone()[0]) for key in site.keys)
 
 
 def _ask(site: Site, run: Run, request: Json) -> Json:
