@@ -1,4 +1,4 @@
-import { type Format, newId, split, TOKENS, toolFrom, type Wire } from "./format.js";
+import { type Format, newId, split, toolFrom, type Wire } from "./format.js";
 
 export const anthropic: Format = {
   name: "anthropic",
@@ -19,12 +19,12 @@ export const anthropic: Format = {
     };
   },
 
-  write(reply, model) {
+  write(reply, model, tokens) {
     const usage = {
-      input_tokens: TOKENS.input - TOKENS.cached,
-      cache_read_input_tokens: TOKENS.cached,
+      input_tokens: tokens.input - tokens.cached,
+      cache_read_input_tokens: tokens.cached,
       cache_creation_input_tokens: 0,
-      output_tokens: TOKENS.output,
+      output_tokens: tokens.output,
     };
     const message = { id: newId("msg"), type: "message", role: "assistant", model, usage };
     const { block, empty, delta, stop_reason } =
@@ -48,7 +48,7 @@ export const anthropic: Format = {
         { type: "content_block_start", index: 0, content_block: { ...block, ...empty } },
         { type: "content_block_delta", index: 0, delta },
         { type: "content_block_stop", index: 0 },
-        { type: "message_delta", delta: { stop_reason }, usage: { output_tokens: TOKENS.output } },
+        { type: "message_delta", delta: { stop_reason }, usage: { output_tokens: tokens.output } },
         { type: "message_stop" },
       ],
     };

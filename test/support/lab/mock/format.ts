@@ -10,10 +10,10 @@ export interface Format {
   path: RegExp;
   read(body: Wire): Conversation;
   /** The reply as one document, and as the events of a stream. */
-  write(reply: Reply, model: string): { whole: object; events: (object | string)[] };
+  write(reply: Reply, model: string, tokens: typeof TOKENS): { whole: object; events: (object | string)[] };
 }
 
-/** Every reply reports these counts; the cached tokens are part of the input. */
+/** What a reply reports unless a test asks for more; the cached tokens are part of the input. */
 export const TOKENS = { input: 120, cached: 20, output: 10 };
 
 export function newId(prefix: string): string {

@@ -1,4 +1,4 @@
-import { type Format, split, TOKENS, toolFrom, type Wire } from "./format.js";
+import { type Format, split, toolFrom, type Wire } from "./format.js";
 
 export const gemini: Format = {
   name: "gemini",
@@ -18,15 +18,15 @@ export const gemini: Format = {
     wantsTitle: false,
   }),
 
-  write(reply) {
+  write(reply, _model, tokens) {
     const part = "text" in reply ? reply : { functionCall: { name: reply.tool.name, args: reply.args } };
     const whole = {
       candidates: [{ index: 0, finishReason: "STOP", content: { role: "model", parts: [part] } }],
       usageMetadata: {
-        promptTokenCount: TOKENS.input,
-        cachedContentTokenCount: TOKENS.cached,
-        candidatesTokenCount: TOKENS.output,
-        totalTokenCount: TOKENS.input + TOKENS.output,
+        promptTokenCount: tokens.input,
+        cachedContentTokenCount: tokens.cached,
+        candidatesTokenCount: tokens.output,
+        totalTokenCount: tokens.input + tokens.output,
       },
     };
     return { whole, events: [whole] };

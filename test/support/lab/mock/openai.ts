@@ -1,4 +1,4 @@
-import { type Format, newId, split, TOKENS, textsOf, toolFrom, type Wire } from "./format.js";
+import { type Format, newId, split, textsOf, toolFrom, type Wire } from "./format.js";
 
 function userTexts(message: Wire): { text: string }[] {
   return message.role === "user" ? textsOf(message.content).map((text) => ({ text })) : [];
@@ -23,7 +23,7 @@ export const responses: Format = {
     };
   },
 
-  write(reply, model) {
+  write(reply, model, tokens) {
     const item =
       "text" in reply
         ? { type: "message", id: newId("msg"), role: "assistant", content: [{ type: "output_text", text: reply.text }] }
@@ -36,11 +36,11 @@ export const responses: Format = {
             arguments: JSON.stringify(reply.args),
           };
     const usage = {
-      input_tokens: TOKENS.input,
-      input_tokens_details: { cached_tokens: TOKENS.cached },
-      output_tokens: TOKENS.output,
+      input_tokens: tokens.input,
+      input_tokens_details: { cached_tokens: tokens.cached },
+      output_tokens: tokens.output,
       output_tokens_details: { reasoning_tokens: 0 },
-      total_tokens: TOKENS.input + TOKENS.output,
+      total_tokens: tokens.input + tokens.output,
     };
     const whole = { id: newId("resp"), object: "response", status: "completed", model, output: [item], usage };
     return {
@@ -68,7 +68,7 @@ export const chat: Format = {
     wantsTitle: Boolean(body.response_format?.json_schema?.schema?.properties?.title),
   }),
 
-  write(reply, model) {
+  write(reply, model, tokens) {
     const call = "tool" in reply && { name: reply.tool.name, arguments: JSON.stringify(reply.args) };
     const message =
       "text" in reply
@@ -76,10 +76,10 @@ export const chat: Format = {
         : { role: "assistant", tool_calls: [{ index: 0, id: newId("call"), type: "function", function: call }] };
     const finish_reason = call ? "tool_calls" : "stop";
     const usage = {
-      prompt_tokens: TOKENS.input,
-      prompt_tokens_details: { cached_tokens: TOKENS.cached },
-      completion_tokens: TOKENS.output,
-      total_tokens: TOKENS.input + TOKENS.output,
+      prompt_tokens: tokens.input,
+      prompt_tokens_details: { cached_tokens: tokens.cached },
+      completion_tokens: tokens.output,
+      total_tokens: tokens.input + tokens.output,
     };
     const common = { id: newId("chatcmpl"), created: Math.floor(Date.now() / 1000), model };
     const chunk = { ...common, object: "chat.completion.chunk" };

@@ -21,6 +21,10 @@ export interface ModelRequest extends Conversation {
 
 /** The model of one host. It answers `SEEN[MARK_a,MARK_b]` and follows the directives of `ask`. */
 export class MockModel {
+  /** What each reply reports as the size of its request. */
+  inputTokens = TOKENS.input;
+  /** Ends each reply that is text. */
+  padding = "";
   readonly #requests: ModelRequest[] = [];
   readonly #released = new Set<string>();
   readonly #server = createServer((request, response) => {
@@ -70,7 +74,9 @@ export class MockModel {
     const conversation = format.read(body);
     const marks = findMarks(conversation.prompts);
     this.#requests.push({ ...conversation, format: format.name, marks, headers: request.headers, body });
-    const { whole, events } = format.write(decide(conversation), body.model ?? "mock-model");
+    const reply = decide(conversation);
+    const padded = "text" in reply && !conversation.wantsTitle ? { text: reply.text + this.padding } : reply;
+    const { whole, events } = format.write(padded, body.model ?? "mock-model", { ...TOKENS, input: this.inputTokens });
     while (findHolds(conversation).some((name) => !this.#released.has(name))) await once(this.#server, "released");
     if (!body.stream && !path.includes(":stream")) return sendJson(response, whole);
     response.writeHead(200, { "content-type": "text/event-stream" }).end(events.map(encodeEvent).join(""));
