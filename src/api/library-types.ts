@@ -83,7 +83,7 @@ export interface Mooring {
     thread: string,
     host: string,
     options?: Cancellable & { sandbox?: string; directory?: string; withWork?: boolean; stop?: boolean },
-  ): Promise<{ status: "moved" | "finished" | "already_moved"; from: string; thread: Thread }>;
+  ): Promise<{ status: "moved" | "finished" | "already_moved"; from: string; thread: Thread; remains: string[] }>;
   /** Moves the thread to its host's trash. `stop` ends its writer first. */
   remove(thread: string, options?: Cancellable & { stop?: boolean }): Promise<Thread>;
   restore(thread: string, options?: Cancellable): Promise<Thread>;

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .screens import ScreenReader
 
 MAX_THREADS = 200_000  # In one store. A scan may stop once it has found more.
+FREE_PAGES = "{} keeps deleted text in its free pages until they are used again."  # For `Footprint.remains`.
 
 
 class Sighting(NamedTuple):

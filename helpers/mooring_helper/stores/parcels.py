@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
-from typing import BinaryIO, Callable
+from typing import BinaryIO, Callable, Mapping
 
 from ..base.documents import Json, encode, parse_object
 from ..base.errors import Refusal
@@ -24,17 +24,23 @@ def own_name(path: str | None) -> str:
     return found
 
 
+def destinations(parcel: Parcel, places: Mapping[str, str]) -> list[str | None]:
+    """Where each path goes, by the name of the folder that it was in. One from any other folder stays behind."""
+    folders = (places.get(os.path.basename(os.path.dirname(path or ""))) for path in parcel.paths)
+    return [folder and f"{folder}/{own_name(path)}" for folder, path in zip(folders, parcel.paths)]
+
+
 def misfit(path: str | None) -> Refusal:
     return Refusal("refused", f"The thread came with {path}, which has no place in this store.")
 
 
-def rewrite(path: str, edit: Callable[[bytes], bytes], first_line: bool = False) -> None:
-    """Replaces a small file, or the first line of any, with what `edit` makes of it."""
+def rewrite(path: str, edit: Callable[[bytes], bytes], line: int | None = None) -> None:
+    """Replaces a small file, or one line of any (the first is 0), with what `edit` makes of it."""
     import shutil
 
     with _open(path) as old, open(os.open(path + ".new", os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as new:
-        start = old.readline(MAX_DOCUMENT) if first_line else old.read(MAX_DOCUMENT)
-        new.write(edit(start))
+        new.writelines(old.readline(MAX_DOCUMENT) for _ in range(line or 0))
+        new.write(edit(old.read(MAX_DOCUMENT) if line is None else old.readline(MAX_DOCUMENT)))
         shutil.copyfileobj(old, new)
         new.flush()
         before = os.fstat(old.fileno())
@@ -43,14 +49,19 @@ def rewrite(path: str, edit: Callable[[bytes], bytes], first_line: bool = False)
     os.replace(path + ".new", path)
 
 
-def rewrite_json(path: str, edit: Callable[[Json], Json], first_line: bool = False) -> None:
+def rewrite_json(path: str, edit: Callable[[Json], Json], line: int | None = None) -> None:
     def change(raw: bytes) -> bytes:
         document = parse_object(raw)
         if document is None:
             raise Refusal("store_unreadable", "The thread's header is damaged, so its directory cannot be changed.")
         return encode(edit(document)) + b"\n"
 
-    rewrite(path, change, first_line)
+    rewrite(path, change, line)
+
+
+def starts_with(path: str, start: bytes) -> bool:
+    with _open(path) as file:
+        return file.read(len(start)) == start
 
 
 def _open(path: str) -> BinaryIO:

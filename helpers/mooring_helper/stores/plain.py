@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from typing import ClassVar, Iterable
+from typing import ClassVar, Iterable, Mapping
 
 from ..base.documents import Json, parse_object
 from ..base.errors import Refusal
@@ -85,11 +85,22 @@ class PlainStore(Store):
     def existing(self, *paths: str) -> list[str]:
         return [path for path in paths if self.tree.stat(path)]
 
+    def remains(self, kept: Mapping[str, str]) -> list[str]:
+        """`Footprint.remains`, from the shared paths that may exist and what each keeps of a thread."""
+        return [f"{path} is shared, and keeps {kept[path]}." for path in self.existing(*kept)]
+
     def unknown_format(self, path: str) -> Refusal:
         return Refusal(
             "store_unreadable",
             f"{path} is not in a format of {self.label} that Mooring knows, so it is left as it is.",
             {"kind": "upgrade"},
+        )
+
+    def part_of_parent(self, thread: str) -> Refusal:
+        return Refusal(
+            "unsupported",
+            f"{thread} is a subagent, which {self.label} keeps as a part of the thread that started it.",
+            {"kind": "name_parent"},
         )
 
     def newest(self, sightings: Iterable[tuple[str, Sighting]], warnings: list[str]) -> dict[str, Sighting]:

@@ -31,6 +31,8 @@ export interface Moved {
   /** The ref that the thread had. */
   from: string;
   thread: Thread;
+  /** A sentence for each shared file of the source that keeps something of it. */
+  remains: string[];
 }
 
 /** Moves a thread to another store. It first brings to an end any earlier move of it, so it is safe to repeat. */
@@ -129,7 +131,7 @@ async function alreadyMoved(broker: Broker, missing: Missing, options: MoveOptio
 
 async function report(broker: Broker, status: Moved["status"], { source, arrival }: EndedMove): Promise<Moved> {
   const { thread } = await resolveThread(broker, refOf(arrival ?? source));
-  return { status, from: refOf(source), thread };
+  return { status, from: refOf(source), thread, remains: source.entry.remains };
 }
 
 function isWanted({ host, entry }: Side, options: MoveOptions): boolean {

@@ -76,8 +76,12 @@ function describeProgress(progress: MoveProgress, host: string): string {
   return bytes < total ? `Copying to ${host}: ${describeBytes(bytes)} of ${describeBytes(total)}` : "Verifying";
 }
 
-function describeOutcome({ status, thread }: Moved): string {
+function describeOutcome({ status, thread, remains }: Moved): string {
   const place = `${thread.sandbox ? `the sandbox ${thread.sandbox}, ` : ""}${oneLine(thread.directory ?? "")}`;
   const lead = { moved: "Moved.", finished: "Finished an earlier move.", already_moved: "Already moved." }[status];
-  return `${lead} ${nameThread(thread)} is in ${place}.\n  resume:  mooring resume ${typeThread(thread)}`;
+  return [
+    `${lead} ${nameThread(thread)} is in ${place}.`,
+    ...remains.map((text) => `  left:    ${oneLine(text)}`),
+    `  resume:  mooring resume ${typeThread(thread)}`,
+  ].join("\n");
 }

@@ -7,7 +7,7 @@ from typing import Iterator
 
 from ...base.documents import Json
 from ...system.processes import Process, ProcessTable
-from ..base import Evidence, Footprint, LoginFile, Parcel, Sighting, Store, Summary, Writer
+from ..base import Evidence, Footprint, LoginFile, MoveNeeds, Parcel, Sighting, Store, Summary, Writer
 from ..transcript import Item
 from . import layout, summary, writers
 
@@ -81,6 +81,11 @@ class ClaudeStore(Store):
         from . import belongings
 
         belongings.freshen(self, thread)
+
+    def move_needs(self, thread: str) -> MoveNeeds:
+        from . import belongings
+
+        return belongings.move_needs(self, thread)
 
     def adapt(self, parcel: Parcel, thread: str, directory: str, notes: Json) -> Parcel:
         from . import belongings

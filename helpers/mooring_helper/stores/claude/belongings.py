@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
+from itertools import chain
 
 from ...base.documents import encode
 from ...base.errors import Refusal
 from .. import jsonl
-from ..base import Footprint, Parcel, Store
+from ..base import Footprint, MoveNeeds, Parcel, Store
 from ..values import UUID
-from . import layout
+from . import layout, plans
 
 # Folders of the store that have an entry named after each thread.
-BY_THREAD = ("file-history", "session-env", "tasks")
-TRAVELLING = ("file-history", "tasks")  # Claude runs the scripts in session-env, which are another machine's.
+BY_THREAD = ("file-history", "image-cache", "session-env", "tasks")
+TRAVELLING = ("file-history", "image-cache", "tasks")  # Claude would run another machine's scripts in session-env.
 
 
 def footprint(store: Store, thread: str) -> Footprint:
@@ -28,15 +29,40 @@ def footprint(store: Store, thread: str) -> Footprint:
     folders = [path[:-6] for path in transcripts] + [f"{store.path}/{folder}/{thread}" for folder in BY_THREAD]
     transcripts += [path for family in copies for path in layout.flat_subagents(family)]
     threads = list(dict.fromkeys(member for family in copies for member in family))
+    own_plans, shared_plans = _plans(store, thread)
+    paths = transcripts + [path for path in folders if store.tree.stat(path)] + own_plans
+    remains = [f"Its plan, {path}, stays for another thread that uses it." for path in shared_plans]
+    return Footprint(threads, paths, [], [], remains + _remains(store, thread))
+
+
+def move_needs(store: Store, thread: str) -> MoveNeeds:
+    return MoveNeeds(_plans(store, thread).shared, {})
+
+
+def _plans(store: Store, thread: str) -> plans.Plans:
+    return plans.find(store, [layout.transcript_of(family[thread]).path for family in layout.copies(store, thread)])
+
+
+def _remains(store: Store, thread: str) -> list[str]:
     remains = []
-    with suppress(OSError), store.tree.open(f"{store.path}/history.jsonl") as history:
-        if jsonl.mentions(history, thread.encode()):
-            remains.append(f"Its prompts stay in Claude's prompt history, {store.path}/history.jsonl.")
-    return Footprint(threads, transcripts + [path for path in folders if store.tree.stat(path)], [], [], remains)
+    if _mentions(store, f"{store.path}/history.jsonl", thread):
+        remains.append(f"Its prompts stay in Claude's prompt history, {store.path}/history.jsonl.")
+        if store.tree.stat(f"{store.path}/paste-cache"):
+            remains.append(f"Long pastes of that history stay in {store.path}/paste-cache.")
+    state = f"{store.env.get('CLAUDE_CONFIG_DIR') or store.home}/.claude.json"
+    if _mentions(store, state, thread):
+        remains.append(f"Its id and its costs stay in {state}, and in the copies in {store.path}/backups.")
+    return remains
+
+
+def _mentions(store: Store, path: str, thread: str) -> bool:
+    with suppress(OSError), store.tree.open(path) as file:
+        return jsonl.mentions(file, thread.encode())
+    return False
 
 
 def freshen(store: Store, thread: str) -> None:
-    """Claude deletes transcripts and file histories by their modification time."""
+    """Claude deletes transcripts, file histories and plans by their modification time."""
     for family in layout.copies(store, thread):
         for sighting in sorted(family.values(), key=lambda one: one.changed_ms):
             with store.tree.open(layout.transcript_of(sighting).path) as file:
@@ -44,6 +70,9 @@ def freshen(store: Store, thread: str) -> None:
     for folder in BY_THREAD:
         with suppress(OSError), store.tree.folder(f"{store.path}/{folder}/{thread}") as fd:
             os.utime(fd)
+    for path in chain(*_plans(store, thread)):
+        with suppress(OSError), store.tree.open(path) as file:
+            os.utime(file.fileno())
 
 
 def adapt(store: Store, parcel: Parcel, thread: str, directory: str) -> Parcel:
@@ -55,6 +84,8 @@ def adapt(store: Store, parcel: Parcel, thread: str, directory: str) -> Parcel:
         above, folder, name = f"//{path}".split("/")[-3:]
         if above == "projects" and (name in (thread, f"{thread}.jsonl") or layout.AGENT_FILE.fullmatch(name)):
             destination: str | None = f"{project}/{name}"
+        elif folder == "plans" and plans.PLAN_FILE.fullmatch(name):
+            destination = f"{store.path}/plans/{name}"
         else:
             destination = f"{store.path}/{folder}/{thread}" if folder in TRAVELLING and name == thread else None
         if destination in destinations:

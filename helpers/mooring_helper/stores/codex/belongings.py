@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...base.documents import Json
 from ...base.errors import Refusal
 from .. import jsonl
-from ..base import Footprint, Store
+from ..base import FREE_PAGES, Footprint, Store
 from . import databases, rollouts
 from .rollouts import Rollout
 
@@ -70,7 +70,9 @@ def footprint(store: Store, thread: str) -> Footprint:
         names = sorted(store.tree.scan(f"{store.path}/{folder}"))
         paths += [f"{store.path}/{folder}/{name}" for name in names if name.partition(".")[0] in kin.threads]
     ids = list(dict.fromkeys([*kin.threads, *(rollout.id for rollout in kin.own)]))
-    return Footprint(kin.threads, paths, databases.rows_of(store, ids), _dependants(kin), _remains(store, thread))
+    rows = databases.rows_of(store, ids)
+    remains = _remains(store, thread) + [FREE_PAGES.format(path) for path in sorted({one.database for one in rows})]
+    return Footprint(kin.threads, paths, rows, _dependants(kin), remains)
 
 
 def _dependants(kin: Family) -> list[str]:

@@ -135,9 +135,13 @@ class CopilotStore(PlainStore):
         self.require(thread)
         if not self._load(thread)[2]:
             raise self.unknown_format(self._folder(thread))
-        index = self.existing(f"{self.path}/session-store.db")
-        remains = [f"{path} is Copilot's shared index, and keeps the text of its turns." for path in index]
-        return Footprint([thread], [self._folder(thread)], [], [], remains)
+        ids = ("logs", "open-sessions-state.json", "sidebar-sessions-state", "session-state/.session-operation-locks")
+        kept = {
+            f"{self.path}/session-store.db": "the text of its turns",
+            f"{self.path}/command-history-state.json": "its prompts",
+            **{f"{self.path}/{each}": "its id" for each in ids},
+        }
+        return Footprint([thread], [self._folder(thread)], [], [], self.remains(kept))
 
     def adapt(self, parcel: Parcel, thread: str, directory: str, notes: Json) -> Parcel:
         from ..parcels import own_name, part, rewrite

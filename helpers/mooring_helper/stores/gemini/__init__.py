@@ -149,8 +149,7 @@ class GeminiStore(PlainStore):
             # Under any other id, this could be a folder of the project's, such as `chats`.
             extras += [each] if UUID.fullmatch(each) else []
             paths += self.existing(*(f"{project}/{extra}" for extra in extras))
-        logs = self.existing(*(f"{project}/logs.json" for project in folders))
-        return Footprint(threads, paths, [], [], [f"{path} is shared, and keeps its prompts." for path in logs])
+        return Footprint(threads, paths, [], [], self.remains({f"{each}/logs.json": "its prompts" for each in folders}))
 
     def freshen(self, thread: str) -> None:
         """Gemini sweeps by the `lastUpdated` in a file. A thread with half its time left stays as it is."""

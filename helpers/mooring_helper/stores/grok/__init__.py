@@ -155,9 +155,12 @@ class GrokStore(PlainStore):
                 raise self.unknown_format(f"{folder}/summary.json")
             folders.append(folder)
             threads += [child for child in self._children(folder) if child not in threads and self._copies(child)]
-        history = f"{os.path.dirname(folders[0])}/prompt_history.jsonl"
-        shared = self.existing(history, f"{self.path}/sessions/session_search.sqlite")
-        return Footprint(threads, folders, [], [], [f"{path} is shared, and keeps its prompts." for path in shared])
+        kept = {
+            f"{os.path.dirname(folders[0])}/prompt_history.jsonl": "its prompts",
+            f"{self.path}/sessions/session_search.sqlite": "its prompts",
+            f"{self.path}/logs": "parts of its text",
+        }
+        return Footprint(threads, folders, [], [], self.remains(kept))
 
     def adapt(self, parcel: Parcel, thread: str, directory: str, notes: Json) -> Parcel:
         from ..parcels import own_name, part, rewrite_json

@@ -11,7 +11,7 @@ from ...base.documents import Json
 from ...base.errors import Refusal
 from ...system.processes import Process, ProcessTable
 from ..argv import has_flag, option, program
-from ..base import Evidence, Footprint, LoginFile, Parcel, Sighting, Summary, Writer
+from ..base import FREE_PAGES, Evidence, Footprint, LoginFile, Parcel, Sighting, Summary, Writer
 from ..plain import ID, PlainStore
 from ..transcript import Item
 from ..values import name, time_ms, title
@@ -19,7 +19,6 @@ from ..values import name, time_ms, title
 if TYPE_CHECKING:
     import sqlite3
 
-PROGRAMS = ("opencode", "opencode.exe", ".opencode", "opencode2", "opencode2.exe")
 LISTING_COLUMNS = {"id", "project_id", "parent_id", "directory", "title", "time_created", "time_updated"}
 PLACEHOLDER = re.compile(r"(New|Child) session - \d{4}-[\dT:.Z-]+")
 
@@ -27,20 +26,23 @@ PLACEHOLDER = re.compile(r"(New|Child) session - \d{4}-[\dT:.Z-]+")
 class OpenCodeStore(PlainStore):
     harness = "opencode"
     label = "OpenCode"
-    variables = ("OPENCODE_DB", "XDG_DATA_HOME")
+    variables: ClassVar[tuple[str, ...]] = ("OPENCODE_DB", "XDG_DATA_HOME", "XDG_STATE_HOME")
     login_file: ClassVar[LoginFile | None] = LoginFile("XDG_DATA_HOME", ".local/share", "opencode/auth.json")
     shows_threads = False
+    brand: ClassVar[str] = "opencode"  # Names its command, its folders and its variables. A fork has its own.
+    # Either major version: they share the database, and a thread can be in the tables of both.
+    programs: ClassVar[tuple[str, ...]] = ("opencode", "opencode.exe", ".opencode", "opencode2", "opencode2.exe")
     table: ClassVar[str] = "session"
     messages: ClassVar[str] = "message"
 
     def locate(self) -> str:
-        self.data = os.path.join(self.setting("XDG_DATA_HOME", ".local", "share"), "opencode")
-        return os.path.normpath(os.path.join(self.data, self.env.get("OPENCODE_DB", "opencode.db")))
+        self.data = os.path.join(self.setting("XDG_DATA_HOME", ".local", "share"), self.brand)
+        self.state = os.path.join(self.setting("XDG_STATE_HOME", ".local", "state"), self.brand)
+        return os.path.normpath(os.path.join(self.data, self.env.get(f"{self.brand.upper()}_DB", f"{self.brand}.db")))
 
     @classmethod
     def is_harness(cls, process: Process) -> bool:
-        """Either major version: they share the database, and a thread can be in the tables of both."""
-        return os.path.basename(program(process)[0]) in PROGRAMS
+        return os.path.basename(program(process)[0]) in cls.programs
 
     @contextmanager
     def connect(self) -> Iterator[sqlite3.Connection]:
@@ -53,14 +55,14 @@ class OpenCodeStore(PlainStore):
                 database.execute("BEGIN")
                 yield database
         except sqlite3.Error as error:
-            message = f"OpenCode's database {self.path} cannot be read: {error}."
+            message = f"{self.label}'s database {self.path} cannot be read: {error}."
             raise Refusal("store_busy" if "locked" in str(error) else "store_unreadable", message) from error
 
     def scan(self, warnings: list[str]) -> dict[str, Sighting]:
         if self.tree.stat(self.path):
             return self._select("1")
         if self.table == "session" and self.tree.stat(f"{self.data}/storage/session"):
-            warnings.append(f"{self.data}/storage is from before OpenCode 1.2; a newer OpenCode converts it.")
+            warnings.append(f"{self.data}/storage is from before {self.label} had a database; a newer one converts it.")
         return {}
 
     def sight(self, thread: str) -> Sighting | None:
@@ -142,32 +144,40 @@ class OpenCodeStore(PlainStore):
         return found
 
     def footprint(self, thread: str) -> Footprint:
-        from .rows import family, forks, thread_rows
+        from .rows import family, forks, plan_names, thread_rows
 
         self.require(thread)
         with self.connect() as database:
             threads = family(database, thread)
             rows = thread_rows(database, self.path, threads)
             dependants = forks(database, threads)
+            plans = [f"{self.data}/plans/{plan}" for plan in plan_names(database, threads)]
         if rows is None:
             raise self.unknown_format(self.path)
-        diffs = self.existing(*(f"{self.data}/storage/session_diff/{each}.json" for each in threads))
-        remains = [f"{self.path} keeps deleted text in its free pages until they are used again."]
-        remains += [f"{path} is shared by all threads, and stays." for path in self.existing(f"{self.data}/snapshot")]
-        return Footprint(threads, diffs, rows, dependants, remains)
+        kept = {
+            f"{self.state}/prompt-history.jsonl": "its prompts",
+            f"{self.data}/tool-output": "its long outputs",
+            f"{self.data}/snapshot": "copies of the files that it edited",
+            f"{self.data}/log": "its id and its commands",
+        }
+        paths = self.side_files(threads) + self.existing(*plans)
+        return Footprint(threads, paths, rows, dependants, [FREE_PAGES.format(self.path), *self.remains(kept)])
+
+    def side_files(self, threads: list[str]) -> list[str]:
+        return self.existing(*(f"{self.data}/storage/session_diff/{thread}.json" for thread in threads))
 
     def set_up_command(self) -> list[str] | None:
-        return None if self.tree.stat(self.path) else ["opencode", "db", "SELECT 1"]
+        return None if self.tree.stat(self.path) else [self.brand, "db", "SELECT 1"]
 
     def adapt(self, parcel: Parcel, thread: str, directory: str, notes: Json) -> Parcel:
-        from ..parcels import own_name
+        from ..parcels import destinations
         from .rows import project_of, rebind, tables
 
         if not self.tree.stat(self.path):
             raise Refusal(
                 "refused",
-                f"OpenCode has not yet made its database {self.path}, and only it can.",
-                {"kind": "start_harness", "harness": "OpenCode"},
+                f"{self.label} has not yet made its database {self.path}, and only it can.",
+                {"kind": "start_harness", "harness": self.label},
             )
         with self.connect() as database:
             if "session" not in tables(database):
@@ -175,10 +185,8 @@ class OpenCodeStore(PlainStore):
             project = project_of(database, directory)
         for index in range(len(parcel.databases)):
             rebind(os.path.join(parcel.folder, "rows", str(index)), directory, *project)
-        return parcel._replace(
-            paths=[f"{self.data}/storage/session_diff/{own_name(path)}" for path in parcel.paths],
-            databases=[self.path for _ in parcel.databases],
-        )
+        places = {"session_diff": f"{self.data}/storage/session_diff", "plans": f"{self.data}/plans"}
+        return parcel._replace(paths=destinations(parcel, places), databases=[self.path for _ in parcel.databases])
 
 
 STORE = OpenCodeStore

@@ -38,10 +38,19 @@ def forks(database: sqlite3.Connection, threads: list[str]) -> list[str]:
     return [fork for fork in _related(database, "id", "fork_session_id", threads) if fork not in threads]
 
 
-def _related(database: sqlite3.Connection, wanted: str, key: str, values: list[str]) -> list[str]:
+def plan_names(database: sqlite3.Connection, threads: list[str]) -> list[str]:
+    """The files of plan mode. Those of a thread in a git checkout are in the checkout."""
+    if "slug" not in columns(database, "session"):
+        return []
+    return _related(database, "time_created || '-' || slug || '.md'", "id", threads, ("session",))
+
+
+def _related(
+    database: sqlite3.Connection, wanted: str, key: str, values: list[str], within: tuple[str, ...] = SESSION_TABLES
+) -> list[str]:
     found = {
         row[0]
-        for table in SESSION_TABLES
+        for table in within
         if key in columns(database, table)
         for value in values
         for row in database.execute(f"SELECT {wanted} FROM {table} WHERE {key} = ?", (value,))
@@ -54,11 +63,11 @@ def thread_rows(database: sqlite3.Connection, path: str, threads: list[str]) -> 
     known = tables(database) - CREDENTIAL_TABLES
     if any(re.fullmatch(r"session_v\d+", table) and table not in SESSION_TABLES for table in known):
         return None
-    query = 'SELECT "table", "from" FROM pragma_foreign_key_list(?)'
+    query = 'SELECT "table", "from", "to" FROM pragma_foreign_key_list(?)'
     links = {table: database.execute(query, (table,)).fetchall() for table in sorted(known)}
     keys: dict[str, tuple[str, ...]] = {}
     for table, targets in links.items():
-        to_session = tuple(column for target, column in targets if target in SESSION_TABLES)
+        to_session = tuple(column for target, column, _ in targets if target in SESSION_TABLES)
         if table in SESSION_TABLES:
             keys[table] = ("id",)
         elif table in EVENT_TABLES:
@@ -67,7 +76,14 @@ def thread_rows(database: sqlite3.Connection, path: str, threads: list[str]) -> 
             keys[table] = tuple(dict.fromkeys(("session_id", *to_session)))
         elif to_session:
             keys[table] = to_session
-    parents = {table: {target for target, _ in targets if target in keys} - {table} for table, targets in links.items()}
+    for table in sorted(known - keys.keys()):
+        # A column that refers to one with threads' ids holds them too, as in Kilo's messages between subagents.
+        through = tuple(column for target, column, to in links[table] if to in keys.get(target, ()))
+        if through:
+            keys[table] = through
+    parents = {
+        table: {target for target, *_ in targets if target in keys} - {table} for table, targets in links.items()
+    }
     if any(parents[table] for table in known if table not in keys):
         return None
     ordered: list[str] = []
@@ -91,7 +107,7 @@ def rebind(rows_file: str, directory: str, project: str, root: str) -> None:
     """Points a parcel's sessions at a directory and a project of this machine."""
     with closing(sqlite3.connect(rows_file)) as rows, rows:
         if tables(rows) & CREDENTIAL_TABLES:
-            raise Refusal("refused", "The thread came with rows of OpenCode's credential tables.")
+            raise Refusal("refused", "The thread came with rows of the credential tables.")
         inside = os.path.relpath(directory, root)
         _set(rows, "session", directory=directory, project_id=project, path="" if inside == "." else inside)
         _set(rows, "session", workspace_id=None)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import stat
-from typing import Iterator
+from typing import ClassVar, Iterator
 
 from ...base.documents import Json, parse_object
 from ...system.processes import Process, ProcessTable
@@ -18,18 +18,21 @@ from ..values import dig, mtime_ms, name, stamp, time_ms, title
 
 FILE_NAME = re.compile(r"\d{4}-\d\d-\d\dT[\d-]+Z_(.+)\.jsonl")
 HEAD = 512 << 10  # The system prompt comes before the first of the user's.
-SESSION_DIR = "PI_CODING_AGENT_SESSION_DIR"
+AGENT_DIR, SESSION_DIR = "PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR"
+TITLE_LINE = (
+    b'{"type":"title"'  # oh-my-pi puts it before the header. It obeys pi's variables, so they can share a store.
+)
 
 
 class PiStore(PlainStore):
     harness = "pi"
     label = "pi"
-    variables = ("PI_CODING_AGENT_DIR", SESSION_DIR)
-    login_file = LoginFile("PI_CODING_AGENT_DIR", ".pi/agent", "auth.json")
+    variables: ClassVar[tuple[str, ...]] = (AGENT_DIR, SESSION_DIR)
+    login_file: ClassVar[LoginFile | None] = LoginFile(AGENT_DIR, ".pi/agent", "auth.json")
     shows_threads = False
 
     def locate(self) -> str:
-        agent = self.setting("PI_CODING_AGENT_DIR", ".pi", "agent")
+        agent = self.setting(AGENT_DIR, ".pi", "agent")
         chosen = self.env.get(SESSION_DIR) or name(self.document(f"{agent}/settings.json").get("sessionDir")) or ""
         self.is_flat = chosen.startswith(("/", "~"))  # A relative one differs by directory, and cannot be found.
         return self.expand(chosen) if self.is_flat else f"{agent}/sessions"
@@ -37,9 +40,14 @@ class PiStore(PlainStore):
     @classmethod
     def is_harness(cls, process: Process) -> bool:
         path = program(process)[0]
-        return os.path.basename(path) in ("pi", "pi-rpc") or "/pi-coding-agent/dist/" in path
+        in_package = "/pi-coding-agent/dist/" in path and "/@oh-my-pi/" not in path
+        return in_package or os.path.basename(path) in ("pi", "pi-rpc")
 
-    def _files(self, warnings: list[str]) -> Iterator[tuple[str, Sighting]]:
+    def owns(self, path: str) -> bool:
+        return self.contents(path, len(TITLE_LINE)) != TITLE_LINE
+
+    def files(self, warnings: list[str], only: str | None = None) -> Iterator[tuple[str, Sighting]]:
+        """Every thread's file, or those of one id."""
         folders = [self.path]
         for folder in folders:
             for entry, status in self.entries(folder, warnings).items():
@@ -47,24 +55,31 @@ class PiStore(PlainStore):
                 if stat.S_ISDIR(status.st_mode) and folder == self.path:
                     folders.append(path)
                 elif stat.S_ISREG(status.st_mode) and entry.endswith(".jsonl"):
-                    thread = _id_in_name(entry) or name(self._header(path).get("id")) or ""
+                    thread = id_in_name(entry) or name(self.header(path).get("id")) or ""
+                    if only not in (None, thread) or not self.owns(path):
+                        continue
                     if ID.fullmatch(thread):
                         yield thread, Sighting(stamp(status), mtime_ms(status), path)
                     elif status.st_size:
                         warnings.append(self.unknown_format(path).message)
 
-    def _header(self, path: str) -> Json:
-        first = parse_object(self.contents(path, jsonl.WINDOW).partition(b"\n")[0]) or {}
+    def header(self, path: str) -> Json:
+        start = self.contents(path, jsonl.WINDOW)
+        lines = start.split(b"\n", 2)
+        first = parse_object(lines[1] if start.startswith(TITLE_LINE) and len(lines) > 1 else lines[0]) or {}
         return first if first.get("type") == "session" else {}
 
     def scan(self, warnings: list[str]) -> dict[str, Sighting]:
-        return self.newest(self._files(warnings), warnings)
+        return self.newest(self.files(warnings), warnings)
+
+    def sight(self, thread: str) -> Sighting | None:
+        return self.newest(self.files([], thread), []).get(thread)
 
     def summarise(self, thread: str, sighting: Sighting) -> Summary:
         from .conversation import typed_text
 
         path = str(sighting.hint)
-        header = self._header(path)
+        header = self.header(path)
         with self.tree.open(path) as file:
             start, last = file.read(HEAD), list(jsonl.tail(file))
             prompts = (each for each in jsonl.head(file, HEAD, b'"user"') if dig(each, "message", "role") == "user")
@@ -83,7 +98,7 @@ class PiStore(PlainStore):
             updated_ms=updated,
             file=path,
             empty=prompt is None and len(start) < HEAD,
-            damage=damage if header else f"{path} has lost its header, so pi cannot resume it.",
+            damage=damage if header else f"{path} has lost its header, so {self.label} cannot resume it.",
         )
 
     def read(self, thread: str, sighting: Sighting, cursor: Json | None) -> Iterator[Item]:
@@ -98,21 +113,28 @@ class PiStore(PlainStore):
 
     def footprint(self, thread: str) -> Footprint:
         self.require(thread)
-        path = self.only_copy(thread, [str(seen.hint) for each, seen in self._files([]) if each == thread])
-        if not _is_known(self._header(path)):
+        path = self.only_copy(thread, [str(seen.hint) for _, seen in self.files([], thread)])
+        if not _is_known(self.header(path)):
             raise self.unknown_format(path)
         return Footprint([thread], [path], [], [], [])
 
     def adapt(self, parcel: Parcel, thread: str, directory: str, notes: Json) -> Parcel:
         from ..parcels import own_name, part, rewrite_json
 
-        folder = self.path if self.is_flat else "{}/--{}--".format(self.path, re.sub(r"[/\\:]", "-", directory[1:]))
+        folder = self.folder_for(directory)
         for index in range(len(parcel.paths)):
-            rewrite_json(part(parcel, index), lambda header: {**header, "cwd": directory}, first_line=True)
+            rewrite_json(part(parcel, index), lambda header: {**header, "cwd": directory}, line=0)
         return parcel._replace(paths=[f"{folder}/{own_name(path)}" for path in parcel.paths])
 
+    def folder_for(self, directory: str) -> str:
+        return self.path if self.is_flat else f"{self.path}/--{dashed(directory[1:])}--"
 
-def _id_in_name(file_name: str) -> str | None:
+
+def dashed(path: str) -> str:
+    return re.sub(r"[/\\:]", "-", path)
+
+
+def id_in_name(file_name: str) -> str | None:
     found = FILE_NAME.fullmatch(file_name)
     return found.group(1) if found else None
 

@@ -34,7 +34,7 @@ def read_session(file: BinaryIO, cursor: Json | None) -> Iterator[Item]:
         branch, leaf, end = _survey(file, 0, None, damage)
     if cursor and not start:
         yield Restart()
-    source = None if start else name(dig(next(jsonl.head(file), None), "parentSession"))
+    source = None if start else name(dig(next(jsonl.head(file, needle=b'"session"'), None), "parentSession"))
     if source:
         yield Origin(re.sub(r"^[\dT-]+Z_|\.jsonl$", "", os.path.basename(source)))
     for offset, on_branch in branch or ():
