@@ -6,11 +6,27 @@ import { copilot } from "./copilot.js";
 import { gemini } from "./gemini.js";
 import { grok } from "./grok.js";
 import type { Harness } from "./harness.js";
+import { kilo } from "./kilo.js";
+import { omp } from "./omp.js";
 import { opencode, opencode2 } from "./opencode.js";
 import { pi } from "./pi.js";
+import { qwen } from "./qwen.js";
 import { railway, storeless } from "./storeless.js";
 
-export const BUILT_IN: readonly Harness[] = [claude, codex, opencode, opencode2, grok, pi, gemini, copilot, railway];
+export const BUILT_IN: readonly Harness[] = [
+  claude,
+  codex,
+  opencode,
+  opencode2,
+  grok,
+  pi,
+  gemini,
+  copilot,
+  qwen,
+  kilo,
+  omp,
+  railway,
+];
 
 export const HARNESS_NAMES: readonly string[] = BUILT_IN.map(({ name }) => name);
 

@@ -1,5 +1,5 @@
 import { findFlag } from "./arguments.js";
-import type { Harness } from "./harness.js";
+import type { Harness, Invocation } from "./harness.js";
 
 /** The last matching rule wins, and the user's own are merged in by key, so the tools that write are named too. */
 const READ_ONLY = {
@@ -20,20 +20,23 @@ const promptArgs = (prompt: string | undefined) => (prompt === undefined ? [] : 
 const findForbidden = (args: string[]) =>
   findFlag(args, ["-s", "--session", "-c", "--continue", "--fork", "attach", "--attach", "--server", "--dir"]);
 
-export const opencode: Harness = {
-  name: "opencode",
-  program: "opencode",
-  npmPackage: "opencode-ai",
-  start: ({ prompt }, args) => ({ argv: ["opencode", ...promptArgs(prompt), ...args], env: {} }),
-  resume: ({ id }, args) => ({ argv: ["opencode", "--session", id, ...args], env: {} }),
-  headless: ({ id }, prompt, args) => ({
-    argv: ["opencode", "run", "--session", id, ...args, "--", asMessage(prompt)],
-    env: {},
-  }),
-  unattended: ["--auto"],
-  restricted: { args: [], env: { OPENCODE_PERMISSION: JSON.stringify(READ_ONLY) } },
-  findForbidden,
-};
+/** OpenCode, or a fork of it that has put its own name on the command and the variables. Every launch gets `env`. */
+export function openCodeNamed(name: string, npmPackage: string, env: Record<string, string> = {}): Harness {
+  const invoke = (...args: string[]): Invocation => ({ argv: [name, ...args], env });
+  return {
+    name,
+    program: name,
+    npmPackage,
+    start: ({ prompt }, args) => invoke(...promptArgs(prompt), ...args),
+    resume: ({ id }, args) => invoke("--session", id, ...args),
+    headless: ({ id }, prompt, args) => invoke("run", "--session", id, ...args, "--", asMessage(prompt)),
+    unattended: ["--auto"],
+    restricted: { args: [], env: { [`${name.toUpperCase()}_PERMISSION`]: JSON.stringify(READ_ONLY) } },
+    findForbidden,
+  };
+}
+
+export const opencode = openCodeNamed("opencode", "opencode-ai");
 
 /** Without `--standalone`, a shared background service would be the writer. */
 export const opencode2: Harness = {

@@ -6,7 +6,7 @@ from importlib import import_module
 
 from .base import Store
 
-HARNESSES = ("claude", "codex", "opencode", "opencode2", "grok", "pi", "gemini", "copilot")
+HARNESSES = ("claude", "codex", "opencode", "opencode2", "grok", "pi", "gemini", "copilot", "qwen", "kilo", "omp")
 # Goes up when a reader gives another result for the same file, so that clients index their threads again.
 READERS_VERSION = 2
 

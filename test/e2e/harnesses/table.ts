@@ -4,8 +4,11 @@ import { codex } from "../../support/lab/harnesses/codex.js";
 import { copilot } from "../../support/lab/harnesses/copilot.js";
 import { gemini } from "../../support/lab/harnesses/gemini.js";
 import { grok } from "../../support/lab/harnesses/grok.js";
+import { kilo } from "../../support/lab/harnesses/kilo.js";
+import { omp } from "../../support/lab/harnesses/omp.js";
 import { opencode } from "../../support/lab/harnesses/opencode.js";
 import { pi } from "../../support/lab/harnesses/pi.js";
+import { qwen } from "../../support/lab/harnesses/qwen.js";
 import { eventually, type LabHarness, type Machine } from "../../support/lab/index.js";
 
 export interface Row {
@@ -26,6 +29,9 @@ export const TABLE = [
   row(pi, "unknown"),
   row(gemini, "external"),
   row(copilot, "external"),
+  row(qwen, "external"),
+  row(kilo, "external"),
+  row(omp, "external"),
 ];
 
 /** On a busy machine OpenCode can take a minute to start. */

@@ -34,6 +34,18 @@ const CHANGES = [
     change: `sed -i '1s/"version":1/"version":9/' .copilot/session-state/*/events.jsonl`,
     code: "store_unreadable",
   },
+  {
+    name: "qwen",
+    store: ".qwen/projects",
+    change: "sed -i s/sessionId/threadKey/ .qwen/projects/*/chats/*.jsonl",
+    code: "store_unreadable",
+  },
+  {
+    name: "omp",
+    store: ".omp/agent/sessions",
+    change: `sed -i '2s/"version":3/"version":9/' .omp/agent/sessions/*/*.jsonl`,
+    code: "store_unreadable",
+  },
 ];
 
 describeLab("a store with an unknown schema", (lab) => {

@@ -124,6 +124,21 @@ class OpenCodeStore(Database):
         self.assertEqual([doubt.directory for doubt in doubts], [None])
 
 
+class KiloStore(Database):
+    harness = "kilo"
+
+    def test_rows_that_name_a_thread_through_another_table_are_part_of_it(self):
+        self.session("ses_a")
+        self.sql("CREATE TABLE board (root PRIMARY KEY REFERENCES session (id))")
+        self.sql("CREATE TABLE post (board_root REFERENCES board (root) ON DELETE CASCADE)")
+        self.assertEqual(self.store.footprint("ses_a").rows[-1][1:4], ("post", ("board_root",), ("ses_a",)))
+
+    def test_only_its_own_processes_are_writers(self):
+        self.session("ses_a")
+        self.assertEqual(self.writers(self.process(["/bin/.kilo", "-s", "ses_a"])), [("ses_a", 100, "argv")])
+        self.assertEqual(self.evidence(self.process(["opencode", "-s", "ses_a"])), ([], []))
+
+
 class OpenCode2Store(Database):
     harness = "opencode2"
 

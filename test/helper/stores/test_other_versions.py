@@ -204,3 +204,17 @@ class OpenCode(Case):
         *spends, damage = opencode.items(database, "s")
         self.assertEqual(list({spend.key: spend.input for spend in spends}.values()), [5, 5, 9])
         self.assertEqual(damage, Damage("message m"))
+
+
+class Qwen(EveryLog, Case):
+    harness, depth, stray = "qwen", 2, "projects/-w-app/chats/early.jsonl"
+
+    def start(self, thread):
+        first = {"uuid": "a", "sessionId": thread, "type": "system", "cwd": "/w/app"}
+        return self.put(f"projects/-w-app/chats/{thread}.jsonl", as_lines(first))
+
+    def prompt(self, text):
+        return {"type": "user", "message": {"parts": [{"text": text}]}}
+
+    def test_a_reminder_is_not_the_prompt(self):
+        self.assert_typed("<system-reminder>The editor has a.py open</system-reminder>\nGo", "Go")

@@ -19,9 +19,8 @@ from ..values import dig, mtime_ms, name, stamp, time_ms, title
 FILE_NAME = re.compile(r"\d{4}-\d\d-\d\dT[\d-]+Z_(.+)\.jsonl")
 HEAD = 512 << 10  # The system prompt comes before the first of the user's.
 AGENT_DIR, SESSION_DIR = "PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR"
-TITLE_LINE = (
-    b'{"type":"title"'  # oh-my-pi puts it before the header. It obeys pi's variables, so they can share a store.
-)
+# oh-my-pi puts this before the header. It obeys pi's variables, so the two can share a store.
+TITLE_LINE = b'{"type":"title"'
 
 
 class PiStore(PlainStore):

@@ -1,0 +1,11 @@
+import { findFlag } from "./arguments.js";
+import type { Harness } from "./harness.js";
+import { openCodeNamed } from "./opencode.js";
+
+/** Without the variable, a daemon that the user has started would be the writer, and outlive the run. */
+const inherited = openCodeNamed("kilo", "@kilocode/cli", { KILO_NO_DAEMON: "1" });
+
+export const kilo: Harness = {
+  ...inherited,
+  findForbidden: (args) => inherited.findForbidden(args) ?? findFlag(args, ["--cloud-fork", "--worktree"]),
+};

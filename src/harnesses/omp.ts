@@ -1,0 +1,23 @@
+import { findFlag } from "./arguments.js";
+import type { Harness, Invocation, Target } from "./harness.js";
+
+/** Started in the home folder, it would otherwise go to a temporary one. */
+const invoke = (...args: string[]): Invocation => ({ argv: ["omp", "--allow-home", ...args], env: {} });
+
+const open = ({ id, file }: Target) => `--resume=${file ?? id}`;
+
+export const omp: Harness = {
+  name: "omp",
+  program: "omp",
+  // Its package needs Bun, which an image lacks.
+  npmPackage: null,
+  start: ({ prompt }, args) => invoke(...args, ...(prompt === undefined ? [] : ["--", prompt])),
+  resume: (thread, args) => invoke(open(thread), ...args),
+  headless: (thread, prompt, args) => invoke(open(thread), ...args, "--print", "--", prompt),
+  unattended: ["--auto-approve"],
+  // No flag turns off the tools of MCP servers, so those must ask.
+  restricted: { args: ["--tools=read,grep,glob", "--no-extensions", "--approval-mode=always-ask"], env: {} },
+  findForbidden: (args) =>
+    findFlag(args, ["-c", "--continue", "-r", "--resume", "--session", "--fork", "--no-session"]) ??
+    findFlag(args, ["--from-claude", "--from-codex", "--session-dir", "--profile", "--cwd"]),
+};
