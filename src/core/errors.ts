@@ -31,6 +31,7 @@ export const exitStatuses = {
   host_key_changed: 5,
   unsupported_host: 5,
   unknown_state: 5,
+  timed_out: 5,
 } as const;
 
 export type ErrorCode = keyof typeof exitStatuses;

@@ -1,9 +1,19 @@
 import * as z from "zod";
 import { exited, unreached } from "./keeper.js";
 import type { Requests } from "./request.js";
-import { client, hostWarning, text, word } from "./values.js";
+import { client, hostWarning, maybeText, nothing, site, text, threadAddress, time, word } from "./values.js";
 
 const variables = z.record(word, text);
+
+/** The options to start a run with again, should it be interrupted. */
+export const restart = z.object({
+  /** Null if they were not kept, since one of them looked like a secret. */
+  args: z.array(z.string()).nullable(),
+  idleMs: z.number().nullable(),
+  unattended: z.boolean(),
+  restricted: z.boolean(),
+});
+export type Restart = z.infer<typeof restart>;
 
 export const launch = z.object({
   /** The run's id, which is the request's key. */
@@ -30,6 +40,9 @@ export const launch = z.object({
   assumeStopped: z.boolean(),
   /** Answer only once the harness has started. */
   wait: z.boolean(),
+  /** What `argv` gives the harness to begin with. A command may start no turn. */
+  firstPrompt: z.enum(["text", "command"]).optional(),
+  restart: restart.optional(),
   term: word.optional(),
   colorTerm: word.optional(),
   rows: z.int(),
@@ -46,6 +59,28 @@ export const started = z.object({
 
 export const connected = z.object({ kind: z.literal("connected") });
 
+const cells = z.int().min(1).max(2000).nullable().catch(null);
+
+/** What is kept of a run that is over. */
+export const runEnding = z.object({
+  run: word,
+  thread: word.nullable(),
+  /** Whether the store held the thread then. */
+  saved: z.boolean().catch(false),
+  directory: maybeText,
+  startedMs: time,
+  endedMs: time,
+  status: z.int().nullable().catch(null),
+  reason: maybeText,
+  screen: z.string().max(65_536).catch(""),
+  rows: cells,
+  cols: cells,
+  partial: z.boolean().catch(true),
+});
+
+export const interruptedLaunch = threadAddress.extend({ directory: text, restart: restart.nullable().catch(null) });
+export type InterruptedLaunch = z.infer<typeof interruptedLaunch>;
+
 export const requests = {
   directory: { params: z.object({ sandbox: word.nullable(), path: text }), reply: z.object({ path: text }) },
   start: { params: launch, reply: z.discriminatedUnion("kind", [started, exited]) },
@@ -55,6 +90,11 @@ export const requests = {
     reply: z.discriminatedUnion("kind", [connected, exited, unreached]),
     stream: "bytes",
   },
+  ending: {
+    params: z.object({ id: word, storeKey: word.nullable() }),
+    reply: z.object({ found: z.object({ site, ending: runEnding }).nullable() }),
+  },
+  interrupted: { params: nothing, reply: z.object({ account: text, launches: z.array(interruptedLaunch) }) },
   /** A run that has no thread yet is named by `run`. */
   stop: {
     params: z.object({ storeKey: word, id: word.nullable(), run: word.nullable(), client }),

@@ -12,6 +12,8 @@ export const inventory = z.object({
   home: text,
   stores: z.array(listedSite),
   live: z.array(live),
+  /** Some of them may have a writer again. */
+  interrupted: z.array(threadAddress).optional(),
   warnings: z.array(hostWarning),
 });
 export type Inventory = z.infer<typeof inventory>;
@@ -23,7 +25,7 @@ export type Change = z.infer<typeof change>;
 const progress = z.object({ cursor: word, complete: z.boolean() });
 export type Progress = z.infer<typeof progress>;
 
-export const match = z.object({ site, summary: summary.nullable(), live });
+export const match = z.object({ site, summary: summary.nullable(), live, interrupted: z.boolean().optional() });
 export type Match = z.infer<typeof match>;
 
 export const event = z.object({ ms: time, action: text, client: maybeText, run: maybeText, detail: maybeText });

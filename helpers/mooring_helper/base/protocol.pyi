@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from typing_extensions import NotRequired, TypeAlias, TypedDict
 
-ErrorCode: TypeAlias = Literal["failed", "harness_failed", "disk_full", "store_busy", "store_unreadable", "read_only_host", "too_large", "rate_limited", "no_engine", "withdrawn", "bad_usage", "bad_config", "missing_directory", "confirmation_required", "unsupported", "unauthorized", "held", "taken_over", "has_dependants", "occupied", "would_lose_work", "refused", "forbidden", "not_found", "ambiguous", "moved", "unreachable", "needs_login", "host_key_changed", "unsupported_host", "unknown_state"]
+ErrorCode: TypeAlias = Literal["failed", "harness_failed", "disk_full", "store_busy", "store_unreadable", "read_only_host", "too_large", "rate_limited", "no_engine", "withdrawn", "bad_usage", "bad_config", "missing_directory", "confirmation_required", "unsupported", "unauthorized", "held", "taken_over", "has_dependants", "occupied", "would_lose_work", "refused", "forbidden", "not_found", "ambiguous", "moved", "unreachable", "needs_login", "host_key_changed", "unsupported_host", "unknown_state", "timed_out"]
 RetryRemedy = TypedDict("RetryRemedy", {
     "kind": Literal["retry"],
 })
@@ -182,6 +182,13 @@ Listed = TypedDict("Listed", {
     "sweptMs": float | None,
     "damage": str | None,
 })
+ActivityAhead = TypedDict("ActivityAhead", {
+    "storeKey": str,
+    "run": str,
+})
+ActivityAheadReply = TypedDict("ActivityAheadReply", {
+    "hasTurn": bool,
+})
 Nothing = TypedDict("Nothing", {})
 ActivityFollow: TypeAlias = Nothing
 ActivityFollowReply: TypeAlias = Nothing
@@ -215,6 +222,12 @@ Client = TypedDict("Client", {
     "id": str,
     "name": str,
 })
+Restart = TypedDict("Restart", {
+    "args": list[str] | None,
+    "idleMs": float | None,
+    "unattended": bool,
+    "restricted": bool,
+})
 Launch = TypedDict("Launch", {
     "run": str,
     "client": Client,
@@ -234,6 +247,8 @@ Launch = TypedDict("Launch", {
     "idleMs": float | None,
     "assumeStopped": bool,
     "wait": bool,
+    "firstPrompt": NotRequired[Literal["text", "command"]],
+    "restart": NotRequired[Restart],
     "term": NotRequired[str],
     "colorTerm": NotRequired[str],
     "rows": int,
@@ -615,6 +630,42 @@ Connected = TypedDict("Connected", {
     "kind": Literal["connected"],
 })
 RunsConnectReply: TypeAlias = Connected | Exited | Unreached
+RunsEnding = TypedDict("RunsEnding", {
+    "id": str,
+    "storeKey": str | None,
+})
+RunEnding = TypedDict("RunEnding", {
+    "run": str,
+    "thread": str | None,
+    "saved": bool,
+    "directory": str | None,
+    "startedMs": float,
+    "endedMs": float,
+    "status": int | None,
+    "reason": str | None,
+    "screen": str,
+    "rows": int | None,
+    "cols": int | None,
+    "partial": bool,
+})
+RunsEndingReplyFound = TypedDict("RunsEndingReplyFound", {
+    "site": Site,
+    "ending": RunEnding,
+})
+RunsEndingReply = TypedDict("RunsEndingReply", {
+    "found": RunsEndingReplyFound | None,
+})
+RunsInterrupted: TypeAlias = Nothing
+InterruptedLaunch = TypedDict("InterruptedLaunch", {
+    "storeKey": str,
+    "id": str,
+    "directory": str,
+    "restart": Restart | None,
+})
+RunsInterruptedReply = TypedDict("RunsInterruptedReply", {
+    "account": str,
+    "launches": list[InterruptedLaunch],
+})
 RunsStop = TypedDict("RunsStop", {
     "storeKey": str,
     "id": str | None,
@@ -784,6 +835,7 @@ Inventory = TypedDict("Inventory", {
     "home": str,
     "stores": list[ListedSite],
     "live": list[Live],
+    "interrupted": NotRequired[list[ThreadAddress]],
     "warnings": list[HostWarning],
 })
 ThreadsChangesReply: TypeAlias = Inventory
@@ -795,6 +847,7 @@ Match = TypedDict("Match", {
     "site": Site,
     "summary": Summary | None,
     "live": Live,
+    "interrupted": NotRequired[bool],
 })
 ThreadsFindReply = TypedDict("ThreadsFindReply", {
     "account": str,

@@ -6,8 +6,9 @@ import os
 from contextlib import suppress
 from typing import Any, Callable
 
-from ..base.documents import encode
+from ..base.documents import Json, encode
 from ..base.state import now_ms
+from ..leases.endings import LastScreen, write_ending
 from ..leases.records import Run, run_folder, write_run
 from ..places.place import Place
 
@@ -24,6 +25,8 @@ class Journal:
     def update(self, **fields: Any) -> None:
         changed = self.run._replace(**fields)
         changed = changed._replace(first_thread=changed.first_thread or self.run.thread or changed.thread)
+        if changed.activity != self.run.activity:
+            changed = changed._replace(activity_ms=now_ms())
         if changed != self.run:
             earlier, self.run = self.run, changed
             with suppress(OSError):
@@ -31,6 +34,10 @@ class Journal:
             if changed.thread != earlier.thread:
                 self.threads = [*(one for one in self.threads if one != changed.thread), changed.thread]
                 self.on_thread()
+
+    def ending(self, outcome: Json, screen: LastScreen, is_saved: bool) -> None:
+        with suppress(OSError):
+            write_ending(self._place, self.run, outcome, screen, is_saved, self.threads)
 
     def event(self, action: str, client: str | None = None, detail: str | None = None, thread: str = "") -> None:
         line = {"ms": now_ms(), "action": action, "client": client, "detail": detail}

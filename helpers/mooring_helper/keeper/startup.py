@@ -146,7 +146,7 @@ def _route_signals(loop: Loop, supervisor: Supervisor) -> None:
 
     def arrived() -> None:
         for number in set(os.read(read, 4096)) - {signal.SIGCHLD}:
-            supervisor.stop(f"its keeper got {signal.Signals(number).name}", fault=True)
+            supervisor.interrupt(f"its keeper got {signal.Signals(number).name}")
         supervisor.reap()
 
     loop.readers[read] = arrived

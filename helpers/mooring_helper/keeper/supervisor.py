@@ -11,6 +11,7 @@ from typing import Callable
 from ..base.documents import Json
 from ..base.errors import Refusal
 from ..base.state import now_ms
+from ..leases.endings import LastScreen
 from ..leases.prompts import Prompt, PromptQueue
 from ..leases.records import MAX_LEFT
 from ..places.place import Place
@@ -19,6 +20,7 @@ from ..system.terminate import GRACE_S, send, terminate, without_other_runs
 from . import child, frames
 from .connection import Connection
 from .journal import Journal
+from .last_screen import read_last_screen
 from .loop import Loop
 from .requests import Requests
 from .terminal import Terminal
@@ -58,10 +60,12 @@ class Supervisor:
         self._stop_reason: str | None = None
         self._stop_everything = False
         self._is_fault = False
+        self._is_interrupted = False
+        self._has_ending = False
         self._takes_prompts = True
         self._active_s = time.monotonic()
         terminal.on_output = self._output
-        terminal.on_lost = lambda: self.stop("its dtach was killed", fault=True)
+        terminal.on_lost = lambda: self.interrupt("its dtach was killed")
         requests.on_stop = self._asked_to_stop
         requests.on_prompt = self._prompt_parked
         requests.control.on_change = self._control_changed
@@ -87,6 +91,7 @@ class Supervisor:
                 self._tell(outcome)
             self._run_prompt(prompt, witness)
         left = [[process.pid, process.start_ticks] for process in self._detached()]
+        outcome["interrupted"] = self._is_interrupted
         self._journal.update(phase="ended", exit=outcome, left=left[:MAX_LEFT], controller={}, activity="")
         self._threads.release_all()
         self._requests.close()
@@ -96,6 +101,11 @@ class Supervisor:
     def stop(self, reason: str, fault: bool = False) -> None:
         if self._stop_reason is None:
             self._stop_reason, self._is_fault = reason, fault
+
+    def interrupt(self, reason: str) -> None:
+        """Stops the run for a cause outside it and outside Mooring, such as a shutdown."""
+        self._is_interrupted |= self._stop_reason is None
+        self.stop(reason, fault=True)
 
     def reap(self) -> None:
         with suppress(ChildProcessError):
@@ -116,7 +126,8 @@ class Supervisor:
             env = {**self._launch["env"], **extra_env}
             self._pid = child.spawn(argv, env, self._journal.run.directory, tty, stdio or [tty] * 3, witness)
         except Refusal as refusal:
-            return {"status": 127, "reason": refusal.message, "lastOutput": "", "fault": True}
+            self._journal.event("exit", None, refusal.message)
+            return self._record({"status": 127, "reason": refusal.message, "lastOutput": "", "fault": True}, None)
         finally:
             for fd in stdio:
                 os.close(fd)
@@ -128,6 +139,8 @@ class Supervisor:
         self._journal.update(phase="ending")
         self._typist.pause()
         self._watcher.stop()
+        # A harness that is told to end takes its screen down.
+        last_screen = read_last_screen(self._requests.screen) if self._status is None else None
         # A survivor keeps the keeper, and so the leases, for as long as it lasts.
         while terminate(self._doomed, GRACE_S, self._loop.run_for):
             pass
@@ -140,7 +153,17 @@ class Supervisor:
             self._journal.event("leftover", None, f"still running: {detached}")
         fault = self._is_fault if self._stop_reason else self._status != 0
         outcome = {"status": self._status, "reason": self._stop_reason, "fault": fault}
-        return {**outcome, "lastOutput": self._requests.screen.last_output() if fault else ""}
+        return self._record(
+            {**outcome, "lastOutput": self._requests.screen.last_output() if fault else ""}, last_screen
+        )
+
+    def _record(self, outcome: Json, last_screen: LastScreen | None) -> Json:
+        """A run's ending is that of the program that it was launched for, not of the headless turns after that."""
+        if not (self._launch["argv"] and self._has_ending):
+            self._has_ending = True
+            screen = last_screen or read_last_screen(self._requests.screen)
+            self._journal.ending(outcome, screen, is_saved=self._threads.changed_ms() > 0)
+        return outcome
 
     def _queue(self) -> PromptQueue:
         return PromptQueue(self._place, self._journal.run.store, self._journal.run.thread)

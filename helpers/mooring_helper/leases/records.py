@@ -40,6 +40,8 @@ class Run(NamedTuple):
     child_pid: int = 0
     child_ticks: int = 0
     activity: str = ""
+    activity_ms: int = 0  # When it last changed.
+    first_prompt: str = ""  # What the harness was given as an argument: "text", "command" or nothing.
     controller: Json = {}
     prompt: str = ""  # The parked prompt that is being delivered.
     blocked: str = ""  # Why no prompt is typed, though the run is idle and free. One of `PromptReason`.

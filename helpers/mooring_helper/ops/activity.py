@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ..base.errors import CannotTell
 from ..places.place import all_places
-from ..places.sites import discover
+from ..places.sites import discover, find_site
 from ..threads.occupancy import Occupancy
 from ..wire.streams import Stream, serve
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ..base import protocol
 
 
-__all__ = ["follow"]
+__all__ = ["ahead", "follow"]
 
 MIN_PAUSE_S, MAX_PAUSE_S = 0.25, 2.0
 CPU_SHARE = 0.02
@@ -41,6 +41,12 @@ def follow(params: protocol.ActivityFollow) -> Stream[protocol.ActivityFollowRep
                 return
 
     return serve({}, send)
+
+
+def ahead(params: protocol.ActivityAhead) -> protocol.ActivityAheadReply:
+    from ..runs.turns import has_turn_ahead
+
+    return {"hasTurn": has_turn_ahead(find_site(params["storeKey"]), params["run"])}
 
 
 def _live() -> set[tuple[object, ...]]:

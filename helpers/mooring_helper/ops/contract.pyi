@@ -6,6 +6,7 @@ from ..base import protocol
 from ..wire.streams import Stream
 from . import activity, checkouts, doctor, gate, handoffs, link, move, prompts, runs, sandbox, threads, transcript, trash
 
+activity_ahead: Callable[[protocol.ActivityAhead], protocol.ActivityAheadReply] = activity.ahead
 activity_follow: Callable[[protocol.ActivityFollow], Stream[protocol.ActivityFollowReply]] = activity.follow
 checkouts_locate: Callable[[protocol.CheckoutsLocate], protocol.CheckoutsLocateReply] = checkouts.locate
 doctor_examine: Callable[[protocol.DoctorExamine], protocol.DoctorExamineReply] = doctor.examine
@@ -40,6 +41,8 @@ prompts_wait: Callable[[protocol.PromptsWait], protocol.PromptsWaitReply] = prom
 runs_directory: Callable[[protocol.RunsDirectory], protocol.RunsDirectoryReply] = runs.directory
 runs_start: Callable[[protocol.RunsStart], protocol.RunsStartReply] = runs.start
 runs_connect: Callable[[protocol.RunsConnect], Stream[protocol.RunsConnectReply]] = runs.connect
+runs_ending: Callable[[protocol.RunsEnding], protocol.RunsEndingReply] = runs.ending
+runs_interrupted: Callable[[protocol.RunsInterrupted], protocol.RunsInterruptedReply] = runs.interrupted
 runs_stop: Callable[[protocol.RunsStop], protocol.RunsStopReply] = runs.stop
 sandbox_inventory: Callable[[protocol.SandboxInventory], protocol.SandboxInventoryReply] = sandbox.inventory
 sandbox_hold: Callable[[protocol.SandboxHold], Stream[protocol.SandboxHoldReply]] = sandbox.hold

@@ -8,23 +8,29 @@ from typing import TYPE_CHECKING, cast
 
 from ..base.documents import Json
 from ..base.errors import Refusal
+from ..base.state import home
 from ..keeper import frames
+from ..leases.endings import EndingFile, read_endings
 from ..leases.liveness import Verdict, judge_run
-from ..places.place import Place, find_place
-from ..places.sites import find_site
+from ..leases.records import MAX_TEXT
+from ..places.place import Place, all_places, find_place
+from ..places.sites import discover, discover_all, find_site
 from ..runs import keepers
 from ..runs.launching import keeper_failure, launch
 from ..runs.stopping import stop_run, stop_thread
+from ..system import machine
 from ..system.writable import require_writable
 from ..threads.claiming import Held
 from ..threads.history import finished_run
+from ..threads.interruption import forget_interruption, interrupted_threads
+from ..threads.occupancy import Occupancy
 from ..wire.streams import Stream, serve
 
 if TYPE_CHECKING:
     from ..base import protocol
 
 
-__all__ = ["connect", "directory", "start", "stop"]
+__all__ = ["connect", "directory", "ending", "interrupted", "start", "stop"]
 
 TRIES = 5
 START_WAIT_S = 60.0
@@ -83,11 +89,39 @@ def stop(params: protocol.RunsStop) -> protocol.RunsStopReply:
     require_writable()
     site = find_site(params["storeKey"])
     if params["id"]:
-        return {"stopped": stop_thread(site, params["id"], params["client"])}
+        stopped = stop_thread(site, params["id"], params["client"])
+        forget_interruption(site, params["id"])
+        return {"stopped": stopped}
     verdict = judge_run(site.place, params["run"] or "")
     if verdict.run and verdict.state != "gone":
         stop_run(site, verdict.run, params["client"])
     return {"stopped": verdict.state != "gone"}
+
+
+def ending(params: protocol.RunsEnding) -> protocol.RunsEndingReply:
+    """That of the run with this id, or else the last of a thread whose id starts or ends so."""
+    wanted, key = params["id"], params["storeKey"]
+
+    def is_wanted(file: EndingFile) -> bool:
+        is_part = key is None and (file.thread.startswith(wanted) or file.thread.endswith(wanted))
+        return is_part or wanted in (file.run, file.thread)
+
+    for site in [find_site(key)] if key else discover_all():
+        for found in read_endings(site.place, is_wanted):
+            if found.get("store") in site.keys:
+                return {"found": {"site": site.describe(), "ending": cast("protocol.RunEnding", found)}}
+    return {"found": None}
+
+
+def interrupted(params: protocol.RunsInterrupted) -> protocol.RunsInterruptedReply:
+    launches: list[protocol.InterruptedLaunch] = []
+    # Looking clears away the runs that are gone, which the client's restarts would otherwise race to do.
+    sites = [site for seen in map(Occupancy, all_places()) for site in discover(seen.place, seen.table)]
+    for site in sites:
+        for thread, found in interrupted_threads(site).items():
+            restart = cast("protocol.Restart", found.options)
+            launches.append({"storeKey": site.key, "id": thread, "directory": found.directory, "restart": restart})
+    return {"account": machine.account_id(home()), "launches": launches}
 
 
 def describe_end(place: Place, run_id: str, verdict: Verdict) -> protocol.Exited | protocol.Unreached:
@@ -96,7 +130,9 @@ def describe_end(place: Place, run_id: str, verdict: Verdict) -> protocol.Exited
         return {"kind": "unknown", "reason": verdict.reason}
     run = finished_run(place, run_id)
     if run and run.exit:
-        return _exited(run.exit)
+        screens = (found["screen"] for found in read_endings(place, lambda file: file.run == run_id))
+        last_output = run.exit.get("lastOutput") or (next(screens, "")[-MAX_TEXT:] if run.exit.get("fault") else "")
+        return _exited({**run.exit, "lastOutput": last_output})
     reason = verdict.reason or "its keeper was killed"
     return {"kind": "exited", "status": None, "reason": reason, "lastOutput": "", "fault": True}
 

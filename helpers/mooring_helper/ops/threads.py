@@ -18,6 +18,7 @@ from ..stores.base import MAX_THREADS
 from ..system import machine
 from ..system.writable import read_only_reason
 from ..threads import inventory
+from ..threads.interruption import interrupted_threads
 from ..threads.occupancy import Occupancy, Status
 from ..threads.summaries import describe
 from ..wire.streams import Stream, serve
@@ -36,6 +37,7 @@ def changes(params: protocol.ThreadsChanges) -> Stream[protocol.ThreadsChangesRe
     """What is live now, followed by the summaries that have changed since the client's cursor."""
     warnings: list[str] = []
     stores: list[protocol.ListedSite] = []
+    interrupted: list[protocol.ThreadAddress] = []
     live, scans = [], []
     for occupancy, site in _sites():
         sightings, blind = _scan(site, warnings), occupancy.blind
@@ -47,6 +49,7 @@ def changes(params: protocol.ThreadsChanges) -> Stream[protocol.ThreadsChangesRe
         found = [status.describe(site.key, thread) for thread, status in statuses.items() if THREAD_ID.match(thread)]
         found += [status.describe(site.key, None) for status in occupancy.threadless(site)]
         live += found
+        interrupted += [{"storeKey": site.key, "id": thread} for thread in interrupted_threads(site)]
         warnings += _second_writers(statuses)
         if found or sightings != {}:
             stores.append({**site.describe(), "blind": blind})
@@ -60,7 +63,16 @@ def changes(params: protocol.ThreadsChanges) -> Stream[protocol.ThreadsChangesRe
 
     account = machine.account_id(home())
     return serve(
-        {"nowMs": now_ms(), "account": account, "home": home(), "stores": stores, "live": live, "warnings": sent}, send
+        {
+            "nowMs": now_ms(),
+            "account": account,
+            "home": home(),
+            "stores": stores,
+            "live": live,
+            "interrupted": interrupted,
+            "warnings": sent,
+        },
+        send,
     )
 
 
@@ -179,7 +191,9 @@ def _match(occupancy: Occupancy, site: Site, thread: str) -> list[protocol.Match
     if sighting is None and not (status.run or status.writers or status.state in ("moving", "ending")):
         return []
     summary = describe(site, thread, sighting) if sighting else None
-    return [{"site": site.describe(), "summary": summary, "live": status.describe(site.key, thread)}]
+    live = status.describe(site.key, thread)
+    interrupted = status.state == "saved" and thread in interrupted_threads(site)
+    return [{"site": site.describe(), "summary": summary, "live": live, "interrupted": interrupted}]
 
 
 def _find_run(run_id: str) -> Run | None:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple, Sequence
 from ..base.errors import Obstacle, Refusal
 from ..base.state import now_ms
 from ..keeper import frames
+from ..leases.launches import Launch, forget_launch, write_launch
 from ..leases.lease import Lease, Owner
 from ..leases.records import Run, read_run, run_folder, write_run
 from ..places.place import Place, find_place
@@ -63,7 +64,9 @@ def launch(request: protocol.Launch, stdio: Sequence[int] = ()) -> Launched:
     run = Run(
         request["run"], 1, site.harness, site.key, thread, thread, request["directory"], request["client"]["name"]
     )
-    run = run._replace(mode=request["mode"], restricted=request["restricted"])
+    run = run._replace(
+        mode=request["mode"], restricted=request["restricted"], first_prompt=request.get("firstPrompt", "")
+    )
     if run.restricted:
         request = {**request, "extraEnv": {**request["extraEnv"], **site.store.restricted_variables()}}
     lease = _reserve(site, run, request)
@@ -71,6 +74,8 @@ def launch(request: protocol.Launch, stdio: Sequence[int] = ()) -> Launched:
     try:
         if isinstance(site.store, Storeless) and request["argv"] and run.mode == "interactive":
             site.store.note_launch(thread, run.directory, request["argv"][0])
+        if "restart" in request:
+            write_launch(Launch(run.id, 1, site.key, run.directory, now_ms(), dict(request["restart"])))
         events = _start_keeper(site, run, request, _finish_environment(place, env, request), stdio, warnings)
     except BaseException:
         if read_run(place, run.id) is None and finished_run(place, run.id) is None:
@@ -174,6 +179,7 @@ def _withdraw(place: Place, run_id: str, lease: Lease | None) -> None:
         if run and not run.keeper_pid:
             if lease and lease.reclaim(run_id):
                 lease.release()
+            forget_launch(run_id)
             remove_run_folder(place, run_id)
     finally:
         os.close(lock)

@@ -1,15 +1,18 @@
-"""Mooring's own copies of a thread's text: prompts that were sent to it, their replies, and handoffs' manifests."""
+"""Mooring's own copies of a thread's text: prompts, their replies, last screens, and handoffs' manifests."""
 
 from __future__ import annotations
 
 from contextlib import suppress
 
 from ..base.errors import Refusal
+from ..leases.endings import destroy_endings
 from ..leases.prompts import PromptQueue
 from ..places.sites import find_site
 from ..runs.handoff.records import forget_manifests
 from ..runs.parking import forget
 from ..threads import directories
+from ..threads.history import forget_last_output
+from ..threads.interruption import forget_interruption
 
 
 def forget_text(store_key: str, thread: str) -> None:
@@ -19,7 +22,10 @@ def forget_text(store_key: str, thread: str) -> None:
         if site.store.sight(thread):
             return
         directories.forget(site.key, thread)
+        destroy_endings(site.place, site.keys, thread)
+        forget_interruption(site, thread)
         queue = PromptQueue(site.place, store_key, thread)
         for prompt in queue.all():
             forget(queue, prompt)
+    forget_last_output(store_key, thread)
     forget_manifests(store_key, thread)
