@@ -60,6 +60,7 @@ export class Api {
       list: bind.to(async () => (await import("../broker/threads/list.js")).listThreads),
       browse: bind.to(async () => (await import("../broker/threads/browse.js")).browseThreads),
       wait: bind.to(async () => (await import("../broker/threads/wait.js")).waitForAny),
+      waitForAll: bind.to(async () => (await import("../broker/threads/wait.js")).waitForAll),
       follow: bind.to(async () => (await import("../broker/threads/follow.js")).followThreads),
       read: bind.toThread(async () => (await import("../broker/reading/transcript.js")).readConversation),
       digest: bind.toThread(async () => (await import("../broker/reading/transcript.js")).readDigest),
@@ -76,6 +77,9 @@ export class Api {
       start: bind.to(async () => (await import("../broker/runs/new.js")).newThread),
       resume: bind.toThread(async () => (await import("../broker/runs/resume.js")).resumeThread),
       resumeById: bind.to(async () => (await import("../broker/runs/resume-by-id.js")).resumeById),
+      resumeInterrupted: bind.to(async () => (await import("../broker/runs/interrupted.js")).resumeInterrupted),
+      awaitFirstReply: bind.to(async () => (await import("../broker/runs/first-reply.js")).awaitFirstReply),
+      ending: bind.to(async () => (await import("../broker/threads/endings.js")).readEnding),
       takeOver: bind.toThread(
         async () => (await import("../broker/runs/takeover.js")).takeOver,
         ({ stop }) => stop,

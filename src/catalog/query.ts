@@ -29,6 +29,7 @@ type Picked = Shown & Pick<Row, "rowId" | "store">;
 export function selectThreads(catalog: Catalog, host: KnownHost, filter: ThreadFilter, rowIds?: number[]): Selected[] {
   const sites = new Map(host.stores.map((site) => [site.key, site]));
   const live = new Map(host.live.map((one) => [`${one.store} ${one.id ?? one.run?.id}`, one]));
+  const interrupted = new Set(host.interrupted?.map(({ storeKey, id }) => `${storeKey} ${id}`));
   const findRow = catalog.db.prepare("SELECT rowId FROM threads WHERE host = ? AND store = ? AND id = ?").pluck();
   const liveRows = [...live.values()].map((one) => ({ one, rowId: findRow.get(host.name, one.store, one.id) }));
   const directories = filter.directories?.map((path) => path.replace(/^~(?=\/|$)/, host.home).replace(/\/+$/, ""));
@@ -68,6 +69,8 @@ export function selectThreads(catalog: Catalog, host: KnownHost, filter: ThreadF
     const status = live.get(`${row.store} ${row.id}`);
     const thread = toThread(host.name, site, row, status);
     if (site.blind && !status) Object.assign(thread, { state: "unknown", reason: site.blind });
+    if (thread.state === "saved" && interrupted.size > 0)
+      thread.interrupted = interrupted.has(`${row.store} ${row.id}`);
     selected.push({ rowId: row.rowId, thread });
   }
   for (const { one, rowId } of rowIds ? [] : liveRows) {

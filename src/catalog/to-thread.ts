@@ -36,6 +36,7 @@ export function toThread(host: string, site: Site, summary: Shown | null, live: 
             : null,
         }
       : null,
+    interrupted: false,
     createdAt: iso(summary?.createdMs ?? startedMs),
     updatedAt: iso(summary?.updatedMs ?? startedMs),
     kind: summary?.kind ?? "interactive",

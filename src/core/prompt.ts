@@ -1,3 +1,5 @@
+import { Refusal } from "./remedies.js";
+
 export const PROMPT_STATES = ["parked", "sending", "sent", "done", "failed", "doubt", "cancelled"] as const;
 
 /** It may travel as one argument of a command, which Linux limits to 128 KiB. */
@@ -13,4 +15,11 @@ export interface Prompt {
   text: string;
   client: string;
   createdAt: string;
+}
+
+export function checkPrompt(text: string): void {
+  if (!text.trim() || text.includes("\0")) throw new Refusal("bad_usage", "A prompt must be text, and not empty.");
+  if (Buffer.byteLength(text) > MAX_PROMPT_BYTES) {
+    throw new Refusal("too_large", `A prompt may be ${MAX_PROMPT_BYTES} bytes long.`, { kind: "shorten_prompt" });
+  }
 }

@@ -88,6 +88,12 @@ interface OnThread {
   thread: Thread;
 }
 
+interface Relaunch {
+  directory: string;
+  idleMs?: number;
+  args: string[];
+}
+
 /** A command to give again with one more flag. Without `command` the user is only told the flag. */
 interface Again {
   command?: string[];
@@ -159,6 +165,17 @@ const CLIENT_REMEDIES = {
     `End the run first: mooring takeover --restricted --stop ${typeThread(thread)}`,
   stop_to_relaunch: ({ thread }: OnThread) => `Leave that out, or first: mooring stop ${typeThread(thread)}`,
   resume: ({ thread }: OnThread) => `mooring resume ${typeThread(thread)}`,
+  restart_unattended: ({ thread }: OnThread) =>
+    `To allow that: mooring resume --interrupted --unattended --host ${shellWord(thread.host)}`,
+  relaunch_unattended: ({ thread, directory, idleMs, args }: OnThread & Relaunch) => {
+    const words = [
+      ...(directory === thread.directory ? [] : ["--dir", directory]),
+      ...(idleMs ? ["--idle", `${idleMs / 1000}s`] : []),
+      ...(args.length ? ["--", ...args] : []),
+    ];
+    const resume = ["mooring resume", typeThread(thread), "--detach --unattended", ...words.map(shellWord)];
+    return `To have it as it was: mooring stop ${typeThread(thread)} && ${plainText(resume.join(" "))}`;
+  },
   follow: ({ thread }: OnThread) => `mooring show --follow ${typeThread(thread)}`,
   see_screen: ({ thread }: OnThread) => `See its screen: mooring watch ${typeThread(thread)}`,
   join_run: ({ host, run }: { host: string; run: string }) => `Join that run: mooring resume ${host}:${run}`,

@@ -32,6 +32,8 @@ export interface Thread {
   state: ThreadState;
   activity: Activity | null;
   run: Run | null;
+  /** It is `saved`, and its last interactive run neither exited nor was stopped, as after a reboot. */
+  interrupted: boolean;
   createdAt: string;
   updatedAt: string;
   kind: "interactive" | "headless" | "subagent";

@@ -40,6 +40,7 @@ export const claude: Harness = {
   headless: (thread, prompt, args) => invoke("--print", "--resume", resumable(thread), ...args, "--", prompt),
   join: (job) => ({ argv: ["claude", "attach", job], env: {} }),
   unattended: ["--dangerously-skip-permissions"],
+  alsoUnattended: /bypassPermissions/,
   restricted: { args: ["--restricted", "--strict-mcp-config", "--tools=Read,Grep,Glob"], env: {} },
   findForbidden: (args) => findFlag(args, [...CHOOSES_THREAD, ...LEAVES_THE_RUN]),
 };

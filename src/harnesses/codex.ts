@@ -37,6 +37,7 @@ export const codex: Harness = {
       prompt === "-" ? " -" : prompt,
     ),
   unattended: ["--dangerously-bypass-approvals-and-sandbox"],
+  alsoUnattended: /--yolo|danger-full-access|(-a|--ask-for-approval|approval_policy)[ ="']*never/,
   restricted: { args: ["--sandbox", "read-only", "-c", 'approval_policy="never"'], env: {} },
   findForbidden: (args) => findFlag(args, [...CHOOSES_THREAD, ...LEAVES_THE_RUN]),
 };

@@ -32,6 +32,7 @@ export const gemini: Harness = {
   },
   headless: ({ id }, prompt, args) => invoke("--resume", id, `--prompt=${prompt}`, ...args),
   unattended: ["--yolo"],
+  alsoUnattended: /(^| )-y( |$)|--approval-mode[ =]yolo/,
   // Plan mode is no restriction: with no screen the model can leave it unasked, into a mode that approves everything.
   restricted: null,
   findForbidden: (args) =>

@@ -44,6 +44,8 @@ export interface Harness {
   join?(job: string): Invocation;
   /** Arguments that turn permission prompts off. Null where that cannot be done. */
   unattended: string[] | null;
+  /** Finds the other ways to do that in a user's arguments, joined by spaces. */
+  alsoUnattended?: RegExp;
   /** What leaves the harness only its read-only tools. Null where it cannot be restricted. */
   restricted: { args: string[]; env: Record<string, string> } | null;
   /** The first of the user's arguments that would choose, fork or detach a thread behind the lease's back. */

@@ -7,8 +7,9 @@ import { newKey } from "../../core/names.js";
 import { Refusal, wordWarning } from "../../core/remedies.js";
 import type { Harness, Invocation } from "../../harnesses/harness.js";
 import { findHarness, HARNESS_NAMES } from "../../harnesses/index.js";
-import type { LaunchRequest } from "../../protocol/runs.js";
+import type { LaunchRequest, Restart } from "../../protocol/runs.js";
 import type { Broker } from "../broker.js";
+import { holdsSecret } from "./secrets.js";
 
 /** What shapes a launch, and means nothing once a run exists. */
 export interface LaunchOptions {
@@ -44,6 +45,8 @@ export interface Launch extends LaunchOptions {
   mode: "interactive" | "headless" | "gate" | "join";
   /** Added to the environment of everything that the run starts. */
   env?: Record<string, string>;
+  /** The one that `invocation` holds. */
+  prompt?: string;
   job?: string;
   restricted?: boolean;
   assumeStopped?: boolean;
@@ -96,6 +99,8 @@ export async function withRequest<T extends { status: unknown }>(
       idleMs: launch.idleMs ?? null,
       assumeStopped: launch.assumeStopped ?? false,
       wait: !screen,
+      firstPrompt: kindOfPrompt(launch.prompt),
+      restart: launch.mode === "interactive" && launch.persist !== "none" ? restartOf(launch) : undefined,
       term: screen?.term ?? process.env.TERM,
       colorTerm: screen?.colorTerm,
       ...(screen?.size ?? { rows: 40, cols: 120 }),
@@ -104,6 +109,16 @@ export async function withRequest<T extends { status: unknown }>(
   } finally {
     if (!result || result.status === "running") await extra?.abandon();
   }
+}
+
+function kindOfPrompt(prompt = ""): LaunchRequest["firstPrompt"] {
+  if (!prompt.trim()) return undefined;
+  return prompt.startsWith("/") ? "command" : "text";
+}
+
+function restartOf({ args = [], env, idleMs, unattended = false, restricted = false }: Launch): Restart {
+  const isSecret = holdsSecret(args, { ...process.env, ...env });
+  return { args: isSecret ? null : args, idleMs: idleMs ?? null, unattended, restricted };
 }
 
 /** The harness by that name, and the arguments that the settings and the options give it. */

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { iso } from "../../catalog/to-thread.js";
 import { hasCode, type MooringError } from "../../core/errors.js";
 import { nameThread, newKey } from "../../core/names.js";
-import { MAX_PROMPT_BYTES, type Prompt } from "../../core/prompt.js";
+import { checkPrompt, type Prompt } from "../../core/prompt.js";
 import { Refusal } from "../../core/remedies.js";
 import { plainText } from "../../core/text.js";
 import type { Thread } from "../../core/thread.js";
@@ -48,10 +48,7 @@ export async function sendPrompt(
   options: SendOptions = {},
 ): Promise<Sent> {
   const { host, thread } = located;
-  if (!text.trim() || text.includes("\0")) throw new Refusal("bad_usage", "A prompt must be text, and not empty.");
-  if (Buffer.byteLength(text) > MAX_PROMPT_BYTES) {
-    throw new Refusal("too_large", `A prompt may be ${MAX_PROMPT_BYTES} bytes long.`, { kind: "shorten_prompt" });
-  }
+  checkPrompt(text);
   const key =
     options.key === undefined ? newKey("p") : `p${createHash("sha256").update(options.key).digest("hex").slice(0, 16)}`;
   const { run } = located.live;

@@ -3,9 +3,10 @@ import type { Thread, ThreadChange } from "../../core/thread.js";
 import type { Broker } from "../broker.js";
 import { knownHosts, readCatalog } from "./list.js";
 import { refreshHost } from "./refresh.js";
-import { resolveThread } from "./resolve.js";
+import { addressOf, resolveThread } from "./resolve.js";
 
 const MAX_BACKOFF_MS = 15_000;
+const LOOK_AGAIN_MS = 300;
 
 /**
  * Reports each change to the threads named, or to all, until the call is cancelled. Those that are live already are
@@ -20,15 +21,32 @@ export async function followThreads(
   const hosts = only.length ? [...new Set(only.map(({ host }) => host))] : await broker.hosts();
   const isWanted = (thread: Thread): boolean =>
     only.length === 0 || only.some((one) => one.thread.ref === thread.ref || isSameRun(one.thread, thread));
-  // By account, so that two names for one host report each change once.
+  // By account, so that two names for one host report each change once. A reboot changes a host's account.
   const lastSeen = new Map<string, Thread[]>();
-  const look = async (host: string): Promise<void> => {
+  const accounts = new Map<string, string>();
+  const look = async (host: string): Promise<boolean> => {
     await refreshHost(broker, host);
     const answered = [{ name: host, status: "ok" as const }];
-    const account = (await knownHosts(broker, answered))[0]?.account ?? host;
+    const [{ account = host, interrupted = [] } = {}] = await knownHosts(broker, answered);
     const live = (await readCatalog(broker, answered, { live: true })).map(({ thread }) => thread).filter(isWanted);
-    for (const event of changesBetween(lastSeen.get(account) ?? [], live)) report(event);
-    lastSeen.set(account, live);
+    const between = await findBetweenTurns(broker, lastSeen.get(account) ?? [], live);
+    const now = live.map((thread): Thread => (between.includes(thread) ? { ...thread, activity: "working" } : thread));
+    const changes = changesBetween(lastSeen.get(account) ?? [], now);
+    const earlier = accounts.get(host) ?? account;
+    if (earlier !== account) {
+      const lost = lastSeen.get(earlier)?.filter((old) => !now.some((thread) => isSameRun(old, thread)));
+      changes.unshift(...changesBetween(lost ?? [], []));
+      lastSeen.delete(earlier);
+    }
+    for (const change of changes) {
+      const { storeKey, id } = addressOf(change.thread);
+      if (change.event === "ended")
+        change.thread.interrupted = interrupted.some((one) => one.storeKey === storeKey && one.id === id);
+      report(change);
+    }
+    accounts.set(host, account);
+    lastSeen.set(account, now);
+    return between.length > 0;
   };
   let left = hosts.length;
   const follow = (host: string): Promise<void> =>
@@ -40,12 +58,15 @@ export async function followThreads(
   await Promise.all(hosts.map(follow));
 }
 
-/** Calls `look` at once and whenever something live has changed on the host. A lost link is made again. */
-export async function followHost(broker: Broker, host: string, look: () => Promise<void>): Promise<never> {
+/**
+ * Calls `look` at once and whenever something live has changed on the host. When it gives true it is soon called again,
+ * for what the host does not tell of. A lost link is made again.
+ */
+export async function followHost(broker: Broker, host: string, look: () => Promise<boolean>): Promise<never> {
   for (let failures = 0; ; failures++) {
     try {
       for await (const _ of await broker.withHelper(host, async (helper) => helper.changes())) {
-        await look();
+        while (await look()) await broker.pause(LOOK_AGAIN_MS);
         if (failures > 0) broker.notify(`${host} is back.`);
         failures = 0;
       }
@@ -56,6 +77,20 @@ export async function followHost(broker: Broker, host: string, look: () => Promi
     }
     await broker.pause(Math.min(MAX_BACKOFF_MS, 500 * 2 ** failures));
   }
+}
+
+/** Whether a thread that was seen idle has a prompt that is about to have its turn. */
+export async function hasTurnAhead(broker: Broker, thread: Thread): Promise<boolean> {
+  if (!thread.run) return false;
+  const { storeKey } = addressOf(thread);
+  return (await broker.ask(thread.host, "activity.ahead", { storeKey, run: thread.run.id })).hasTurn;
+}
+
+/** The threads that have gone idle, but only until their next prompt is typed. */
+async function findBetweenTurns(broker: Broker, before: Thread[], now: Thread[]): Promise<Thread[]> {
+  const idle = changesBetween(before, now).flatMap(({ event, thread }) => (event === "idle" ? thread : []));
+  const ahead = await Promise.all(idle.map((thread) => hasTurnAhead(broker, thread)));
+  return idle.filter((_, at) => ahead[at]);
 }
 
 function changesBetween(before: Thread[], now: Thread[]): ThreadChange[] {
@@ -87,5 +122,5 @@ export function changeOf(event: ThreadChange["event"], thread: Thread): ThreadCh
 }
 
 export function asSaved(thread: Thread): Thread {
-  return { ...thread, state: "saved", activity: null, run: null, reason: null };
+  return { ...thread, state: "saved", activity: null, run: null, reason: null, interrupted: false };
 }

@@ -83,7 +83,7 @@ function markCached(thread: Thread, wasNotAsked: boolean): void {
   thread.cached = true;
   if (wasNotAsked) return;
   const reason = `${thread.host} did not answer; it was last seen ${thread.state}`;
-  Object.assign(thread, { state: "unknown", activity: null, run: null, reason });
+  Object.assign(thread, { state: "unknown", activity: null, run: null, interrupted: false, reason });
 }
 
 function compare(a: string, b: string): number {

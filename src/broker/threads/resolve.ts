@@ -146,7 +146,10 @@ function gather(answers: Answer<Found>[]): { located: Located[]; former: Former[
   );
   return {
     located: found.flatMap(({ host, matches }) =>
-      matches.map((match) => ({ ...match, host, thread: toThread(host, match.site, match.summary, match.live) })),
+      matches.map((match) => {
+        const thread = toThread(host, match.site, match.summary, match.live);
+        return { ...match, host, thread: { ...thread, interrupted: match.interrupted ?? false } };
+      }),
     ),
     former: found
       .flatMap(({ host, former }) => former.slice(0, 1).map((entry) => ({ host, entry })))

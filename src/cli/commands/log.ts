@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import type { LoggedEvent } from "../../api/types.js";
 import { localTime } from "../../core/local-time.js";
 import { action, type Context } from "../context.js";
+import { describeUnsaved } from "../print/ended-run.js";
 import { type Column, renderTable } from "../print/table.js";
 
 const COLUMNS: Column<LoggedEvent>[] = [
@@ -22,5 +23,6 @@ export function define(command: Command): void {
 async function log({ api, out }: Context, name: string): Promise<void> {
   const history = await api.threads.log(name);
   out.result(history, () => (history.events.length ? renderTable(COLUMNS, history.events) : ""));
+  if (!out.json && "exit" in history) out.note(describeUnsaved(history, true));
   if (!out.json && history.events.length === 0) out.note("Mooring has done nothing to this thread yet.");
 }

@@ -1,9 +1,10 @@
 import { type Command, Option } from "commander";
 import { MooringError } from "../../core/errors.js";
 import { typeThread } from "../../core/names.js";
-import { MAX_PROMPT_BYTES, type Prompt } from "../../core/prompt.js";
+import type { Prompt } from "../../core/prompt.js";
 import { plainText } from "../../core/text.js";
 import { action, type Context } from "../context.js";
+import { readPrompt } from "../options/prompt.js";
 import { type Column, renderTable } from "../print/table.js";
 import { ago } from "../print/thread-table.js";
 
@@ -64,16 +65,6 @@ async function dispatch(context: Context, name: string, text: string | undefined
   const columns = COLUMNS.filter(({ heading }) => heading !== "WHY" || prompts.some(({ reason }) => reason));
   out.result({ prompts }, () => (prompts.length ? renderTable(columns, prompts) : ""));
   if (!out.json && prompts.length === 0) out.note("No prompt has been sent to this thread.");
-}
-
-/** Stops a little past the limit, which is enough for the prompt to be refused. */
-async function readPrompt(): Promise<string> {
-  let text = "";
-  for await (const chunk of process.stdin.setEncoding("utf8")) {
-    text += chunk;
-    if (text.length > MAX_PROMPT_BYTES) break;
-  }
-  return text.replace(/^\ufeff/, "");
 }
 
 async function send({ api, out }: Context, name: string, text: string, flags: Flags): Promise<void> {

@@ -1,10 +1,11 @@
 import type { Command } from "commander";
 import type { Entry, Rewind } from "../../core/conversation.js";
-import { exitStatuses, MooringError, toMooringError } from "../../core/errors.js";
+import { exitStatuses, hasCode, MooringError, toMooringError } from "../../core/errors.js";
 import { usesColour } from "../../terminal/tty.js";
 import { action, type Context } from "../context.js";
 import { parseCount } from "../options/list.js";
 import { type Format, markdownFormat, textFormat } from "../print/conversation.js";
+import { printUnsaved } from "../print/ended-run.js";
 import { errorDocument } from "../print/outcome.js";
 import { toJson } from "../print/output.js";
 import { printAll } from "../print/pager.js";
@@ -16,6 +17,8 @@ interface Flags {
   full?: boolean;
   pager: boolean;
 }
+
+const NO_CONVERSATION = { model: null, files: [], forkedFrom: null, subagents: [], entries: [] };
 
 export function define(command: Command): void {
   command
@@ -36,7 +39,11 @@ export function define(command: Command): void {
 async function show({ api, out }: Context, name: string, flags: Flags): Promise<number> {
   const { follow = false, full = false } = flags;
   if (out.json && flags.markdown) throw new MooringError("bad_usage", "Choose one of --json and --markdown.");
-  const { thread, overview, entries } = await api.threads.read(name, { last: flags.last, follow });
+  const found = await api.threads.read(name, { last: flags.last, follow }).catch(async (error: unknown) => {
+    return (hasCode(error, "not_found") && (await api.runs.ending(name))) || Promise.reject(error);
+  });
+  if ("exit" in found) return printUnsaved(out, { ...found, ...NO_CONVERSATION });
+  const { thread, overview, entries } = found;
   const head = { thread, ...overview };
   let status = 0;
 

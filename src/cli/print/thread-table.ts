@@ -42,10 +42,11 @@ export const STATE_COLUMNS: Column<Thread>[] = [
   { heading: "UPDATED", cell: ({ updatedAt }) => ago(updatedAt), dropOrder: 1 },
 ];
 
-function describeState({ state, activity, archived, cached }: Thread): string {
+function describeState({ state, activity, interrupted, archived, cached }: Thread): string {
   let shown: string = state;
   if (state === "running") shown = activity ?? state;
   if (state === "external" && activity === "waiting") shown = "external, waiting";
   if (state === "saved" && archived) shown = "archived";
+  if (state === "saved" && interrupted) shown = "interrupted";
   return cached ? `${shown} (cached)` : shown;
 }

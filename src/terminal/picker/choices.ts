@@ -54,15 +54,18 @@ export class Choices {
     let text = this.searchTexts.get(thread);
     if (text === undefined) {
       const { title, host, sandbox, harness, directory, branch, state, activity, id } = thread;
-      text = fold([title, host, sandbox, harness, directory, branch, state, activity, id].join(" "));
+      const mark = thread.interrupted ? "interrupted" : "";
+      text = fold([title, host, sandbox, harness, directory, branch, state, activity, mark, id].join(" "));
       this.searchTexts.set(thread, text);
     }
     return text;
   }
 }
 
-function urgency({ state, activity }: Thread): number {
-  return activity === "waiting" ? 2 : state === "saved" ? 0 : 1;
+function urgency({ state, activity, interrupted }: Thread): number {
+  if (activity === "waiting") return 3;
+  if (state !== "saved") return 2;
+  return interrupted ? 1 : 0;
 }
 
 function fold(text: string): string {

@@ -40,9 +40,10 @@ export function drawFrame(scene: Scene, size: WindowSize): { lines: string[]; cu
     20,
     Math.max(...scene.hosts.map(({ name }) => name.length), ...onPage.map((one) => placeOf(one).length)),
   );
+  const stateCols = Math.max(8, ...onPage.map((thread) => stateOf(thread).length));
   const list = onPage.map((thread) => {
     const selected = thread === choices.selected;
-    const row = threadRow(thread, cols - 2, hostCols);
+    const row = threadRow(thread, cols - 2, hostCols, stateCols);
     return selected ? styled(`> ${row}`, INVERSE) : styled(`  ${row}`, toneOf(thread));
   });
   if (list.length === 0) list.push(styled(fit(`  ${whyEmpty(scene)}`, cols), DIM));
@@ -66,14 +67,18 @@ export function drawFrame(scene: Scene, size: WindowSize): { lines: string[]; cu
   return { lines: [...lines, styled(fit(KEYS, cols).trimEnd(), DIM)].slice(0, rows), cursorCol };
 }
 
-function threadRow(thread: Thread, cols: number, hostCols: number): string {
+function threadRow(thread: Thread, cols: number, hostCols: number, stateCols: number): string {
   const age = describeDuration(Date.now() - Date.parse(thread.updatedAt)).padStart(6);
   const where = cols < 56 ? [] : [fit(thread.harness, 9), fit(placeOf(thread), hostCols), age];
   const directoryCols = cols < 90 ? 0 : Math.floor(cols / 5);
   if (directoryCols) where.splice(2, 0, fit(thread.directory ?? "", directoryCols, " ", "start"));
-  const state = fit(thread.activity ?? thread.state, 8);
+  const state = fit(stateOf(thread), stateCols);
   const titleCols = cols - stringWidth([state, "", ...where].join("  "));
   return [state, fit(thread.title ?? "(untitled)", titleCols), ...where].join("  ");
+}
+
+function stateOf({ state, activity, interrupted }: Thread): string {
+  return interrupted ? "interrupted" : (activity ?? state);
 }
 
 function toneOf({ state, activity, cached }: Thread): number | null {
