@@ -1,6 +1,7 @@
 import { afterEach, beforeAll, expect, test } from "vitest";
 import { LabEngine } from "../../support/lab/engine.js";
 import { describeLab, eventually, type Host, journal, type Machine, standIn } from "../../support/lab/index.js";
+import { listed, STATE } from "../../support/runs.js";
 
 describeLab("a sandboxed run, when its container or its engine fails", (lab) => {
   let vm: Host;
@@ -70,7 +71,7 @@ describeLab("a sandboxed run, when its container or its engine fails", (lab) => 
     expect(await laptop.json(["sandbox", "stop", "vm1:box"])).toMatchObject({ changed: true });
     expect(await journal(vm, "exit", log())).toHaveLength(1);
     expect(await laptop.must(["mooring", "log", thread.ref])).toContain("stopped by dev@laptop");
-    expect(await state()).toBe("saved");
+    expect(await listed(laptop, thread.id)).toMatchObject({ state: "saved", interrupted: false });
     const { stderr } = await laptop.mooring(["resume", thread.ref, "--detach"], { env });
     expect(stderr).toContain("Replacing the container of vm1:box: cpus unlimited → 1.");
     expect([await startsAfter(before), await state()]).toEqual([before + 1, "running"]);
@@ -88,6 +89,16 @@ describeLab("a sandboxed run, when its container or its engine fails", (lab) => 
       expect([outcomes.sort(), await startsAfter(before)]).toEqual([["running", "started"], before + 1]);
     },
   );
+
+  test.each(["kill", "stop"])("docker %s interrupts a run, whose options lie outside the sandbox", async (verb) => {
+    const before = await starts();
+    await engine.docker(verb, container);
+    const { threads } = await laptop.json(["resume", "--interrupted", "--host", "vm1"], { env });
+    expect(threads).toMatchObject([{ id: thread.id, sandbox: "box" }]);
+    expect(await startsAfter(before)).toBe(before + 1);
+    const kept = await vm.must(["find", STATE, "-name", `${threads[0].run.id}.json`]);
+    expect(kept).toBe(`${STATE}/launches/${threads[0].run.id}.json`);
+  });
 
   test("a paused container is unknown, and nothing starts in it or removes it", async () => {
     const before = await starts();

@@ -46,6 +46,15 @@ describe("the picker's rows", () => {
     ]);
   });
 
+  test("put interrupted threads between the live and the saved, and name them in full", () => {
+    const live = thread("live", 1, { state: "running", activity: "idle" });
+    const choices = choicesOf(thread("saved", 3), thread("cut", 2, { interrupted: true }), live);
+    expect(refs(choices)).toEqual(["live", "cut", "saved"]);
+    expect(plainText(drawFrame(sceneOf(choices), { rows: 24, cols: 80 }).lines.join("\n"))).toMatch(
+      /interrupted {2}cut/,
+    );
+  });
+
   test("match every typed word, in any order, case or field, and widen again when it is erased", () => {
     const choices = choicesOf(
       thread("a", 2, { title: "Café upload" }),

@@ -377,6 +377,7 @@ def main() -> NoReturn:
         signal.signal(signal.SIGWINCH, lambda *_: agent.note("resize", size=os.get_terminal_size(0)[::-1]))
     show(f"\x1b[?2004hREADY {agent.thread}\n")
     agent.register("idle")
+    wait_for_file(flags.get("--dawdle") or "/")  # Idle until then, with its first prompt still to come.
     agent.enter(prompt)
     lines = agent.read_lines()
     while True:
