@@ -21,6 +21,7 @@ export const qwen: Harness = {
   resume: ({ id }, args) => invoke("--resume", id, ...args),
   headless: ({ id }, prompt, args) => invoke("--resume", id, `--prompt=${prompt}`, ...args),
   unattended: ["--yolo"],
+  alsoUnattended: /(^| )-y( |$)|--approval-?mode[ =]yolo/i,
   restricted: {
     args: [
       "--core-tools=read_file,grep_search,glob",

@@ -7,16 +7,19 @@ from contextlib import suppress
 from ..base.errors import Refusal
 from ..base.state import now_ms
 from ..leases.liveness import judge_run
-from ..leases.prompts import Prompt, PromptQueue
+from ..leases.prompts import OPEN_STATES, Prompt, PromptQueue
 from ..leases.records import Run, read_run
 from ..places.sites import Site
 from ..stores.base import Sighting
 from ..stores.transcript import Entry
+from .parking import why_parked
 
 # A slash command may start no turn, and a turn that fails may leave no reply.
 NO_REPLY_AFTER_MS = 5000
 # Text that is not even in the transcript by then was not taken for a prompt.
 NO_PROMPT_AFTER_MS = 60_000
+# A harness that is starting calls itself idle before it has drawn its input box.
+NO_BOX_AFTER_MS = 15_000
 
 
 def has_turn_ahead(site: Site, run_id: str) -> bool:
@@ -32,9 +35,12 @@ def has_turn_ahead(site: Site, run_id: str) -> bool:
 
 
 def _is_pending(prompt: Prompt, run: Run) -> bool:
-    if prompt.state == "parked":
-        return run.mode != "gate" and not run.restricted and not run.controller
-    return prompt.state in ("sending", "sent") and prompt.id == run.prompt
+    if prompt.id == run.prompt:
+        return prompt.state in OPEN_STATES
+    if prompt.state != "parked":
+        return False
+    reason = why_parked(run)
+    return reason is None or (reason == "no_box" and abs(now_ms() - run.activity_ms) < NO_BOX_AFTER_MS)
 
 
 def _awaits_first_turn(site: Site, run: Run) -> bool:

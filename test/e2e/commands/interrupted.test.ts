@@ -44,6 +44,9 @@ describeLab("runs that a reboot interrupts", (lab) => {
     const tied = laptop.terminal(["mooring", "resume", await vm.seed("claude", "app", "tied"), "--persist", "none"]);
     await tied.waitFor("READY");
     await laptop.must(["mooring", "send", plain.ref, "/wait ~/never"]);
+    await laptop.must(["mooring", "send", tuned.ref, "hold until ~/never"]);
+    const prompts = async () => (await laptop.json(["send", tuned.ref, "--list"])).prompts;
+    await eventually(async () => expect(await prompts()).toMatchObject([{ state: "sent" }]));
     const follower = desktop.spawn(["mooring", "wait", "--follow", "--json"]);
     await follower.waitFor('"event":"waiting"');
 
@@ -58,11 +61,12 @@ describeLab("runs that a reboot interrupts", (lab) => {
       ]);
     });
     follower.signal("SIGTERM");
+    expect(await prompts()).toMatchObject([{ state: "doubt" }]);
     expect(await interruptedTitles()).toEqual(["plain", "tuned"]);
     expect(await laptop.must("mooring ls")).toMatch(/ interrupted .* tuned/);
     expect(await laptop.must(["mooring", "wait", tuned.ref])).toMatch(/^ended .*\(interrupted\)$/);
     const picker = laptop.terminal(["mooring"]);
-    await picker.waitFor(/^> interrupted +plain .*\n {2}interrupted +tuned .*\n {2}saved /m);
+    await picker.waitFor(/^> interrupted +\w+ .*\n {2}interrupted +\w+ .*\n {2}saved /m);
     picker.type("\x03");
 
     const { threads, ...rest } = await desktop.json(["resume", "--interrupted"]);

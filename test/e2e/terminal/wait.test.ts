@@ -108,6 +108,9 @@ describeLab("mooring wait", (lab) => {
     await terminal.waitFor("GOT[three]");
     await laptop.must(["mooring", "send", ref, "four"]);
     expect((await laptop.json(["wait", ref])).event).toBe("idle");
+    terminal.type("a draft\x1c");
+    expect(await terminal.exit()).toBe(0);
+    expect((await laptop.json(["wait", ref])).event).toBe("idle");
     expect((await laptop.json(["send", ref, "--list"])).prompts.at(-1).state).toBe("parked");
     await laptop.must(["mooring", "stop", ref]);
   });
