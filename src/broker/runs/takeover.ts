@@ -2,7 +2,7 @@ import { nameThread, newKey } from "../../core/names.js";
 import { Refusal } from "../../core/remedies.js";
 import type { Thread } from "../../core/thread.js";
 import type { Broker } from "../broker.js";
-import { notGranted } from "../refusals.js";
+import { explain, heldBy, notGranted } from "../refusals.js";
 import { underWorkspace } from "../sandboxes/directory.js";
 import { type Located, relocate } from "../threads/resolve.js";
 import { chooseHarness, resolveDirectory } from "./launch.js";
@@ -99,9 +99,13 @@ async function checkLaunch(broker: Broker, thread: Thread, options: TakeoverOpti
 /** Refuses to stop a writer whose thread could not be opened again. */
 async function checkRelaunch(
   broker: Broker,
-  { host, thread, summary }: Located,
+  { host, thread, summary, live }: Located,
   options: TakeoverOptions,
 ): Promise<void> {
+  // In the middle of a move, a delete or a restore the thread is in no store.
+  if (!summary && !live.run && (live.state === "moving" || live.state === "ending")) {
+    throw explain(heldBy(live), thread, "taken over");
+  }
   if (thread.id === null || summary === null) {
     const message = `${nameThread(thread)} has no saved conversation yet, so it could not be launched again.`;
     throw new Refusal("refused", message);

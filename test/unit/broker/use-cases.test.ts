@@ -89,3 +89,16 @@ test.each([
     hint,
   });
 });
+
+test.each([
+  ["moving", "dev@desktop is moving it"],
+  ["ending", "dev@desktop is deleting it"],
+])("takeover --stop of a thread that is %s, and so in no store, names the cause", async (state, obstacle) => {
+  const answer = found("vm", { state, obstacle, reason: obstacle });
+  const matches = answer.matches.map((match) => ({ ...match, summary: null }));
+  const { broker } = new FakeHosts({ "threads.find": () => ({ ...answer, matches }) });
+  await expect(takeOver(broker, await resolveThread(broker, `vm:${ID}`), { stop: true })).rejects.toMatchObject({
+    code: "held",
+    message: `Thread ${ID} on vm cannot be taken over: ${obstacle}.`,
+  });
+});
