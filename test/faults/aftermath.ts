@@ -1,4 +1,5 @@
 import { eventually } from "../support/lab/eventually.js";
+import { AFTERWARDS } from "./checker.js";
 import type { Operation } from "./plan.js";
 import type { Session } from "./session.js";
 
@@ -18,7 +19,7 @@ export async function useAgain(session: Session, thread: string): Promise<void> 
     // What Mooring's own message says to do, for a thread in the trash and for a move that was cut off.
     if (code === "not_found") await must({ kind: "restore" });
     else if (message.includes("moving")) await must({ kind: "move", to: { host: "vm1" } });
-    await must({ kind: "send", text: `[afterwards ${thread} ${++tries}]`, wait: true });
+    await must({ kind: "send", text: `${AFTERWARDS} ${thread} ${++tries}]`, wait: true });
     await must({ kind: "resume" });
     await must({ kind: "takeover", keys: ["TAG"] });
     await must({ kind: "stop" });

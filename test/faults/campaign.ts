@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { useAgain } from "./aftermath.js";
 import { check, type Evidence, type Violation } from "./checker.js";
 import type { Fleet } from "./fleet.js";
-import { type Fault, HOSTS, makePlan, type Step, THREADS } from "./plan.js";
+import { type Fault, HOSTS, type Mix, makePlan, mixOf, RELEASED, type Step, THREADS } from "./plan.js";
 import { Saboteur } from "./saboteur.js";
 import { now, type Performed, Session } from "./session.js";
 
@@ -11,9 +11,12 @@ const LANES = 6;
 const STALLED_MS = 2500;
 const MAX_STALLED = 18;
 const DRAIN_MS = 120_000;
+const CLEAR_EVERY_MS = 2000;
 
-export interface Campaign {
+/** One stretch of a campaign, on threads of its own. */
+export interface Round {
   seed: number;
+  mix: Mix;
   seconds: number;
   /** Those of the plan, without the ones that tried the threads afterwards. */
   operations: Performed[];
@@ -21,45 +24,51 @@ export interface Campaign {
   faults: (Fault & { time: number })[];
   /** What a client printed whenever it ended without being killed. */
   crashes: string[];
+  /** Faults that the lab failed to inflict or to undo. */
+  mishaps: string[];
   evidence: Evidence;
   violations: Violation[];
 }
 
-export async function runCampaign(
-  fleet: Fleet,
-  seed: number,
-  size: number,
-  onProgress: (operations: number, faults: number) => void = () => {},
-): Promise<Campaign> {
+export async function runRound(fleet: Fleet, seed: number, size: number): Promise<Round> {
+  const mix = mixOf(seed);
+  // Its helpers would meet the damage.
+  if (mix === "damage") await fleet.clients[RELEASED].kill();
   const session = new Session(fleet);
-  const saboteur = new Saboteur(fleet);
+  const saboteur = new Saboteur(session);
   const homes = Array.from({ length: THREADS / HOSTS.length }, () => HOSTS).flat();
   const threads = await Promise.all(homes.map((host) => session.addThread(host)));
   const plan = makePlan(seed);
-  const faults: Campaign["faults"] = [];
+  const faults: Round["faults"] = [];
+  const mishaps: string[] = [];
+  const operations: Performed[] = [];
   const inflicted: Promise<void>[] = [];
   const underWay = new Map<Step, Promise<void>>();
   const began = now();
-  let performed = 0;
 
   async function inflict(fault: Fault): Promise<void> {
     await sleep(fault.delayMs);
     const time = now();
-    if (await saboteur.inflict(fault)) faults.push({ ...fault, time });
+    try {
+      if (await saboteur.inflict(fault)) faults.push({ ...fault, time });
+    } catch (error) {
+      mishaps.push(`${fault.kind}: ${error}`);
+    }
   }
 
   async function take(step: Step): Promise<void> {
     let handoff: string | undefined;
     for (const { client, operation } of step.operations) {
       if (operation.kind === "take" && !handoff) break;
-      ({ handoff } = await session.perform(client, threads[step.thread] ?? "", operation, handoff));
-      onProgress(++performed, faults.length);
+      const performed = await session.perform(client, threads[step.thread] ?? "", operation, handoff);
+      operations.push(performed);
+      ({ handoff } = performed);
     }
     underWay.delete(step);
   }
 
   async function lane(): Promise<void> {
-    while (performed < size) {
+    while (operations.length < size) {
       const step: Step = plan.next().value;
       if (step.fault) inflicted.push(inflict(step.fault));
       const taken = take(step);
@@ -71,16 +80,41 @@ export async function runCampaign(
     }
   }
 
+  /** A `send --wait` rightly waits behind a draft, until a person takes that out of the box. */
+  async function clearDrafts(): Promise<void> {
+    for (const deadline = now() + DRAIN_MS / 1000; now() < deadline; ) {
+      await Promise.race([Promise.all(underWay.values()), sleep(CLEAR_EVERY_MS)]);
+      if (underWay.size === 0) return;
+      const sends = [...underWay.keys()].filter((step) => step.operations[0]?.operation.kind === "send");
+      for (const thread of new Set(sends.map((step) => threads[step.thread] ?? ""))) {
+        const cleared = session.perform("laptop", thread, { kind: "resume", keys: ["\x15"] });
+        await Promise.race([cleared, sleep(STALLED_MS)]);
+      }
+    }
+  }
+
   await Promise.all(Array.from({ length: LANES }, lane));
   await Promise.all(inflicted);
   saboteur.setClocksRight();
-  await Promise.race([Promise.all(underWay.values()), sleep(DRAIN_MS, undefined, { ref: false })]);
-  for (const { thread, operations } of underWay.keys()) {
-    session.unusable.push({ thread: threads[thread] ?? "", detail: `never ended: ${JSON.stringify(operations)}` });
+  await clearDrafts();
+  for (const step of underWay.keys()) {
+    session.unusable.push({
+      thread: threads[step.thread] ?? "",
+      detail: `never ended: ${JSON.stringify(step.operations)}`,
+    });
   }
-  const operations = [...session.history];
   await Promise.all(threads.map((thread) => useAgain(session, thread)));
   const evidence = await session.gatherEvidence();
-  const crashes = Object.values(fleet.clients).flatMap((client) => client.crashes);
-  return { seed, seconds: now() - began, operations, faults, crashes, evidence, violations: check(evidence) };
+  const crashes = Object.values(fleet.clients).flatMap((client) => client.crashes.splice(0));
+  return {
+    seed,
+    mix,
+    seconds: now() - began,
+    operations,
+    faults,
+    crashes,
+    mishaps,
+    evidence,
+    violations: check(evidence),
+  };
 }

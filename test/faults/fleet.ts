@@ -4,9 +4,11 @@ import type { Host } from "../support/lab/host.js";
 import type { Lab } from "../support/lab/lab.js";
 import type { Machine } from "../support/lab/machine.js";
 import { installed } from "../support/lab/packages.js";
+import { CHECKOUT } from "../support/lab/paths.js";
+import { releasedSource } from "../support/lab/release.js";
 import { ClientProcess } from "./client-process.js";
 import { copyPackage, type Safeguard } from "./package-copy.js";
-import { CLIENTS, type ClientName, HOSTS, type HostName, SANDBOX } from "./plan.js";
+import { CLIENTS, type ClientName, HOSTS, type HostName, RELEASED, SANDBOX } from "./plan.js";
 
 /** Outside the home, so that a full disk hides nothing from the checker. */
 export const JOURNAL = "/var/tmp/stand-in.journal";
@@ -43,12 +45,14 @@ export async function startFleet(lab: Lab): Promise<Fleet> {
   // Under libfaketime, `time.sleep` fails from Python 3.11 on.
   const settings = Object.entries(FAKE_TIME).map(([name, value]) => `${name}=${value}`);
   const skewed = { ...plain, python: "3.8" as const, sshd: `SetEnv ${settings.join(" ")}` };
-  const [vm1, vm2, vm3, ...machines] = await Promise.all([
+  const [vm1, vm2, vm3, older, ...current] = await Promise.all([
     lab.host("vm1", skewed),
     lab.host("vm2", { ...skewed, user: "ops", uid: 1001 }),
     lab.host("vm3", plain),
+    lab.client(RELEASED),
     ...CLIENTS.map((name) => lab.client(name)),
   ]);
+  const machines = [...current, older];
   const clocks = [vm1, vm2, ...machines];
   const [engine, smallDisk] = await Promise.all([
     LabEngine.start(vm3),
@@ -56,7 +60,8 @@ export async function startFleet(lab: Lab): Promise<Fleet> {
     ...[vm1, vm2].map(keepPythonForStandIn),
     ...clocks.map((machine) => machine.write(CLOCK, "+0\n")),
     ...machines.map((machine) => machine.must(["mooring", "host", "add", ...HOSTS])),
-    copyPackage(machines),
+    copyPackage(current, CHECKOUT),
+    copyPackage([older], await releasedSource()),
   ]);
   await Promise.all([vm1, vm2, vm3].map((host) => host.prepare("app")));
   await machines[0]?.must(["mooring", "sandbox", "create", `vm3:${SANDBOX}`, "--image", await engine.standInImage()]);
@@ -64,11 +69,12 @@ export async function startFleet(lab: Lab): Promise<Fleet> {
   return { lab, clients: clients as Fleet["clients"], hosts: { vm1, vm2, vm3 }, engine, smallDisk, clocks };
 }
 
-/** From now on the clients run the package as it is, or less one safeguard. */
+/** From now on the clients of this checkout run the package as it is, or less one safeguard. */
 export async function usePackage({ clients }: Fleet, without?: Safeguard): Promise<void> {
   await Promise.all(Object.values(clients).map((client) => client.kill()));
   await copyPackage(
-    Object.values(clients).map(({ machine }) => machine),
+    CLIENTS.map((name) => clients[name].machine),
+    CHECKOUT,
     without,
   );
 }

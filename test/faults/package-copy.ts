@@ -22,10 +22,13 @@ export function inside(machine: Machine, path: string): string {
   return `/proc/${machine.initPid}/root${path}`;
 }
 
-/** Gives each machine a copy of the package, with client/main.ts as its program, and optionally less one safeguard. */
-export async function copyPackage(machines: Machine[], without?: Safeguard): Promise<void> {
+/**
+ * Gives each machine a copy of the package in `source`, with that package's own client/main.ts as its program, and
+ * optionally less one safeguard.
+ */
+export async function copyPackage(machines: Machine[], source: string, without?: Safeguard): Promise<void> {
   const { outputFiles } = await build({
-    entryPoints: [join(CHECKOUT, "test/faults/client/main.ts")],
+    entryPoints: [join(source, "test/faults/client/main.ts")],
     write: false,
     bundle: true,
     format: "esm",
@@ -40,9 +43,9 @@ export async function copyPackage(machines: Machine[], without?: Safeguard): Pro
     rmSync(folder, { recursive: true, force: true });
     mkdirSync(join(folder, "dist"), { recursive: true });
     for (const part of ["package.json", "helpers", "docker"]) {
-      cpSync(join(CHECKOUT, part), join(folder, part), { recursive: true });
+      cpSync(join(source, part), join(folder, part), { recursive: true });
     }
-    symlinkSync(`${GUEST_CHECKOUT}/node_modules`, join(folder, "node_modules"));
+    symlinkSync(`${source === CHECKOUT ? GUEST_CHECKOUT : source}/node_modules`, join(folder, "node_modules"));
     writeFileSync(inside(machine, CLIENT_SCRIPT), outputFiles[0]?.contents ?? "");
     if (without) remove(without, join(folder, "helpers/mooring_helper"));
   }

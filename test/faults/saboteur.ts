@@ -2,9 +2,12 @@ import { readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Machine } from "../support/lab/machine.js";
 import type { LabProcess } from "../support/lab/process.js";
+import { writeByHand } from "./by-hand.js";
+import { damageFile, mend, moveStore } from "./damage.js";
 import { CLOCK, type Fleet } from "./fleet.js";
 import { inside } from "./package-copy.js";
-import { type Fault, pick } from "./plan.js";
+import { CLIENTS, type Fault, pick } from "./plan.js";
+import type { Session } from "./session.js";
 
 /** Command lines, with spaces between their arguments. */
 const TARGETS = {
@@ -15,6 +18,9 @@ const TARGETS = {
   engine: /^dockerd /,
 };
 const CLOCK_OFFSETS = ["+0", "-30", "+30", "-2h", "+2h", "-400d", "+400d"];
+
+/** Long enough for several operations to meet the writer. */
+const BY_HAND_LONGER = 3;
 
 interface Victim {
   host: Machine;
@@ -30,7 +36,13 @@ export class Saboteur {
   readonly #shells = new Map<Machine, LabProcess>();
   #isDiskFull = false;
 
-  constructor(private readonly fleet: Fleet) {}
+  /** Hosts with a damaged file that has not been mended yet. */
+  readonly #damaged = new Set<Machine>();
+  private readonly fleet: Fleet;
+
+  constructor(private readonly session: Session) {
+    this.fleet = session.fleet;
+  }
 
   /** Resolves once the fault is over. False if it found nothing to strike. */
   async inflict(fault: Fault): Promise<boolean> {
@@ -38,6 +50,8 @@ export class Saboteur {
     const { lab, clients, hosts, clocks, smallDisk } = this.fleet;
     const client = pick(Object.values(clients), choices[0]);
     const { process } = client;
+    const current = pick(CLIENTS, choices[0]);
+    const host = pick(Object.values(hosts), choices[1]);
     switch (kind) {
       case "kill client":
         await client.kill();
@@ -47,16 +61,14 @@ export class Saboteur {
         await sleep(lastsMs);
         process?.signal("SIGCONT");
         return process !== undefined;
-      case "partition": {
-        const host = pick(Object.values(hosts), choices[1]);
+      case "partition":
         await lab.cut(client.machine, host);
         await sleep(lastsMs);
         await lab.heal(client.machine, host);
         return true;
-      }
       case "restart host": {
-        const host = choices[0] < 0.75 ? hosts.vm2 : hosts.vm3;
-        return this.#recover(host, () => host.reboot());
+        const restarted = choices[0] < 0.75 ? hosts.vm2 : hosts.vm3;
+        return this.#recover(restarted, () => restarted.reboot());
       }
       case "full disk":
         if (this.#isDiskFull) return false;
@@ -68,6 +80,28 @@ export class Saboteur {
         return true;
       case "wrong clock":
         return this.#setClock(pick(clocks, choices[0]), pick(CLOCK_OFFSETS, choices[1]));
+      case "ctrl-c": {
+        const request = { operation: { kind }, thread: "", ref: "" };
+        return (await clients[current].ask(request, () => {})).outcome === "done";
+      }
+      case "writer by hand": {
+        const thread = pick(this.session.threads, choices[1]);
+        return writeByHand(this.session, current, thread, lastsMs * BY_HAND_LONGER, (one) => this.#recovering.has(one));
+      }
+      case "move store":
+        return this.#recover(host, () => moveStore(host));
+      case "empty ledger":
+      case "overwrite ledger":
+      case "cut bytecode":
+      case "zero source":
+        if (this.#recovering.has(host) || this.#damaged.has(host) || !damageFile(host, kind, choices[0])) return false;
+        this.#damaged.add(host);
+        await sleep(lastsMs);
+        await mend(clients[current].machine, host, kind).catch(({ message }: Error) => {
+          this.session.unusable.push({ thread: host.name, detail: message });
+        });
+        this.#damaged.delete(host);
+        return true;
       default:
         return this.#strikeProcess(fault);
     }
@@ -113,8 +147,7 @@ export class Saboteur {
   async #recover(host: Machine, breakAndMend: () => Promise<unknown>): Promise<boolean> {
     if (this.#recovering.has(host)) return false;
     this.#recovering.add(host);
-    await breakAndMend();
-    this.#recovering.delete(host);
+    await breakAndMend().finally(() => this.#recovering.delete(host));
     return true;
   }
 

@@ -1,5 +1,5 @@
-import type { Evidence } from "./checker.js";
-import type { News, Outcome, Request } from "./client/messages.js";
+import { type Evidence, FIRST_PROMPT } from "./checker.js";
+import type { News, Outcome, Request, Seen } from "./client/messages.js";
 import type { Fleet } from "./fleet.js";
 import type { ClientName, HostName, Operation } from "./plan.js";
 import { readTraces } from "./traces.js";
@@ -15,14 +15,18 @@ export interface Performed extends Outcome {
   handoff?: string;
 }
 
+/** Those that end a thread's run: `stop`, and the others that are given `--stop`. */
+const STOPPING = ["stop", "takeover", "rm", "move"];
+
 export function now(): number {
   return Number(process.hrtime.bigint()) / 1e9;
 }
 
 /** Some threads of a fleet, with all that was done to them and all that the clients were told. */
 export class Session {
-  readonly history: Performed[] = [];
+  readonly #history: Performed[] = [];
   readonly unusable: Evidence["unusable"] = [];
+  readonly byHand: Evidence["byHand"] = [];
   readonly #refs = new Map<string, string>();
   readonly #grants: Evidence["grants"] = [];
   readonly #prompts = new Map<string, Evidence["prompts"][number] & { ref?: string }>();
@@ -34,7 +38,7 @@ export class Session {
   }
 
   async addThread(host: HostName): Promise<string> {
-    const thread = await this.fleet.hosts[host].seed("claude", "app", "first");
+    const thread = await this.fleet.hosts[host].seed("claude", "app", FIRST_PROMPT);
     this.#refs.set(thread, `${host}:${thread}`);
     return thread;
   }
@@ -52,19 +56,37 @@ export class Session {
       if (news.news === "offered") handoff = news.handoff;
     });
     const performed = { client, thread, operation, started, ended: now(), handoff, ...outcome };
-    this.history.push(performed);
+    this.#history.push(performed);
     return performed;
+  }
+
+  /** Where the thread is and in what state, if the client can find out. It is no operation of the plan. */
+  async look(client: ClientName, thread: string): Promise<Seen | undefined> {
+    let seen: Seen | undefined;
+    const request: Request = { operation: { kind: "look" }, thread, ref: this.#refs.get(thread) ?? thread };
+    await this.fleet.clients[client].ask(request, (news) => {
+      if (news.news === "seen") seen = news;
+    });
+    return seen;
   }
 
   /** To be called once no writer is left. */
   async gatherEvidence(): Promise<Evidence> {
     const prompts = [...this.#prompts.values()];
     const hear = (news: News) => {
-      if (news.news === "prompt") Object.assign(this.#prompts.get(news.text) ?? {}, { state: news.state });
+      if (news.news === "prompt")
+        Object.assign(this.#prompts.get(news.text) ?? {}, { state: news.state, errors: news.errors });
     };
     for (const [ref, thread] of new Map(prompts.map(({ ref, thread }) => [ref, thread]))) {
       if (ref) await this.fleet.clients.laptop.ask({ operation: { kind: "prompts" }, thread, ref }, hear);
     }
-    return { threads: this.threads, grants: this.#grants, prompts, unusable: this.unusable, ...readTraces(this.fleet) };
+    const { threads, byHand, unusable } = this;
+    const stops = this.#history
+      .filter(({ operation }) => STOPPING.includes(operation.kind))
+      .map(({ client, thread, started, ended }) => ({ client, thread, started, ended }));
+    const { journal, transcripts } = readTraces(this.fleet);
+    const isOurs = ({ thread }: { thread: string }) => this.#refs.has(thread);
+    const traces = { journal: journal.filter(isOurs), transcripts: transcripts.filter(isOurs) };
+    return { threads, grants: this.#grants, prompts, stops, byHand, unusable, ...traces };
   }
 }

@@ -9,6 +9,8 @@ const MAX_BACKOFF_MS = 8000;
 
 export class KeeperAttachment implements Attachment {
   readonly readOnly: boolean;
+  /** That of its grant, if it was given control. */
+  readonly epoch: number | undefined;
   threadId: string | undefined;
   private visit: Visit | undefined;
   private isPaused = false;
@@ -20,6 +22,7 @@ export class KeeperAttachment implements Attachment {
     private readonly reconnect: (size: WindowSize | null, signal: AbortSignal) => Promise<KeeperConnection>,
   ) {
     this.readOnly = size === null;
+    this.epoch = first.answer.kind === "granted" ? first.answer.epoch : undefined;
     this.visit = new Visit(first, this.readOnly);
   }
 

@@ -1,10 +1,10 @@
 import { beforeAll, describe, expect, test } from "vitest";
-import { runCampaign } from "../../faults/campaign.js";
+import { runRound } from "../../faults/campaign.js";
 import { check, measure } from "../../faults/checker.js";
 import { type Fleet, JOURNAL, startFleet, usePackage } from "../../faults/fleet.js";
 import { SAFEGUARD_NAMES, type Safeguard } from "../../faults/package-copy.js";
-import { CLIENTS } from "../../faults/plan.js";
-import { report } from "../../faults/report.js";
+import { CLIENTS, mixOf, RELEASED } from "../../faults/plan.js";
+import { summarise } from "../../faults/report.js";
 import { Session } from "../../faults/session.js";
 import { readTraces } from "../../faults/traces.js";
 import { describeLab, eventually, GUEST_CHECKOUT } from "../../support/lab/index.js";
@@ -42,6 +42,7 @@ const TRIALS: Record<Safeguard, { rule: string; act(session: Session, thread: st
   "commit-check": {
     rule: "turn count",
     async act(session, thread) {
+      session.byHand.push({ thread, text: "late", from: 0, until: 0 });
       const byHand = `STAND_IN_JOURNAL=${JOURNAL} ${GUEST_CHECKOUT}/test/support/lab/guest/stand_in.py -p --resume ${thread} late`;
       await session.perform("laptop", thread, { kind: "move", to: { host: "vm2" }, meddle: `ssh vm1 ${byHand}` });
     },
@@ -62,11 +63,14 @@ describeLab("the fault campaign", (lab) => {
     return check(await session.gatherEvidence());
   }
 
-  test("a short campaign breaks no promise", { timeout: 600_000 }, async () => {
-    const campaign = await runCampaign(fleet, 1, 150);
-    expect([...campaign.violations, ...campaign.crashes], report(campaign)).toEqual([]);
-    expect(campaign.faults).not.toEqual([]);
-    const { writers, grants, keys, acknowledged } = measure(campaign.evidence);
+  test.each([1, 2])("a short round of seed %i breaks no promise", { timeout: 600_000 }, async (seed) => {
+    const round = await runRound(fleet, seed, 80);
+    expect([...round.violations, ...round.crashes], summarise(round)).toEqual([]);
+    expect(round.faults).not.toEqual([]);
+    expect(round.operations.some(({ client, outcome }) => client === RELEASED && outcome === "done")).toBe(
+      mixOf(seed) === "release",
+    );
+    const { writers, grants, keys, acknowledged } = measure(round.evidence);
     expect(Math.min(writers, grants, keys, acknowledged)).toBeGreaterThan(0);
   });
 

@@ -10,16 +10,20 @@ import { takeOver } from "../../../src/broker/runs/takeover.js";
 import { offerHandoff } from "../../../src/broker/sharing/handoff.js";
 import { awaitReply, listPrompts, sendPrompt } from "../../../src/broker/sharing/send.js";
 import { takeHandoff } from "../../../src/broker/sharing/take-handoff.js";
-import { type Located, Missing, resolveThread } from "../../../src/broker/threads/resolve.js";
+import { addressOf, type Located, Missing, resolveThread } from "../../../src/broker/threads/resolve.js";
 import { findObstacle, planRemoval, removeThread } from "../../../src/broker/trash/remove.js";
 import { restoreThread } from "../../../src/broker/trash/trash.js";
 import { MooringError } from "../../../src/core/errors.js";
 import { parseThreadName } from "../../../src/core/names.js";
-import type { KeeperConnection } from "../../../src/hosts/keeper/attachment.js";
+import { KeeperAttachment } from "../../../src/hosts/keeper/attachment.js";
+import type { HostName } from "../plan.js";
 import type { News, Request } from "./messages.js";
 
 const SIZE = { rows: 24, cols: 80 };
 const KEY_PAUSE_MS = 40;
+
+/** Of each rm and move under way. */
+const cancellable = new Set<AbortController>();
 
 /** The host in whose trash a missing thread lies. */
 function trashOf({ code, former }: Missing): string | undefined {
@@ -27,6 +31,13 @@ function trashOf({ code, former }: Missing): string | undefined {
 }
 
 export async function perform(broker: Broker, request: Request, tell: (news: News) => void): Promise<void> {
+  if (request.operation.kind !== "rm" && request.operation.kind !== "move") return call(broker, request, tell);
+  const controller = new AbortController();
+  cancellable.add(controller);
+  await call(broker.with({ signal: controller.signal }), request, tell).finally(() => cancellable.delete(controller));
+}
+
+async function call(broker: Broker, request: Request, tell: (news: News) => void): Promise<void> {
   const { operation, thread: id, ref } = request;
   const keys = "keys" in operation ? operation.keys : undefined;
   const screen = keys && { size: SIZE };
@@ -50,19 +61,18 @@ export async function perform(broker: Broker, request: Request, tell: (news: New
     if (epoch !== undefined) tell({ news: "granted", run, epoch });
     if (!keys) return;
     const attachment = await attach(broker, thread, run, SIZE, epoch);
-    // No command shows an attachment's epoch, but the keys have to name it.
-    const { answer } = (attachment as unknown as { first: KeeperConnection }).first;
+    const granted = attachment instanceof KeeperAttachment ? attachment.epoch : undefined;
     const ended = attachment.run({ replay() {}, output() {}, reconnecting() {} });
-    if (answer.kind === "granted") {
-      tell({ news: "granted", run, epoch: answer.epoch });
+    if (granted !== undefined) {
+      tell({ news: "granted", run, epoch: granted });
       for (const key of keys) {
-        attachment.write(Buffer.from(key.replace("TAG", `<${run} ${answer.epoch}>`)));
+        attachment.write(Buffer.from(key.replace("TAG", `<${run} ${granted}>`)));
         if (await Promise.race([ended, sleep(KEY_PAUSE_MS)])) break;
       }
     }
     attachment.detach();
     const ending = await ended;
-    if (ending.kind === "exited" && answer.kind !== "granted") throw new MooringError("failed", "The run had ended.");
+    if (ending.kind === "exited" && granted === undefined) throw new MooringError("failed", "The run had ended.");
   }
 
   switch (operation.kind) {
@@ -105,10 +115,22 @@ export async function perform(broker: Broker, request: Request, tell: (news: New
       });
       return tell({ news: "found", ref: thread.ref });
     }
+    case "look": {
+      const { ref, host, sandbox, state } = (await locate()).thread;
+      return tell({ news: "seen", ref, host: host as HostName, sandbox, state });
+    }
+    case "ctrl-c":
+      if (cancellable.size === 0) throw new MooringError("refused", "Nothing is under way.");
+      for (const controller of cancellable) controller.abort();
+      return;
     case "prompts": {
       const { host } = parseThreadName(ref);
-      const prompts = await listPrompts(broker, { host, thread: { ref, id } } as Located);
-      for (const { text, state } of prompts) tell({ news: "prompt", text, state });
+      const located = { host, thread: { ref, id } } as Located;
+      for (const { id: prompt, text, state } of await listPrompts(broker, located)) {
+        const params = { ...addressOf(located.thread), prompt };
+        const errors = state === "doubt" ? (await broker.ask(located.host, "prompts.wait", params)).errors : "";
+        tell({ news: "prompt", text, state, errors });
+      }
     }
   }
 }
