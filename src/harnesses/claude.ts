@@ -11,6 +11,9 @@ function invoke(...args: string[]): Invocation {
   return { argv: ["claude", ...args], env: { CLAUDE_CODE_DISABLE_AGENT_VIEW: "1" } };
 }
 
+/** Even after `--`, Claude Code takes a lone word such as `update` for one of its commands, or for a misspelt one. */
+const message = (prompt: string) => ["--", /^[a-z][a-z-]*$/i.test(prompt) ? `${prompt} ` : prompt];
+
 function resumable({ id }: Target): string {
   if (!id.startsWith("agent-")) return id;
   throw new MooringError(
@@ -35,9 +38,9 @@ export const claude: Harness = {
   },
   newId: randomUUID,
   start: ({ id, prompt }, args) =>
-    invoke(...(id ? ["--session-id", id] : []), ...args, ...(prompt === undefined ? [] : ["--", prompt])),
+    invoke(...(id ? ["--session-id", id] : []), ...args, ...(prompt === undefined ? [] : message(prompt))),
   resume: (thread, args) => invoke("--resume", resumable(thread), ...args),
-  headless: (thread, prompt, args) => invoke("--print", "--resume", resumable(thread), ...args, "--", prompt),
+  headless: (thread, prompt, args) => invoke("--print", "--resume", resumable(thread), ...args, ...message(prompt)),
   join: (job) => ({ argv: ["claude", "attach", job], env: {} }),
   unattended: ["--dangerously-skip-permissions"],
   alsoUnattended: /bypassPermissions/,

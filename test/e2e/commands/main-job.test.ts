@@ -99,4 +99,15 @@ describeLab("the main job, with the real harnesses", (lab) => {
       expect(await listed(laptop, stopped.id)).toMatchObject({ harness, directory, state: "saved" });
     },
   );
+
+  test("a prompt that is the name of one of Claude's commands goes to the model", async () => {
+    await vm.prepare("words");
+    const ref = await laptop.must("mooring new claude --host vm1 --dir words --prompt doctor --detach");
+    await replySaved(laptop, ref, "SEEN[]");
+    await laptop.must(["mooring", "stop", ref]);
+    expect(await laptop.must(["mooring", "send", ref, "agents", "--wait"])).toBe("SEEN[]");
+    const { entries } = await laptop.json(["show", ref]);
+    const prompts = entries.filter(({ kind }: { kind: string }) => kind === "prompt");
+    expect(prompts.map(({ text }: { text: string }) => text.trim())).toEqual(["doctor", "agents"]);
+  });
 });
