@@ -1,4 +1,4 @@
-import { findFlag } from "./arguments.js";
+import { findFlag, keepFromShell } from "./arguments.js";
 import type { Harness, Invocation } from "./harness.js";
 
 const CHOOSES_THREAD = ["resume", "fork", "agents", "--last"];
@@ -20,7 +20,8 @@ export const codex: Harness = {
     "-c",
     `mcp_servers.${name}={url=${JSON.stringify(url)},bearer_token_env_var="${tokenVariable}"}`,
   ],
-  start: ({ prompt }, args) => invoke(...IN_THE_RUN, ...args, ...(prompt === undefined ? [] : ["--", prompt])),
+  start: ({ prompt }, args) =>
+    invoke(...IN_THE_RUN, ...args, ...(prompt === undefined ? [] : ["--", keepFromShell(prompt)])),
   // Without --cd, Codex goes back to the directory of the thread's last turn, or asks whether to.
   resume: ({ id, directory }, args) => invoke("resume", ...IN_THE_RUN, "--cd", directory, id, ...args),
   // A lone dash would make Codex read the prompt from stdin.

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { findFlag } from "./arguments.js";
+import { findFlag, keepFromShell } from "./arguments.js";
 import type { Harness, Invocation } from "./harness.js";
 
 const invoke = (...args: string[]): Invocation => ({ argv: ["copilot", ...args], env: {} });
@@ -12,7 +12,7 @@ export const copilot: Harness = {
   start: ({ id, prompt }, args) =>
     invoke(
       ...(id === null ? [] : [`--session-id=${id}`]),
-      ...(prompt === undefined ? [] : [`--interactive=${prompt}`]),
+      ...(prompt === undefined ? [] : [`--interactive=${keepFromShell(prompt)}`]),
       ...args,
     ),
   resume: ({ id }, args) => invoke(`--resume=${id}`, ...args),
