@@ -14,10 +14,12 @@ PATH_KEYS = ("filePath", "file_path", "path")
 PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.{1,4096})$", re.MULTILINE)
 
 
-def said(kind: str, text: object, at_ms: int | None, model: str | None = None) -> Iterator[Entry]:
+def said(
+    kind: str, text: object, at_ms: int | None, model: str | None = None, ends_turn: bool = False
+) -> Iterator[Entry]:
     """A prompt or a message, unless it is blank."""
     if isinstance(text, str) and text.strip():
-        yield Entry(kind, text, at_ms, model)
+        yield Entry(kind, text, at_ms, model, ends_turn=ends_turn)
 
 
 def tool_call(tool: object, arguments: object, call: object, at_ms: int | None, model: str | None) -> Entry:

@@ -71,13 +71,22 @@ def _read_rollout(
     undone = set() if start else _undone_turns(tree, rollout)
     end, is_undone = start, False
     damage: list[Damage] = []
+    latest: Entry | None = None  # Held back until it is known whether the turn ends with it.
     with rollouts.opened(tree, rollout) as file:
         for record, end in jsonl.records(file, start, damage):
+            if latest and latest.kind == "message" and dig(record, "payload", "type") == "task_complete":
+                latest = latest._replace(ends_turn=True)
             for item in interpreter.items(record):
                 if isinstance(item, Entry) and item.kind == "prompt":
                     is_undone = end in undone
-                if not isinstance(item, Entry) or (end <= branch_end and not is_undone):
+                if not isinstance(item, Entry):
                     yield item
+                elif end <= branch_end and not is_undone:
+                    if latest:
+                        yield latest
+                    latest = item
+    if latest:
+        yield latest
     yield from damage
     return end
 

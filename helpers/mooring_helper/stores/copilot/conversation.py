@@ -65,7 +65,7 @@ def _items(event: Json) -> Iterator[Item]:
         yield from said("prompt", data.get("content"), at_ms)
     elif kind == "assistant.message":
         model = name(data.get("model"))
-        yield from said("message", data.get("content"), at_ms, model)
+        yield from said("message", data.get("content"), at_ms, model, not data.get("toolRequests"))
         for request in objects(data.get("toolRequests")):
             yield tool_call(request.get("name"), request.get("arguments"), request.get("toolCallId"), at_ms, model)
     elif kind == "tool.execution_complete":

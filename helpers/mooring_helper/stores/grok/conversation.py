@@ -40,7 +40,7 @@ def read_updates(file: BinaryIO, summary: Json, cursor: Json | None) -> Iterator
             continue
         ended = dig(update, "sessionUpdate") == "turn_completed"
         if speech and (entry or ended):
-            yield from said(*speech[:4])
+            yield from said(*speech[:4], ends_turn=ended and speech.kind == "message")
             speech = None
         if entry and entry.kind in SPEAKERS.values():
             speech = entry

@@ -35,7 +35,8 @@ def items(database: sqlite3.Connection, thread: str) -> Iterator[Item]:
             if part.get("type") == "step-finish":
                 steps.append({"time": message.get("time"), "tokens": part.get("tokens"), "cost": part.get("cost")})
             elif is_shown:
-                yield from _part(part, kind, at_ms, model)
+                for entry in _part(part, kind, at_ms, model):
+                    yield entry._replace(ends_turn=entry.kind == "message" and message.get("finish") == "stop")
         # A message keeps only the counts of its last step.
         for number, step in enumerate(steps if len(steps) > 1 else [message]):
             yield from _spend(step, at_ms, model, number)

@@ -71,7 +71,7 @@ def _entries(record: Json) -> Iterator[Entry]:
     if role == "user":
         yield from said("prompt", typed_text(record), at_ms)
     elif role == "assistant":
-        yield from said("message", text(content), at_ms, model)
+        yield from said("message", text(content), at_ms, model, dig(message, "stopReason") == "stop")
         for part in objects(content):
             if part.get("type") == "toolCall":
                 yield tool_call(part.get("name"), part.get("arguments"), part.get("id"), at_ms, model)
