@@ -18,6 +18,7 @@ export const promptReason = z.enum([
   "draft",
   "no_box",
   "not_taken",
+  "other_thread",
   "turn_cut_off",
 ]);
 export type PromptReason = z.infer<typeof promptReason>;

@@ -562,7 +562,7 @@ PromptsSend = TypedDict("PromptsSend", {
     "launch": Launch,
 })
 PromptState: TypeAlias = Literal["parked", "sending", "sent", "done", "failed", "doubt", "cancelled"]
-PromptReason: TypeAlias = Literal["no_run", "behind", "no_keyboard", "restricted", "controlled", "working", "waiting", "unreadable", "draft", "no_box", "not_taken", "turn_cut_off"]
+PromptReason: TypeAlias = Literal["no_run", "behind", "no_keyboard", "restricted", "controlled", "working", "waiting", "unreadable", "draft", "no_box", "not_taken", "other_thread", "turn_cut_off"]
 PromptRecord = TypedDict("PromptRecord", {
     "id": str,
     "state": PromptState,

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Callable
 
 from ..base.errors import Refusal
-from ..leases.lease import BUSY, Lease, Owner
+from ..leases.lease import BUSY, Lease, Owner, was_held_since
 from ..places.place import Place
 from ..stores.base import Store, Writer
 from ..system.linux import calls
@@ -54,6 +54,18 @@ class Threads:
             sighting = self.store.sight(self._journal.run.thread) if self._journal.run.thread else None
             return sighting.changed_ms if sighting else 0
         return 0
+
+    def may_have_left(self) -> bool:
+        """Whether a harness that shows no thread may have gone on to another.
+
+        It may if another thread of its directory has changed, under no lease, since its own did.
+        """
+        if self.store.shows_threads:
+            return False
+        run = self._journal.run
+        changed = self.store.changed_since(run.directory, max(run.started_ms, self.changed_ms() + 1))
+        changed.pop(run.thread, None)
+        return not all(was_held_since(self._place, run.store, thread, at_ms) for thread, at_ms in changed.items())
 
     def look(self) -> None:
         if self._inotify is not None:

@@ -9,9 +9,10 @@ from __future__ import annotations
 import time
 from contextlib import closing, suppress
 
+from ..base.errors import Refusal
 from ..leases.prompts import Prompt, PromptQueue
 from ..places.place import Place
-from ..stores.screens import ScreenReader
+from ..stores.screens import ScreenReader, is_command
 from .control import Control
 from .input_box import InputBox, Steps, wait
 from .journal import Journal
@@ -54,6 +55,7 @@ class Typist:
         self._began_s = 0.0
         self._began_with = ("", 0)  # The thread and the epoch.
         self._is_due = False  # Something changed during the delivery, so its end is no reason to rest.
+        self._has_typed_command = False
         self._refusal = ("", 0.0, 0.0)  # A prompt that the box did not take, the pause after that, and its end.
 
     def consider(self) -> None:
@@ -94,7 +96,7 @@ class Typist:
             self._delivery = None
             if self._is_due:
                 self._loop.after(0, self.consider)
-        except OSError:
+        except (OSError, Refusal):
             self._delivery = None
             self._loop.after(FIRST_RETRY_S, self.consider)
         else:
@@ -140,9 +142,13 @@ class Typist:
         if content is None or not self._screen.bracketed_paste:
             self._loop.after(FIRST_RETRY_S, self.consider)  # It may start to read its keys without drawing anything.
             return "no_box"
-        if not content:
-            self._threads.look()
-        return "draft" if content else ""
+        if content:
+            return "draft"
+        # Only a person or a slash command changes the thread.
+        if (self._control.epoch or self._has_typed_command) and self._threads.may_have_left():
+            return "other_thread"
+        self._threads.look()
+        return ""
 
     def _has_loaded_thread(self) -> bool:
         reader = self._watcher.reader
@@ -178,6 +184,7 @@ class Typist:
     def _send(self, queue: PromptQueue, prompt: Prompt, box: InputBox) -> Steps[None]:
         """Presses Enter, and follows the prompt to the end of its turn."""
         outcome = "doubt"
+        self._has_typed_command |= is_command(box.typed)
         try:
             with closing(Receipt(self._threads, box.typed)) as receipt:
                 if not (yield from box.enter(self._must_hand_over)):

@@ -148,6 +148,11 @@ def lease_name(store_key: str, thread: str) -> str:
     return "@" + hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()
 
 
+def was_held_since(place: Place, store_key: str, thread: str, since_ms: int) -> bool:
+    found = place.tree.stat(f"{place.run_folder}/leases/{lease_name(store_key, thread)}")
+    return found is not None and (found.st_size > 0 or found.st_mtime_ns // 1_000_000 >= since_ms)
+
+
 def read_owner(place: Place, path: str) -> Owner | None:
     document: Json | None = None
     for _ in range(2):  # A reader without the lock can meet a write half done.

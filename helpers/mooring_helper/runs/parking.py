@@ -111,4 +111,4 @@ def why_parked(run: Run) -> str | None:
         return None
     if run.activity != "idle":
         return "unreadable"
-    return run.blocked if run.blocked in ("draft", "no_box", "not_taken") else None
+    return run.blocked if run.blocked in ("draft", "no_box", "not_taken", "other_thread") else None

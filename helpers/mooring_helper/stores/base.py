@@ -205,6 +205,10 @@ class Store:
         """Top-level threads begun in a directory after a moment, oldest first; for a harness that shows none."""
         return []
 
+    def changed_since(self, directory: str, since_ms: int) -> dict[str, int]:
+        """When each top-level thread of a directory last changed, if after a moment; for a harness that shows none."""
+        return {}
+
     def stop_command(self, writer: Writer) -> list[str] | None:
         """The harness's own way to end a writer that would come back after a signal."""
         return None

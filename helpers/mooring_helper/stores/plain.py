@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from typing import ClassVar, Iterable, Mapping
+from typing import ClassVar, Iterable, Iterator, Mapping
 
 from ..base.documents import Json, parse_object
 from ..base.errors import Refusal
 from ..system.processes import Process, ProcessTable
 from . import folders, jsonl
 from .argv import program
-from .base import Doubt, Sighting, Store
+from .base import Doubt, Sighting, Store, Summary
 
 # Ids reach paths and command lines, so none may hold a slash or start with a dot or a dash.
 ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
@@ -46,14 +46,18 @@ class PlainStore(Store):
         return Doubt(reason, directory=process.cwd, since_ms=process.started_ms)
 
     def made_since(self, directory: str, since_ms: int) -> list[str]:
-        changed = {thread: seen for thread, seen in self.scan([]).items() if seen.changed_ms >= since_ms}
+        made = sorted((summary.created_ms, thread) for thread, _, summary in self._changed(directory, since_ms))
+        return [thread for created_ms, thread in made if created_ms >= since_ms]
+
+    def changed_since(self, directory: str, since_ms: int) -> dict[str, int]:
+        return {thread: seen.changed_ms for thread, seen, _ in self._changed(directory, since_ms)}
+
+    def _changed(self, directory: str, since_ms: int) -> Iterator[tuple[str, Sighting, Summary]]:
         spellings = (directory, self.tree.real_path(directory))
-        made = []
-        for thread, seen in changed.items():
-            summary = self.summarise(thread, seen)
-            if summary.kind != "subagent" and summary.directory in spellings and summary.created_ms >= since_ms:
-                made.append((summary.created_ms, thread))
-        return [thread for _, thread in sorted(made)]
+        for thread, seen in self.scan([]).items():
+            summary = self.summarise(thread, seen) if seen.changed_ms >= since_ms else None
+            if summary and summary.kind != "subagent" and summary.directory in spellings:
+                yield thread, seen, summary
 
     def require(self, thread: str) -> Sighting:
         seen = self.sight(thread)

@@ -37,6 +37,7 @@ const REASONS: Record<PromptReason, string> = {
   draft: "the input box holds a draft",
   no_box: "no input box is on the screen",
   not_taken: "the input box did not show it as it was typed",
+  other_thread: "the harness may have gone on to another thread",
   turn_cut_off: "it arrived, but its turn was cut off",
 };
 
