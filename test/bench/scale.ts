@@ -53,7 +53,9 @@ export async function tenfold(stage: Stage): Promise<Finding[]> {
 }
 
 export async function keeper(stage: Stage): Promise<Finding[]> {
-  await startAgents(stage, 4_000_000);
+  const [[, , thread = ""]] = (await startAgents(stage, 4_000_000))("vm");
+  // For this the keeper plays its whole buffer on a grid.
+  await stage.laptop.must(["mooring", "send", thread, "hello", "--wait"]);
   const vm = await stage.agentHost();
   const keepers = await vm.processes(/^\S*python3\S* .*keeper/);
   if (keepers.length === 0) throw new Error("There is no keeper to measure");
@@ -67,7 +69,7 @@ export async function keeper(stage: Stage): Promise<Finding[]> {
   const used = (await cpuMs()).map((ms, index) => ms - (before[index] ?? 0));
   const peaks = (await readAll("status")).map((text) => (Number(/VmHWM:\s*(\d+)/.exec(text)?.[1]) * 1024) / 1e6);
   return [
-    under("keeper, peak memory with a full buffer", Math.max(...peaks), 20, "MB"),
+    under("keeper, peak memory with a full buffer and a screen", Math.max(...peaks), 25, "MB"),
     under(`keeper, CPU in ${IDLE_S} idle seconds`, Math.max(...used), 0, "ms"),
   ];
 }

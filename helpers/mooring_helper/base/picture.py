@@ -44,6 +44,6 @@ class Picture(NamedTuple):
     def lines(self) -> list[str]:
         return [self.text(row) for row in range(len(self.cells))]
 
-    def has_drawn_cursor(self) -> bool:
-        """Whether the cursor's cell is inverted, which is how a harness draws a cursor of its own."""
-        return bool(self.pens[self.row][self.column] & INVERSE)
+    def has_drawn_cursor(self, rows: Sequence[int] = ()) -> bool:
+        """Whether a cell of these rows, or the cursor's, is inverted. A harness draws a cursor of its own so."""
+        return any(pen & INVERSE for row in rows or [self.row] for pen in self.pens[row])

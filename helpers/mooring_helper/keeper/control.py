@@ -16,6 +16,7 @@ LAPSE_S = 30.0
 MAX_PENDING_INPUT = 2 << 20
 MAX_KEYS = 200
 PASTE_START, PASTE_END = b"\x1b[200~", b"\x1b[201~"
+FOCUS_GAINED, FOCUS_LOST = b"\x1b[I", b"\x1b[O"
 
 
 class Control:
@@ -32,7 +33,7 @@ class Control:
         self._client: Json = {}  # The one granted `epoch`, held or not.
         self._since_ms = 0
         self._granted: dict[str, Json] = {}
-        self._paste_open = self._has_pasted = False
+        self._paste_open = self._has_pasted = self._lacks_focus = False
         self._recent = b""
         self._waiting: bytearray | None = None  # A person's keys, while the typist has the keyboard.
         self._waiting_since_s = 0.0
@@ -96,6 +97,9 @@ class Control:
         opened, closed = recent.rfind(PASTE_START), recent.rfind(PASTE_END)
         if opened != closed:
             self._paste_open, self._has_pasted = opened > closed, True
+        lost, gained = recent.rfind(FOCUS_LOST), recent.rfind(FOCUS_GAINED)
+        if lost != gained:
+            self._lacks_focus = lost > gained
         self._recent = recent[-5:]
         if self._waiting is None:
             self._terminal.type(data)
@@ -153,6 +157,8 @@ class Control:
             self.beat()
         else:
             self._loop.cancel(self._lapse)
+            if self._lacks_focus:
+                self.type(FOCUS_GAINED)  # Until then some harnesses hide their cursor, by which their box is found.
         self._journal.update(controller=self.holder() or {})
         self.on_change()
 

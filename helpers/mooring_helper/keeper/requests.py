@@ -16,7 +16,7 @@ from .terminal import Terminal
 from .viewers import Viewers
 
 # Node notices a size change only if it lasts; an unchanged size redraws nothing.
-JIGGLE_S = 0.05
+JIGGLE_S, LONGEST_JIGGLE_S = 0.05, 3.0
 
 
 class Requests:
@@ -31,7 +31,7 @@ class Requests:
         self._server = server
         self._terminal = terminal
         self._journal = journal
-        self._has_output = False
+        self._has_output = self._awaits_redraw = False
         self.control.on_dismissed = self.viewers.remove
         terminal.set_size(*self._size)
         server.setblocking(False)
@@ -39,16 +39,19 @@ class Requests:
 
     def show(self, data: bytes) -> None:
         self._has_output = True
+        if self._awaits_redraw:
+            self._loop.after(JIGGLE_S, self._restore_size)
         answers = self.screen.feed(data, self.control.connection is None)
         self.viewers.show(data)
         # A program that only asks and never reads must not fill the keeper's memory with answers.
         if answers and len(self._terminal.pending) < 1 << 16:
             self._terminal.type(answers)
 
-    def redraw(self) -> None:
-        """Has the harness draw its whole screen again."""
+    def redraw(self, is_patient: bool = False) -> None:
+        """Has the harness draw its whole screen again. With `is_patient`, the size stays changed until it draws."""
+        self._awaits_redraw = is_patient
         self._terminal.set_size(self._size[0], self._size[1] - 1 or 2)
-        self._loop.after(JIGGLE_S, self._restore_size)
+        self._loop.after(LONGEST_JIGGLE_S if is_patient else JIGGLE_S, self._restore_size)
 
     def close(self) -> None:
         del self._loop.readers[self._server.fileno()]
@@ -125,6 +128,7 @@ class Requests:
         self._restore_size()
 
     def _restore_size(self) -> None:
+        self._awaits_redraw = False
         self._terminal.set_size(*self._size)
 
 

@@ -32,7 +32,7 @@ class ScreenReader:
 
     adds_to_evidence = True  # False if the screen tells nothing more once `Store.evidence` gives an activity.
     shows_box_early = False  # Before it has loaded its thread. That must then show as a change to the thread.
-    folded_paste = r"\[Pasted? [^\]]*\]"  # What the box shows in place of a long paste.
+    folded_paste = r"\[Pasted?:? [^\]]*\]"  # What the box shows in place of a long paste.
     misread = f"{COMMAND}|{QUIT}"  # How a text starts that it would act on itself, even after a space.
     settle_s = 0.1  # An Enter that follows a paste sooner is taken for part of it.
     erase_keys = "\x15\x7f"  # Erase a row before the cursor and join it to the one above. Harmless in an empty box.

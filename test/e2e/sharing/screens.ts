@@ -1,6 +1,7 @@
 import { parse, stringify } from "smol-toml";
 import { copilot } from "../../support/lab/harnesses/copilot.js";
 import { gemini } from "../../support/lab/harnesses/gemini.js";
+import { grok } from "../../support/lab/harnesses/grok.js";
 import { opencode } from "../../support/lab/harnesses/opencode.js";
 import { pi } from "../../support/lab/harnesses/pi.js";
 import { ask, claude, codex, type LabHarness } from "../../support/lab/index.js";
@@ -9,7 +10,7 @@ import { ask, claude, codex, type LabHarness } from "../../support/lab/index.js"
 export interface Screens {
   /** Set up with its default permissions. */
   lab: LabHarness;
-  /** Slash commands that open a menu, each with words that the menu shows. */
+  /** Slash commands or keys that open a menu, each with words that the menu shows. */
   menus: Record<string, string>;
   /** The menu that opens in a search field, which takes an Escape of its own to leave. */
   searches?: string;
@@ -17,6 +18,10 @@ export interface Screens {
   approval?: { prompt: string; shows: string; decline?: string };
   /** Words of the dialog with which it starts in a git repository that it has not seen. */
   untrusted?: string;
+  /** The slash command or keys with which it goes on to a new thread. */
+  leaves?: string;
+  /** Its transcript says where a turn ends. */
+  recordsEnds?: boolean;
   /** The start of the texts that reach the model behind a blank character, since it would act on them itself. */
   guards?: RegExp;
   /** Its input box turns a tab into spaces. */
@@ -37,6 +42,7 @@ export const SCREENS: Screens[] = [
     lab: claude,
     menus: { "/model": "Select model", "/permissions": "Deny", "/config": "Auto-compact" },
     searches: "/config",
+    recordsEnds: true,
     approval: { prompt: risky, shows: "Do you want to proceed?" },
     untrusted: "Trust this folder?",
     guards: /^(exit|\/clear)/,
@@ -50,16 +56,31 @@ export const SCREENS: Screens[] = [
       shows: "Would you like to run",
     },
     untrusted: "rust",
+    recordsEnds: true,
   },
   {
     lab: opencode,
-    menus: { "/models": "Select model", "/sessions": "Sessions", "/help": "Help" },
+    menus: { "\x18m": "Select model", "\x18l": "Sessions", "\x10": "Commands" },
+    recordsEnds: true,
+    leaves: "\x18n",
     approval: { prompt: risky, shows: "Permission required" },
     guards: /^(exit|\/clear)/,
   },
   {
+    lab: grok,
+    menus: { "/settings": "Appearance", "/dashboard": "ashboard", "/resume": "Resume" },
+    approval: { prompt: risky, shows: "Yes, proceed", decline: "\x03" },
+    guards: /^(exit|\/clear)/,
+    widensTabs: true,
+    recordsEnds: true,
+    leaves: "/new",
+    wrapping: /<\/?user_query>/g,
+  },
+  {
     lab: pi,
     menus: { "/model": "Model Name", "/settings": "Auto-compact", "/tree": "Session Tree" },
+    recordsEnds: true,
+    leaves: "/new",
     guards: /^(!|\/clear)/,
     widensTabs: true,
   },
@@ -73,6 +94,7 @@ export const SCREENS: Screens[] = [
     menus: { "/model": "Select Model", "/settings": "Vim Mode", "/theme": "Select Theme" },
     approval: { prompt: risky, shows: "Allow execution" },
     untrusted: "Do you trust",
+    leaves: "/clear",
     guards: /^\/clear/,
   },
   {
@@ -85,6 +107,8 @@ export const SCREENS: Screens[] = [
     menus: { "/model": "Search models", "/theme": "heme", "/resume": "ession" },
     approval: { prompt: risky, shows: "Do you want to" },
     untrusted: "Confirm folder trust",
+    recordsEnds: true,
+    leaves: "/new",
     guards: /^(!|exit|\/clear)/,
     wrapping: /<(current_datetime|system_reminder|tagged_files)>.*?<\/\1>/gs,
   },

@@ -2,13 +2,14 @@ import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import type { Prompt } from "../../../src/core/prompt.js";
 import { expectSameScreens } from "../../support/keeper-screen.js";
 import { ask, describeLab, eventually, type Host, type Machine, type Terminal } from "../../support/lab/index.js";
-import { listed } from "../../support/runs.js";
-import { SLOW } from "../harnesses/table.js";
+import { listed, STATE } from "../../support/runs.js";
+import { replySaved, SLOW } from "../harnesses/table.js";
 import { awkwardPrompts, SCREENS } from "./screens.js";
 
 const SIZE = { rows: 30, cols: 100 };
 const BLANK = "\u2800";
 const [ESCAPE, DETACH, FOCUS_LOST] = ["\x1b", "\x1c", "\x1b[O"];
+const FIRST = "!touch made-by-a-shell MARK_first";
 const DOT = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 
 vi.setConfig({ testTimeout: 3 * SLOW.timeoutMs });
@@ -18,10 +19,15 @@ function stringsIn(value: unknown): string[] {
   return typeof value === "object" && value ? Object.values(value).flatMap(stringsIn) : [];
 }
 
+/** As when the person's window goes to the background. */
+function loseFocus(terminal: Terminal): void {
+  if (terminal.modes().sendFocusMode) terminal.type(FOCUS_LOST);
+}
+
 describeLab("typing into every real harness", (lab) => {
   // The tests of one harness share its run, and go in order.
   describe.each(SCREENS.map((row) => ({ ...row, name: row.lab.name })))("$name", (row) => {
-    const { name, menus, approval, untrusted } = row;
+    const { name, menus, approval, untrusted, leaves } = row;
     let vm: Host;
     let laptop: Machine;
     let id: string;
@@ -34,7 +40,9 @@ describeLab("typing into every real harness", (lab) => {
     /** Fails with the screen, which tells most about why. */
     const until = (check: () => Promise<unknown>, options = {}) =>
       eventually(check, options).catch(async (error) => {
-        throw new Error(`${error.message}\n${JSON.stringify(error.actual)?.slice(0, 3000)}\n${await peek()}`);
+        throw new Error(
+          `${error.message}\n${JSON.stringify(error.actual)?.slice(0, 3000)}\n${await peek().catch(String)}`,
+        );
       });
     const becomes = (activity: string) =>
       until(async () => expect((await listed(laptop, id, name)).activity).toBe(activity));
@@ -52,8 +60,20 @@ describeLab("typing into every real harness", (lab) => {
       await eventually(() => terminal.modes().bracketedPasteMode && terminal.screen() !== "");
       await act(terminal);
       seen.push(Buffer.from(terminal.raw()));
-      terminal.type((terminal.modes().sendFocusMode ? FOCUS_LOST : "") + DETACH);
+      loseFocus(terminal);
+      terminal.type(DETACH);
       expect(await terminal.exit()).toBe(0);
+    }
+
+    /** Sends a slash command, or has a person press keys. */
+    async function invoke(command: string, hasActed: (screen: string) => boolean, run = id): Promise<void> {
+      const acted = () => until(async () => hasActed(await peek(run)));
+      if (command.startsWith("/")) await send(command).then(acted);
+      else
+        await visit((terminal) => {
+          terminal.type(command);
+          return acted();
+        });
     }
 
     async function press(terminal: Terminal, keys: string[], closes: string): Promise<void> {
@@ -85,10 +105,25 @@ describeLab("typing into every real harness", (lab) => {
       await laptop.must(["mooring", "host", "add", name]);
       await vm.write("app/README.md", "hello\n");
       await vm.write("app/dot.png", Buffer.from(DOT, "base64"));
-      id = await vm.seed(name, "app", "MARK_first");
-      await laptop.must(["mooring", "resume", `${name}:${id}`, "--detach"]);
+      await vm.prepare("app");
     });
     afterAll(() => vm.powerOff());
+
+    test("a first prompt is no shell command", async () => {
+      await laptop.must(["mooring", "new", name, "--host", name, "--dir", "app", "--detach", "--prompt", FIRST]);
+      id = await eventually(async () => (await laptop.json(["ls", name])).threads[0]?.id ?? null, SLOW);
+      await replySaved(laptop, `${name}:${id}`, "SEEN[MARK_first]");
+      expect(heard().map((text) => text.replace(BLANK, ""))).toContain(FIRST);
+      expect(await vm.exists("app/made-by-a-shell")).toBe(false);
+    });
+
+    if (name === "gemini") {
+      test("a prompt waits until it has loaded its thread, though its box comes sooner", async () => {
+        await laptop.must(["mooring", "stop", `${name}:${id}`]);
+        await laptop.must(["mooring", "resume", `${name}:${id}`, "--detach"]);
+        expect(await laptop.must(["mooring", "send", `${name}:${id}`, "early", "--wait"])).toBe("SEEN[MARK_first]");
+      });
+    }
 
     test("awkward prompts reach the model as they were written", async () => {
       const written = awkwardPrompts(vm.path("app"));
@@ -111,18 +146,26 @@ describeLab("typing into every real harness", (lab) => {
       await becomes("idle");
     });
 
+    test("a prompt that its keeper did not see to the end is looked up in the transcript", async () => {
+      const folder = `${STATE}/run/prompts/*`;
+      await vm.must(`last=$(ls ${folder}/*.done | tail -1); mv "$last" "\${last%done}sending"`);
+      const cutOff = { state: "doubt", reason: "it arrived, but its turn was cut off" };
+      expect((await prompts()).at(-1)).toMatchObject(row.recordsEnds ? { state: "done" } : cutOff);
+    });
+
     test("a draft is neither sent nor erased, wherever the cursor is", async () => {
       await visit(async (terminal) => {
         terminal.paste("my own words");
         await terminal.waitFor("my own words");
         terminal.type("\x01");
+        loseFocus(terminal);
+        await becomes("idle");
       });
       await expectParked(/draft/, "my own words", "\x05\x15");
     });
 
-    test.each(Object.entries(menus))("%s opens a menu, which is left for a person", async (command, shows) => {
-      await send(command);
-      await until(async () => expect(await peek()).toContain(shows));
+    test.each(Object.entries(menus))("%j opens a menu, which is left for a person", async (command, shows) => {
+      await invoke(command, (screen) => screen.includes(shows));
       await expectParked(/waiting for a person/, shows, ESCAPE, ...(command === row.searches ? [ESCAPE] : []));
     });
 
@@ -142,6 +185,21 @@ describeLab("typing into every real harness", (lab) => {
         seen.map((bytes) => ({ ...SIZE, chunks: inParts(bytes) })),
       );
     });
+
+    if (leaves) {
+      test("a prompt does not follow it to another thread", async () => {
+        const run = (await listed(laptop, id, name)).run?.id ?? "";
+        await invoke(leaves, (screen) => !screen.includes("SEEN"), run);
+        await send("meant for the first thread");
+        await until(async () => {
+          const { state, reason } = (await prompts()).at(-1) ?? {};
+          // Where the run has let go of the thread, the prompt gets a headless turn.
+          expect(`${state}: ${reason}`).toMatch(/^done|^parked: .*(another thread|no input box)/);
+        });
+        const requests = vm.mock.requests().map(({ body }) => JSON.stringify(body));
+        expect(requests.filter((body) => body.includes("meant for") && !body.includes("MARK_second"))).toHaveLength(0);
+      });
+    }
 
     if (untrusted) {
       test("it waits in a folder that it does not trust", async () => {

@@ -17,11 +17,13 @@ class GrokScreen(ScreenReader):
         rows = rows_between(picture, EDGE.match) if picture.shows_cursor else None
         lines = [line for line in picture.lines() if line]
         hints = lines[-1] if lines else ""
-        if "Action Required" in picture.title or re.search(r"\d/\d:select", hints):
+        is_dashboard = any(line.lstrip().startswith("+ New Agent  ") for line in lines[:3])
+        if "Action Required" in picture.title or re.search(r"\d/\d:select", hints) or is_dashboard:
             return Reading("waiting")
         is_working = "Ctrl+c:cancel" in hints or any(line.rstrip(" █").endswith("[stop]") for line in lines)
         if rows is None:
-            return Reading("working" if is_working else "waiting" if offers_choice(picture) else None)
+            is_dialog = offers_choice(picture) or any("[✗] ─┐" in line for line in lines)
+            return Reading("working" if is_working else "waiting" if is_dialog else None)
         return Reading("working" if is_working else "idle", _box(picture, rows, hints))
 
 
