@@ -21,23 +21,23 @@ export function helperPackage(): HelperPackage {
   return loaded;
 }
 
+/** The name of a package's folder. `bootstrap.py` works it out again, to find damage. */
+export function hashSources(sources: Record<string, string>): string {
+  const hash = createHash("sha256");
+  for (const path of Object.keys(sources).sort()) hash.update(`${path}\0${sources[path]}\0`);
+  return hash.digest("hex").slice(0, 20);
+}
+
 function load(folder: string): HelperPackage {
   const root = join(folder, "mooring_helper");
-  const hash = createHash("sha256");
   const sources: Record<string, string> = {};
   let bytes = 0;
   for (const path of pythonFiles(root, "").sort()) {
     const text = readFileSync(`${root}/${path}`, "utf8");
     sources[path] = text;
     bytes += Buffer.byteLength(text);
-    hash.update(`${path}\0${text}\0`);
   }
-  return {
-    hash: hash.digest("hex").slice(0, 20),
-    sources,
-    bytes,
-    bootstrap: readFileSync(join(folder, "bootstrap.py")),
-  };
+  return { hash: hashSources(sources), sources, bytes, bootstrap: readFileSync(join(folder, "bootstrap.py")) };
 }
 
 function pythonFiles(root: string, prefix: string): string[] {

@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { buffer, text } from "node:stream/consumers";
 import { afterEach, beforeAll, expect, test, vi } from "vitest";
 import { z } from "zod";
-import { helperPackage } from "../../../src/hosts/helper-package.js";
+import { hashSources, helperPackage } from "../../../src/hosts/helper-package.js";
 import { FramedLink } from "../../../src/hosts/wire/framed-link.js";
 import { START_SCRIPT } from "../../../src/hosts/wire/greeting.js";
 import { readJsonLines } from "../../../src/hosts/wire/json-lines.js";
@@ -40,6 +40,7 @@ describeLab("the link to a helper on Python 3.8, with its memory capped", (lab) 
     const probe = readFileSync(new URL("probe.py", import.meta.url), "utf8");
     helper.sources["ops/probe.py"] = probe;
     helper.bytes += Buffer.byteLength(probe);
+    helper.hash = hashSources(helper.sources);
     host = await lab.host("vm", { harnesses: [], python: "3.8" });
   });
 
