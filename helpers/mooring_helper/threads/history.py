@@ -69,7 +69,8 @@ def finished_run(place: Place, run_id: str) -> Run | None:
 
 def forget_last_output(store_key: str, thread: str) -> None:
     """Helpers of the first release copy a failed run's last output into the ledger."""
-    for row in ledger.query("SELECT id, record FROM runs WHERE store = ? AND thread = ?", store_key, thread):
+    recorded = "SELECT id, record FROM runs WHERE store = ? AND thread = ?"
+    for row in [row for key in store_keys(Place(), store_key) for row in ledger.query(recorded, key, thread)]:
         run = parse_run(row["id"], json.loads(row["record"]))
         if run.exit.get("lastOutput"):
             record = json.dumps(run._replace(exit={**run.exit, "lastOutput": ""})._asdict())
