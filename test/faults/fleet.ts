@@ -26,6 +26,7 @@ const FAKE_TIME = {
   FAKETIME_FORCE_MONOTONIC_FIX: "0",
   NO_FAKE_STAT: "1",
 };
+const FAKE_TIME_SETTINGS = Object.entries(FAKE_TIME).map(([name, value]) => `${name}=${value}`);
 
 export interface Fleet {
   lab: Lab;
@@ -43,8 +44,7 @@ export async function startFleet(lab: Lab): Promise<Fleet> {
   await installed("faketime");
   const plain = { harnesses: [standIn], env: { STAND_IN_JOURNAL: JOURNAL } };
   // Under libfaketime, `time.sleep` fails from Python 3.11 on.
-  const settings = Object.entries(FAKE_TIME).map(([name, value]) => `${name}=${value}`);
-  const skewed = { ...plain, python: "3.8" as const, sshd: `SetEnv ${settings.join(" ")}` };
+  const skewed = { ...plain, python: "3.8" as const, sshd: `SetEnv ${FAKE_TIME_SETTINGS.join(" ")}` };
   const [vm1, vm2, vm3, older, ...current] = await Promise.all([
     lab.host("vm1", skewed),
     lab.host("vm2", { ...skewed, user: "ops", uid: 1001 }),
@@ -58,6 +58,7 @@ export async function startFleet(lab: Lab): Promise<Fleet> {
     LabEngine.start(vm3),
     vm1.smallDisk(".", SMALL_DISK_KB),
     ...[vm1, vm2].map(keepPythonForStandIn),
+    ...[vm1, vm2].map(shareClockWithKeepers),
     ...clocks.map((machine) => machine.write(CLOCK, "+0\n")),
     ...machines.map((machine) => machine.must(["mooring", "host", "add", ...HOSTS])),
     copyPackage(current, CHECKOUT),
@@ -83,4 +84,11 @@ async function keepPythonForStandIn(host: Host): Promise<void> {
   const script = "/etc/lab/boot.d/05-python";
   await host.write(script, "ln -s /usr/local/bin/python3 /usr/bin/python3\n", { asRoot: true });
   await host.must(["bash", script], { asRoot: true });
+}
+
+/** A keeper starts with almost no variables, and would otherwise have another time than its own harness. */
+async function shareClockWithKeepers(host: Host): Promise<void> {
+  const settings = FAKE_TIME_SETTINGS.map((setting) => `'${setting}'`).join(" ");
+  const script = `#!/bin/sh\nexport ${settings}\nexec /usr/bin/dtach "$@"\n`;
+  await host.write("/usr/local/bin/dtach", script, { asRoot: true, mode: 0o755 });
 }
