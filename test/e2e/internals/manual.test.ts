@@ -5,14 +5,15 @@ import type { Terminal } from "../../support/lab/terminal.js";
 import { listed } from "../../support/runs.js";
 
 /**
- * Leaves out what differs from one session to the next: ids, times, sizes, pids, the widths of columns, and the traces
- * that Claude may have left in its shared files.
+ * Leaves out what differs from one session to the next: ids, times, sizes, pids, the widths of columns, the traces
+ * that Claude may have left in its shared files, and whether the terminal has answered a query, which counts as a key.
  */
 function generalise(text: string): string {
   return text
     .replace(/^ +stays .*\n/gm, "")
     .replace(/\b[0-9a-f]{8}[0-9a-f@-]*/g, "ID")
     .replace(/just now|\d+ \w+ ago/g, "AGO")
+    .replace("last key AGO", "no key yet")
     .replace(/\d[\d:.]*( \w?B)?/g, "N")
     .replace(/ +/g, " ");
 }
