@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from typing import ClassVar, Iterable, Iterator, Mapping
+from typing import Callable, ClassVar, Iterable, Iterator, Mapping
 
 from ..base.documents import Json, parse_object
 from ..base.errors import Refusal
@@ -78,11 +78,11 @@ class PlainStore(Store):
         except OSError:
             return b""
 
-    def first_record(self, path: str, needle: bytes) -> Json | None:
-        """The first record near the start of a JSON Lines file whose line holds `needle`, however long it is."""
+    def first_prompt(self, path: str, needle: bytes, typed_text: Callable[[Json], str]) -> str | None:
+        """The first text that a person typed, among the records near a file's start whose line holds `needle`."""
         try:
             with self.tree.open(path) as file:
-                return next(jsonl.head(file, MAX_DOCUMENT, needle), None)
+                return next(filter(None, map(typed_text, jsonl.head(file, MAX_DOCUMENT, needle))), None)
         except OSError:
             return None
 

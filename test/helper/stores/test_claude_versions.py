@@ -61,7 +61,9 @@ class Prompts(Case):
             "<system-reminder>be brief</system-reminder>\nTrim it\n<system-reminder>a\nb</system-reminder>": "Trim it",
             "<local-command-caveat>c</local-command-caveat><command-name>/model</command-name>": "/model",
             "[Request interrupted by user]\nTrim it": "Trim it",
+            "<system_instruction>of a front end</system_instruction>\n\nTrim it": "Trim it",
             "<task-notification>done</task-notification>": None,
+            "Stop hook feedback:\nrun the linter": None,
             "<system-reminder> means what?": "<system-reminder> means what?",
             "Explain <ide_selection>x</ide_selection>": "Explain <ide_selection>x</ide_selection>",
         }

@@ -85,6 +85,11 @@ class Codex(EveryLog, Case):
         self.assert_typed("# Files mentioned by the user:\n\n## a: /a\n\n## My request:\nGo", "Go")
         self.assert_typed("# A heading of mine", "# A heading of mine")
 
+    def test_context_of_plugins_goals_and_front_ends_is_not_the_prompt(self):
+        self.assert_typed("<recommended_plugins>a</recommended_plugins>\nGo", "Go")
+        self.assert_typed('<codex_internal_context source="goal">a</codex_internal_context>Go', "Go")
+        self.assert_typed("<system_instruction>a</system_instruction>\n\nGo", "Go")
+
     def test_an_early_rollout_is_read(self):
         def message(role, text):
             return {"type": "message", "role": role, "content": [{"type": "input_text", "text": text}]}
@@ -150,6 +155,11 @@ class Pi(EveryLog, Case):
         self.assert_typed('<file name="/a">\nof a\n</file>\n<file name="/b"></file>\nGo', "Go")
         self.assert_typed('<skill name="tidy" location="/s">\nsteps\n</skill>\n\nthe shed', "/skill:tidy the shed")
 
+    def test_a_shell_command_that_was_typed_is_a_prompt(self):
+        typed = {"type": "message", "message": {"role": "bashExecution", "command": "make", "output": "done"}}
+        self.put(self.start(ONE), as_lines(typed), "ab")
+        self.assertEqual(said(self.read(ONE)), ["!make"])
+
     def test_a_reading_gives_the_name(self):
         self.put(self.start(ONE), as_lines({"type": "session_info", "id": "a", "name": "Named"}), "ab")
         self.assertEqual(self.items(Name), [Name("Named")])
@@ -165,6 +175,18 @@ class Grok(EveryLog, Case):
     def prompt(self, text):
         return {"params": {"update": {"sessionUpdate": "user_message_chunk", "content": {"text": text}}}}
 
+    def test_context_is_not_the_prompt(self):
+        self.assert_typed("<user_info>a</user_info>\n<user_query>\nGo\n</user_query>", "Go")
+        self.put(self.start(ONE), as_lines(self.prompt("<system-reminder>a</system-reminder>"), self.prompt("Go")))
+        self.assertEqual((self.summary(ONE).title, said(self.read(ONE))), ("Go", ["Go"]))
+
+    def test_turns_with_no_id_each_count_on_the_day_of_their_record(self):
+        path = self.start(ONE)
+        for count in (5, 6):
+            update = {"sessionUpdate": "turn_completed", "usage": {"inputTokens": count}}
+            self.put(path, as_lines({"params": {"update": update}, "timestamp": 1_700_000_000}), "ab")
+        self.assertEqual((self.requests(), self.items(Spend)[0].at_ms), ([5, 6], 1_700_000_000_000))
+
 
 class Copilot(EveryLog, Case):
     harness, depth, stray = "copilot", 1, f"session-state/{TWO}.jsonl"
@@ -175,6 +197,12 @@ class Copilot(EveryLog, Case):
 
     def prompt(self, text):
         return {"type": "user.message", "data": {"content": text}}
+
+    def test_a_skills_text_is_neither_a_prompt_nor_the_title(self):
+        marked = {"type": "user.message", "data": {"content": "steps", "source": "skill-tidy"}}
+        unmarked = self.prompt('<skill-context name="tidy">steps</skill-context>')
+        self.put(self.start(ONE), as_lines(marked, unmarked, self.prompt("Go")))
+        self.assertEqual((self.summary(ONE).title, said(self.read(ONE))), ("Go", ["Go"]))
 
     def test_totals_at_exit_count_once_whether_a_resume_starts_them_afresh_or_not(self):
         def visit(own, replies, requests, total):

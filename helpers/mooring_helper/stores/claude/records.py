@@ -8,7 +8,11 @@ from ...base.documents import Json, parse_object
 from ..values import dig, name, objects
 from ..wrappers import Wrappers
 
-CONTEXT = Wrappers(r"local-command-\w+|system-reminder|task-notification|bash-stdout|bash-stderr|ide_\w+|[\w-]+-hook")
+CONTEXT = Wrappers(
+    r"local-command-\w+|system-reminder|system_instruction|task-notification|bash-stdout|bash-stderr|ide_\w+|[\w-]+-hook"
+)
+# Early versions do not mark these as their own.
+NOTICES = ("This session is being continued from a previous conversation", "Stop hook feedback:")
 INTERRUPTION = re.compile(r"\s*\[Request interrupted by user[^]\n]*\]\s*")
 ATTACHMENT = b',"attachment":{"type":"'
 # One of these is near the end of every record that matters, in every version.
@@ -74,6 +78,8 @@ def _part_text(part: Json) -> object:
 
 def as_typed(text: str) -> str:
     text = CONTEXT.remove(text)
+    if text.startswith(NOTICES):
+        return ""
     interruption = INTERRUPTION.match(text)
     if interruption:
         return text[interruption.end() :]

@@ -19,7 +19,10 @@ RESULTS = ("function_call_output", "custom_tool_call_output")
 # A patch is the input of its own tool, or lies JSON-quoted in a shell command.
 PATCHED_FILE = re.compile(r"\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.{1,4096}?)(?:\n|\\n)")
 FAILURE = re.compile(r"^(?:Process exited with code|Exit code:) [1-9]", re.MULTILINE)
-CONTEXT = Wrappers("environment_context|user_instructions|turn_aborted|subagent_notification")
+CONTEXT = Wrappers(
+    "environment_context|user_instructions|turn_aborted|subagent_notification|system_instruction"
+    "|recommended_plugins|goal_context|codex_internal_context|skill"
+)
 INSTRUCTIONS = "# AGENTS.md instructions"
 REQUEST_HEADING = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
 EARLY_DIRECTORY = re.compile(r"<cwd>(.+)</cwd>|Current working directory: (.+)")

@@ -67,12 +67,14 @@ class CopilotStore(PlainStore):
         return workspace, events, "id" in workspace and version in (None, 1)
 
     def summarise(self, thread: str, sighting: Sighting) -> Summary:
+        from .conversation import typed_text
+
         workspace, events, is_known = self._load(thread)
-        prompt = self.first_record(f"{self._folder(thread)}/events.jsonl", b'"user.message"')
+        prompt = self.first_prompt(f"{self._folder(thread)}/events.jsonl", b'"user.message"', typed_text)
         updated = self._last_message_ms(thread) if events else None
         updated = updated or time_ms(workspace.get("updated_at")) or sighting.changed_ms
         return Summary(
-            title=title(workspace.get("name") or workspace.get("summary") or dig(prompt, "data", "content")),
+            title=title(workspace.get("name") or workspace.get("summary") or prompt),
             directory=name(workspace.get("cwd")),
             branch=name(workspace.get("branch")),
             created_ms=time_ms(workspace.get("created_at")) or updated,

@@ -9,10 +9,18 @@ from ...base.documents import Json
 from .. import jsonl
 from ..entries import said, tool_call, tool_result
 from ..transcript import Cursor, Damage, Item, Origin, Restart, Spend
-from ..values import count, dig, name, objects, time_ms
+from ..values import count, dig, name, objects, text, time_ms
+from ..wrappers import Wrappers
 
 # The only record of a fork's source is this notice, whose names can hold anything.
 FORK_NOTICE = re.compile(r"Forked from .*?\(?([0-9a-f]{8}-[0-9a-f-]{27})\)?(?: as |\.$)", re.DOTALL)
+CONTEXT = Wrappers("skill-context|system_reminder")
+
+
+def typed_text(event: object) -> str:
+    """What a person typed, if anything. Copilot also files a skill's text and its own notices as `user.message`."""
+    is_own = dig(event, "data", "source") not in (None, "user") or dig(event, "agentId")
+    return "" if is_own else CONTEXT.remove(text(dig(event, "data", "content")))
 
 
 def read_events(file: BinaryIO, cursor: Json | None) -> Iterator[Item]:
@@ -61,8 +69,8 @@ def _items(event: Json) -> Iterator[Item]:
         yield _spend(_key(event), at_ms, dig(usage, "model"), usage)
     elif event.get("agentId") or not isinstance(data, dict):
         return  # A subagent's steps. Its answer comes back as a tool's result.
-    elif kind == "user.message" and data.get("source") in (None, "user"):
-        yield from said("prompt", data.get("content"), at_ms)
+    elif kind == "user.message":
+        yield from said("prompt", typed_text(event), at_ms)
     elif kind == "assistant.message":
         model = name(data.get("model"))
         yield from said("message", data.get("content"), at_ms, model, not data.get("toolRequests"))

@@ -92,8 +92,9 @@ class GrokStore(PlainStore):
         )
 
     def _first_prompt(self, folder: str) -> str | None:
-        chunk = self.first_record(f"{folder}/updates.jsonl", b'"user_message_chunk"')
-        return title(dig(chunk, "params", "update", "content", "text"))
+        from .conversation import typed_text
+
+        return title(self.first_prompt(f"{folder}/updates.jsonl", b'"user_message_chunk"', typed_text))
 
     def _directory(self, group: str) -> str | None:
         """Grok goes by the group, whatever the summary says."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import BinaryIO, Iterator
 
 from ...base.documents import Json, parse_object
@@ -9,9 +10,19 @@ from .. import jsonl
 from ..entries import dollars, said, tool_call, tool_result
 from ..transcript import Cursor, Damage, Entry, Item, Origin, Restart, Spend
 from ..values import count, dig, name, objects, text, time_ms
+from ..wrappers import Wrappers
 
 TICKS_PER_USD = 1e10
-SPEAKERS = {"user_message_chunk": "prompt", "agent_message_chunk": "message"}
+SPEECH = ("prompt", "message")
+CONTEXT = Wrappers("system-reminder|user_info|git_status|agent_skills|mcp_servers")
+QUERY = re.compile(r"\s*<user_query>(.*)</user_query>\s*", re.DOTALL)
+
+
+def typed_text(record: object) -> str:
+    """A chunk of a prompt, without the context that Grok or an editor adds."""
+    words = CONTEXT.remove(text([dig(record, "params", "update", "content")]))
+    query = QUERY.fullmatch(words)
+    return query[1].strip() if query else words
 
 
 def read_updates(file: BinaryIO, summary: Json, cursor: Json | None) -> Iterator[Item]:
@@ -32,9 +43,9 @@ def read_updates(file: BinaryIO, summary: Json, cursor: Json | None) -> Iterator
     for record, after in jsonl.records(file, start, damage):
         if after > end:
             break
-        update, at_ms = dig(record, "params", "update"), time_ms(dig(record, "params", "_meta", "agentTimestampMs"))
+        update, at_ms = dig(record, "params", "update"), _time_ms(record)
         model = name(dig(update, "_meta", "modelId")) or model
-        entry = None if any(low < after <= high for low, high in undone) else _entry(update, at_ms, model)
+        entry = None if any(low < after <= high for low, high in undone) else _entry(record, at_ms, model)
         if speech and entry and entry.kind == speech.kind and len(speech.text) < jsonl.MAX_STRING:
             speech = speech._replace(text=speech.text + entry.text)
             continue
@@ -42,7 +53,7 @@ def read_updates(file: BinaryIO, summary: Json, cursor: Json | None) -> Iterator
         if speech and (entry or ended):
             yield from said(*speech[:4], ends_turn=ended and speech.kind == "message")
             speech = None
-        if entry and entry.kind in SPEAKERS.values():
+        if entry and entry.kind in SPEECH:
             speech = entry
         elif entry:
             yield entry
@@ -72,11 +83,17 @@ def _rewinds(file: BinaryIO, start: int) -> tuple[list[tuple[int, int]], int]:
     return undone, end
 
 
-def _entry(update: object, at_ms: int | None, model: str | None) -> Entry | None:
+def _time_ms(record: Json) -> int | None:
+    return time_ms(dig(record, "params", "_meta", "agentTimestampMs") or count(record.get("timestamp")) * 1000)
+
+
+def _entry(record: Json, at_ms: int | None, model: str | None) -> Entry | None:
+    update = dig(record, "params", "update")
     kind, call = str(dig(update, "sessionUpdate")), dig(update, "toolCallId")
-    if kind in SPEAKERS:
-        words = text([dig(update, "content")])
-        return Entry(SPEAKERS[kind], words, at_ms, model if SPEAKERS[kind] == "message" else None)
+    if kind == "user_message_chunk":
+        return Entry("prompt", typed_text(record), at_ms)
+    if kind == "agent_message_chunk":
+        return Entry("message", text([dig(update, "content")]), at_ms, model)
     if kind == "tool_call":
         tool = dig(update, "_meta", "x.ai/tool", "name") or dig(update, "title")
         return tool_call(tool, dig(update, "rawInput"), call, at_ms, model)
@@ -91,13 +108,14 @@ def _entry(update: object, at_ms: int | None, model: str | None) -> Entry | None
 
 def _spends(update: Json, at_ms: int | None) -> Iterator[Spend]:
     usage = update.get("usage")
+    turn = name(update.get("prompt_id")) or f"{at_ms}:{count(dig(usage, 'inputTokens'))}"
     by_model = dig(usage, "modelUsage")
     shares = by_model if isinstance(by_model, dict) and by_model else {"": usage} if usage else {}
     for model, share in shares.items():
         read, written = count(dig(share, "cachedReadTokens")), count(dig(share, "cacheCreationTokens"))
         ticks = count(dig(share if len(shares) > 1 else usage, "costUsdTicks"))
         yield Spend(
-            key=f"grok:{name(update.get('prompt_id')) or at_ms}:{model}",
+            key=f"grok:{turn}:{model}",
             at_ms=at_ms,
             model=name(model),
             input=max(0, count(dig(share, "inputTokens")) - read - written),

@@ -75,6 +75,8 @@ def _entries(record: Json) -> Iterator[Entry]:
         for part in objects(content):
             if part.get("type") == "toolCall":
                 yield tool_call(part.get("name"), part.get("arguments"), part.get("id"), at_ms, model)
+    elif role == "bashExecution":
+        yield from said("prompt", f"!{text(dig(message, 'command'))}", at_ms)
     elif role == "toolResult":
         yield tool_result(text(content), dig(message, "toolCallId"), at_ms, dig(message, "isError") is True)
 
