@@ -38,7 +38,9 @@ def count(value: object) -> int:
 
 def title(value: object) -> str | None:
     """Text as a title: one line of bounded length."""
-    line = " ".join(value[: 20 * MAX_TITLE].split()) if isinstance(value, str) else ""
+    if not isinstance(value, str):
+        return None
+    line = " ".join(value[: 20 * MAX_TITLE].split())
     return (line if len(line) <= MAX_TITLE else line[: MAX_TITLE - 1].rstrip() + "…") or None
 
 
@@ -58,10 +60,12 @@ def time_ms(value: object) -> int | None:
 
 def _parse_time(value: str) -> float | None:
     # Before Python 3.11, `fromisoformat` knows no "Z" and takes only three or six decimals.
-    rest = value[19:64]
-    zone = rest.lstrip(".0123456789")
-    fraction = rest[: len(rest) - len(zone)]
     try:
+        if len(value) == 24 and value[19::4] == ".Z":  # As JavaScript writes it.
+            return round(datetime.fromisoformat(value[:23] + "+00:00").timestamp() * 1000)
+        rest = value[19:64]
+        zone = rest.lstrip(".0123456789")
+        fraction = rest[: len(rest) - len(zone)]
         moment = datetime.fromisoformat(value[:19] + ("+00:00" if zone in ("", "Z") else zone))
         return moment.timestamp() * 1000 + int(fraction[1:4].ljust(3, "0"))
     except (ValueError, OverflowError):
@@ -70,7 +74,7 @@ def _parse_time(value: str) -> float | None:
 
 def stamp(*files: os.stat_result | None) -> str:
     """A `Sighting.stamp` that changes when any of these files does."""
-    return "/".join(f"{file.st_ino:x}.{file.st_size:x}.{file.st_mtime_ns:x}" if file else "" for file in files)
+    return "/".join([f"{file.st_ino:x}.{file.st_size:x}.{file.st_mtime_ns:x}" if file else "" for file in files])
 
 
 def mtime_ms(file: os.stat_result) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import BinaryIO, Iterator
 
-from ...base.documents import Json
+from ...base.documents import Json, parse_object
 from .. import jsonl, values
 from ..branch import Records
 from ..transcript import Cursor, Damage, Entry, Item, Name, Origin, Restart
@@ -59,12 +59,14 @@ def count(file: BinaryIO, cursor: Json | None, thread: str) -> Iterator[Item]:
         elif b'"cost-state"' not in line and b'"custom-title"' not in line:
             passed = line if b'"uuid"' in line and b'"attachment"' not in line else passed
             continue
-        for record, _ in [*jsonl.parse_line(passed or b"\n", 0, 0), *jsonl.parse_line(line, offset, end, damage)]:
+        if passed:
+            tally.note(parse_object(passed) or {})
+            passed = b""
+        for record, _ in jsonl.parse_line(line, offset, end, damage):
             tally.note(record)
             yield from tally.spends(record)
-        passed = b""
-    for record, _ in jsonl.parse_line(passed or b"\n", 0, 0):
-        tally.note(record)
+    if passed:
+        tally.note(parse_object(passed) or {})
     yield from tally.totals()
     yield from damage
     yield Cursor({"mark": jsonl.bookmark(file, end), **tally.place()})

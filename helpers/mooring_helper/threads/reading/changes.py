@@ -45,6 +45,7 @@ def changes(store: Store, thread: str, sighting: Sighting, cursor: str | None, d
             return
         if isinstance(item, Cursor):
             ending = item.value
+            continue
         for field, value in _parts(item, depth):
             batch.setdefault(field, []).append(value)
             size += sent.add(value)
