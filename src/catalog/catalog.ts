@@ -98,9 +98,10 @@ export class Catalog {
        ON CONFLICT DO UPDATE SET ${FIELDS.map((field) => `${field} = excluded.${field}`)}`,
     );
     if (answer.complete) {
-      const present = new Set(changes.map(({ store, id }) => `${store} ${id}`));
       const known = this.db.prepare<[string], [string, string]>("SELECT store, id FROM threads WHERE host = ?").raw();
-      for (const [store, id] of known.all(host)) if (!present.has(`${store} ${id}`)) remove.run(host, store, id);
+      const before = known.all(host);
+      const present = new Set(before.length > 0 ? changes.map(({ store, id }) => `${store} ${id}`) : []);
+      for (const [store, id] of before) if (!present.has(`${store} ${id}`)) remove.run(host, store, id);
     }
     for (const one of changes) {
       const harness = harnesses.get(one.store);

@@ -68,22 +68,34 @@ def _refresh(path: str, cursor: str | None, scans: list[tuple[Site, Scan]]) -> I
         for batch in _find_changes(db, scans):
             changed += batch
             yield _line(row for _, _, _, row in batch)
-        others, ending = _record(db, cursor, changed)
+        identity = os.urandom(8).hex()
+        if not db.execute("SELECT * FROM cache").fetchall():
+            # The client has every row, and stores them meanwhile. Unless the cache does take this identity, the
+            # cursor is simply unknown next time.
+            yield encode({"cursor": f"{_era(identity)}.{int(bool(changed))}", "complete": True}) + b"\n"
+            with suppress(sqlite3.Error):
+                _record(db, None, changed, identity)
+            return
+        others, ending = _record(db, cursor, changed, identity)
     yield from map(_line, _batches(others))
     yield encode(ending) + b"\n"
 
 
-def _record(db: sqlite3.Connection, cursor: str | None, changed: list[Change]) -> tuple[list[bytes], Json]:
+def _era(identity: str) -> str:
+    """Nothing is synced, so a power cut can take generations back: a cursor lasts for one boot."""
+    return f"{identity}.{machine.boot_id()[:8]}"
+
+
+def _record(db: sqlite3.Connection, cursor: str | None, changed: list[Change], new_identity: str) -> tuple[list[bytes], Json]:
     """Stores the changes. Gives the rows that the client lacks beside them, and its new cursor."""
     identity = db.execute("SELECT identity FROM cache").fetchone()
     db.execute("BEGIN IMMEDIATE" if changed or not identity else "BEGIN")
     if not identity:
-        db.execute("INSERT INTO cache SELECT ? WHERE NOT EXISTS (SELECT * FROM cache)", [os.urandom(8).hex()])
+        db.execute("INSERT INTO cache SELECT ? WHERE NOT EXISTS (SELECT * FROM cache)", [new_identity])
         identity = db.execute("SELECT identity FROM cache").fetchone()
     latest = db.execute("SELECT max(generation) FROM threads").fetchone()[0] or 0
     db.executemany(f"INSERT OR REPLACE INTO threads VALUES (?, ?, ?, {latest + 1}, ?)", changed)
-    # Nothing is synced, so a power cut can take generations back: a cursor lasts for one boot.
-    era = f"{identity[0]}.{machine.boot_id()[:8]}"
+    era = _era(identity[0])
     seen_era, _, seen = (cursor or "").rpartition(".")
     complete = seen_era != era or not seen.isdigit() or int(seen) > latest
     lacked = "stamp IS NOT NULL" if complete else f"generation > {int(seen)}"

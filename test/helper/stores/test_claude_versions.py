@@ -3,6 +3,7 @@
 import json
 import os
 import random
+from unittest.mock import patch
 
 from mooring_helper.stores.transcript import Bill, Damage, Name, Restart, Spend
 from store_fixtures import TIME, StoreCase, as_lines, assistant, said, user, uuid
@@ -153,6 +154,7 @@ class Requests(Case):
         self.add(reply("a", None, LONG_ID, 1, costUSD=0.25))
         self.assertEqual(facts(self.read(ONE))[0].cost_usd, 0.25)
 
+    @patch("mooring_helper.stores.claude.conversation.MIN_BOOKMARKED", 0)
     def test_counting_in_pieces_gives_the_requests_and_the_bill_of_a_whole_reading(self):
         later = user("e", "d", "stop", timestamp="2026-01-03T00:00:00Z")
         cost = {"type": "cost-state", "startTime": 5, "modelUsage": {"m": {"costUSD": 1.5}}}

@@ -58,6 +58,14 @@ class InventoryTest(StoreCase):
         self.assertEqual((rows, ending["complete"]), ([(thread_id(1), None), (thread_id(COUNT), "new")], False))
         self.assertEqual(self.ask(ending["cursor"]), ([], {**ending, "complete": False}))
 
+    def test_a_first_cursor_whose_rows_were_never_cached_gets_everything_again(self):
+        lines = self.lines(None)
+        ending = next(value for value in map(json.loads, lines) if "cursor" in value)
+        lines.close()
+        self.ask()
+        rows, again = self.ask(ending["cursor"])
+        self.assertEqual((len(rows), again["complete"]), (COUNT, True))
+
     def test_a_listing_that_is_left_half_read_holds_up_no_other_and_leaves_no_process(self):
         stalled = self.lines(None)
         next(stalled)

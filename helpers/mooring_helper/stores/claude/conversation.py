@@ -16,6 +16,8 @@ from .tally import Tally
 
 NO_CONTENT = -1
 MAX_KEPT_BYTES = 4 << 20
+# Counting the few small files that change from their start is less work than keeping a place in each.
+MIN_BOOKMARKED = 1 << 20
 EDITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 
 
@@ -56,7 +58,7 @@ def count(file: BinaryIO, cursor: Json | None, thread: str) -> Iterator[Item]:
             continue
         if b'"usage"' in line or not line.endswith(b"}\n") or line.find(RECORD_START, 1) > 0:
             passed = b""
-        elif b'"cost-state"' not in line and b'"custom-title"' not in line:
+        elif line.startswith(RECORD_START) or (b'"cost-state"' not in line and b'"custom-title"' not in line):
             passed = line if b'"uuid"' in line and b'"attachment"' not in line else passed
             continue
         if passed:
@@ -65,10 +67,13 @@ def count(file: BinaryIO, cursor: Json | None, thread: str) -> Iterator[Item]:
         for record, _ in jsonl.parse_line(line, offset, end, damage):
             tally.note(record)
             yield from tally.spends(record)
-    if passed:
-        tally.note(parse_object(passed) or {})
     yield from tally.totals()
     yield from damage
+    if end < MIN_BOOKMARKED:
+        yield Cursor({})
+        return
+    if passed:
+        tally.note(parse_object(passed) or {})
     yield Cursor({"mark": jsonl.bookmark(file, end), **tally.place()})
 
 

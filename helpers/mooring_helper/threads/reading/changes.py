@@ -52,9 +52,7 @@ def changes(store: Store, thread: str, sighting: Sighting, cursor: str | None, d
         if size > BATCH_BYTES:
             yield batch
             batch, size = {}, 0
-    # Release 0.1 shares the client's catalog. It takes a cursor with a field `sent` for one of its own.
-    following = {"v": [READERS_VERSION, depth], "place": ending, "check": [sent.count, sent.check]}
-    yield {**batch, "cursor": encode(following).decode()}
+    yield {**batch, "cursor": _make_cursor(ending, sent, depth)}
 
 
 def may_match(store: Store, thread: str, sighting: Sighting, title: str, words: list[str], depth: int) -> bool:
@@ -78,9 +76,16 @@ def may_match(store: Store, thread: str, sighting: Sighting, title: str, words: 
     return True
 
 
+def _make_cursor(place: Json | None, sent: _Sent, depth: int) -> str:
+    if not place:
+        return "{}"
+    # Release 0.1 shares the client's catalog. It takes a cursor with a field `sent` for one of its own.
+    return encode({"v": [READERS_VERSION, depth], "place": place, "check": [sent.count, sent.check]}).decode()
+
+
 def _open_cursor(text: str | None, depth: int) -> tuple[Json | None, _Sent]:
     cursor = parse_object(text.encode()) if text else None
-    if not cursor or cursor.get("v") != [READERS_VERSION, depth] or not cursor["place"]:
+    if not cursor or cursor.get("v") != [READERS_VERSION, depth] :
         return None, _Sent()
     return cursor["place"], _Sent(*cursor["check"])
 
