@@ -72,6 +72,13 @@ class Database(StoreCase):
 class OpenCodeStore(Database):
     harness = "opencode"
 
+    def test_a_thread_whose_id_cannot_be_used_is_named(self):
+        self.session("ses_a")
+        self.session("../b")
+        warnings = []
+        self.assertEqual((list(self.store.scan(warnings)), self.store.sight("../b")), (["ses_a"], None))
+        self.assertIn("'../b'", warnings[0])
+
     def test_a_placeholder_title_gives_way_to_the_first_prompt(self):
         self.session("ses_a")
         self.assertEqual((self.summary("ses_a").title, self.summary("ses_a").empty), (None, True))

@@ -60,13 +60,19 @@ class OpenCodeStore(PlainStore):
 
     def scan(self, warnings: list[str]) -> dict[str, Sighting]:
         if self.tree.stat(self.path):
-            return self._select("1")
+            found = self._select("1")
+            for odd in [thread for thread in found if not ID.fullmatch(thread)]:
+                warnings.append(f"{self.path} has a thread with an unusable id, which is left out: {odd[:80]!r}")
+                del found[odd]
+            return found
         if self.table == "session" and self.tree.stat(f"{self.data}/storage/session"):
             warnings.append(f"{self.data}/storage is from before {self.label} had a database; a newer one converts it.")
         return {}
 
     def sight(self, thread: str) -> Sighting | None:
-        return self._select("s.id = ?", thread).get(thread) if self.tree.stat(self.path) else None
+        return (
+            self._select("s.id = ?", thread).get(thread) if ID.fullmatch(thread) and self.tree.stat(self.path) else None
+        )
 
     def _select(self, condition: str, *values: str) -> dict[str, Sighting]:
         from .rows import columns, tables
@@ -93,7 +99,7 @@ class OpenCodeStore(PlainStore):
                     FROM {self.table} s WHERE {condition}""",
                 values,
             )
-            return {row[0]: self._sighting(*row[1:]) for row in rows if ID.fullmatch(name(row[0]) or "")}
+            return {name(row[0]) or "": self._sighting(*row[1:]) for row in rows}
 
     def _sighting(self, *row: object) -> Sighting:
         from zlib import crc32
