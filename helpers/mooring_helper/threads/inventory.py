@@ -86,7 +86,9 @@ def _era(identity: str) -> str:
     return f"{identity}.{machine.boot_id()[:8]}"
 
 
-def _record(db: sqlite3.Connection, cursor: str | None, changed: list[Change], new_identity: str) -> tuple[list[bytes], Json]:
+def _record(
+    db: sqlite3.Connection, cursor: str | None, changed: list[Change], new_identity: str
+) -> tuple[list[bytes], Json]:
     """Stores the changes. Gives the rows that the client lacks beside them, and its new cursor."""
     identity = db.execute("SELECT identity FROM cache").fetchone()
     db.execute("BEGIN IMMEDIATE" if changed or not identity else "BEGIN")

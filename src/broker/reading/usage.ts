@@ -24,7 +24,7 @@ export interface ThreadWork {
 type Options = Pick<ListOptions, "harness" | "directories" | "sinceMs"> & IndexOptions;
 
 const GROUPS: Record<Grouping, { facets: Facet[]; of(sum: RequestSum): string | null | undefined }> = {
-  day: { facets: ["quarterMs"], of: ({ quarterMs = 0 }) => localTime(quarterMs).slice(0, 10) },
+  day: { facets: ["periodMs"], of: ({ periodMs = 0 }) => localTime(periodMs).slice(0, 10) },
   host: { facets: ["host"], of: ({ host }) => host },
   harness: { facets: ["harness"], of: ({ harness }) => harness },
   model: { facets: [], of: ({ model }) => model },

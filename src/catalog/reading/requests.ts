@@ -1,4 +1,5 @@
 import type Database from "better-sqlite3";
+import { dayBoundaryMs } from "../../core/local-time.js";
 import { TOKEN_KINDS, type Tokens } from "../../core/prices.js";
 import { iterateRows } from "../rows.js";
 
@@ -8,8 +9,7 @@ const FACETS = {
   host: "host",
   harness: "harness",
   directory: "directory",
-  // Every time zone's days begin on a quarter of an hour.
-  quarterMs: "CAST(atMs / 900000 AS INTEGER) * 900000",
+  periodMs: "CAST(atMs / @periodMs AS INTEGER) * @periodMs",
 };
 export type Facet = keyof typeof FACETS;
 
@@ -24,7 +24,8 @@ export interface RequestSum extends Tokens {
   host?: string;
   harness?: string;
   directory?: string | null;
-  quarterMs?: number;
+  /** The start of a period that lies within one local day. */
+  periodMs?: number;
 }
 
 export interface RequestFilter {
@@ -94,6 +95,7 @@ export function sumRequests(db: Database.Database, filter: RequestFilter, facets
     hosts: JSON.stringify(filter.hosts),
     rowIds: JSON.stringify(filter.rowIds ?? []),
     fromMs: filter.fromMs ?? 0,
+    periodMs: dayBoundaryMs(),
   });
 }
 

@@ -245,6 +245,11 @@ print(sqlite3.connect("${CATALOG}", isolation_level=None).execute(sys.argv[1]).f
         { day: "2026-01-01", requests: 1, input: 100, output: 9 },
         { day: "2026-01-02", requests: 1, cacheRead: 7, cacheWrite: 3 },
       ]);
+      await thread.reply("e", { usage: { output_tokens: 2 } }, "2026-01-01T18:20:00Z").save();
+      expect((await laptop.json(["usage"], { env: { TZ: "Asia/Kathmandu" } })).rows).toMatchObject([
+        { day: "2026-01-01", requests: 2 },
+        { day: "2026-01-02", requests: 1, output: 2 },
+      ]);
       await thread.reply("d", { usage: { output_tokens: 5 } }).save();
       expect((await usage("--since", "1h", "--by", "host,project")).rows).toMatchObject([
         { host: "vm1", project: "/w/app", requests: 1, output: 5 },

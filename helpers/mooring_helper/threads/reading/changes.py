@@ -85,7 +85,7 @@ def _make_cursor(place: Json | None, sent: _Sent, depth: int) -> str:
 
 def _open_cursor(text: str | None, depth: int) -> tuple[Json | None, _Sent]:
     cursor = parse_object(text.encode()) if text else None
-    if not cursor or cursor.get("v") != [READERS_VERSION, depth] :
+    if not cursor or cursor.get("v") != [READERS_VERSION, depth]:
         return None, _Sent()
     return cursor["place"], _Sent(*cursor["check"])
 
