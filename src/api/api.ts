@@ -1,8 +1,10 @@
 // Everything that a front end can do. A `thread` is a ref or `[HOST:]ID`, unless its type says otherwise.
+
 import type { BoardChoice } from "../board/connect.js";
 import type { Board } from "../board/operations/table.js";
 import { type Admission, Broker, type PendingLaunch, SILENT } from "../broker/broker.js";
 import { ClientState } from "../broker/client-state.js";
+import { MooringError } from "../core/errors.js";
 import { findFolders } from "../core/folders.js";
 import type { Caller, OpenLink, TransportChoice } from "../hosts/link.js";
 import { LinkPool } from "../hosts/pool.js";
@@ -46,6 +48,7 @@ export class Api {
     return {
       list: () => bind.run(() => broker.hosts()),
       add: bind.to(async () => (await import("../broker/hosts/added.js")).addHosts),
+      suggest: bind.to(async () => (await import("../broker/hosts/added.js")).suggestHosts),
       remove: bind.to(async () => (await import("../broker/hosts/added.js")).removeHosts),
       examine: bind.to(async () => (await import("../broker/hosts/doctor.js")).examineHosts),
       forward: bind.to(async () => (await import("../broker/hosts/forward.js")).forwardPort),
@@ -165,14 +168,25 @@ export class Api {
 
 /** Hosts are logged in to at first use, and stay so until `close`. */
 export function openApi(options: ApiOptions, caller: Caller): Api {
-  const openLink: OpenLink = async (host, login) =>
-    (await import("../hosts/open-link.js")).openLink(host, {
+  const sshConfig = options.sshConfig ?? (process.env.MOORING_SSH_CONFIG || undefined);
+  if (process.platform === "win32") {
+    throw new MooringError(
+      "unsupported",
+      "Mooring does not run on Windows itself.",
+      "Install it in WSL (wsl --install), and run it there.",
+    );
+  }
+  const openLink: OpenLink = async (host, login) => {
+    const [links, { hosts }] = await Promise.all([import("../hosts/open-link.js"), state.settings()]);
+    return links.openLink(host, {
       ...login,
-      sshConfig: options.sshConfig ?? (process.env.MOORING_SSH_CONFIG || undefined),
-      transport: options.transport ?? "auto",
+      sshConfig,
+      transport: options.transport ?? hosts[host]?.transport ?? "auto",
+      command: hosts[host]?.command,
       connectTimeoutMs: options.connectTimeoutMs ?? 10_000,
     });
-  const state = new ClientState(findFolders(), new LinkPool(openLink));
+  };
+  const state: ClientState = new ClientState(findFolders(), new LinkPool(openLink), sshConfig);
   return new Api(new Broker(state, { ...caller, beforeLaunch: admitToBoard }));
 }
 

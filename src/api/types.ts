@@ -1,4 +1,6 @@
 // The types of what `Api` takes and gives, beyond those in `core/`.
+
+export type { Tried } from "../broker/hosts/added.js";
 export type { Check, Examined } from "../broker/hosts/doctor.js";
 export type { MoveProgress } from "../broker/move/carry.js";
 export type { Moved } from "../broker/move/move.js";

@@ -18,6 +18,8 @@ export class ClientState {
   constructor(
     readonly folders: Folders,
     readonly links: LinkPool,
+    /** The SSH configuration, if it is not the user's usual one. */
+    readonly sshConfig?: string,
   ) {}
 
   get client(): Client {

@@ -15,13 +15,18 @@ const duration = z.string().refine((text) => {
   }
 }, 'expected a duration such as "30m"');
 
-const host = z.strictObject({
-  /** What `mooring new` starts here when no harness is named. */
-  harness: name.optional(),
-  directory: z.string().optional(),
-  /** False keeps this host's conversations out of the search index. */
-  index: z.boolean().optional(),
-});
+const host = z
+  .strictObject({
+    /** What `mooring new` starts here when no harness is named. */
+    harness: name.optional(),
+    directory: z.string().optional(),
+    /** False keeps this host's conversations out of the search index. */
+    index: z.boolean().optional(),
+    transport: z.enum(["auto", "ssh2", "openssh"]).optional(),
+    /** A prefix that runs a program there, in place of SSH. */
+    command: words.refine(([program]) => Boolean(program), "expected a program and its arguments").optional(),
+  })
+  .refine(({ transport, command }) => !(transport && command), "transport and command cannot go together");
 
 const harness = z
   .strictObject({
@@ -36,7 +41,10 @@ const harness = z
 
 const schema = z.strictObject({
   version: z.literal(1).optional(),
-  hosts: z.record(z.string(), host).default({}),
+  hosts: z
+    .record(z.string(), host)
+    .refine(({ local }) => !local?.command, "local is this machine, and takes no command")
+    .default({}),
   harnesses: z.record(name, harness).default({}),
   sandbox: z
     .strictObject({

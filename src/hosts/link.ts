@@ -17,6 +17,8 @@ export interface Caller {
 export interface LinkOptions extends Caller {
   sshConfig: string | undefined;
   transport: TransportChoice;
+  /** A prefix that runs a program on the host, in place of SSH. */
+  command?: string[];
   /** How long a host may take to answer at all. Time spent waiting for a person does not count. */
   connectTimeoutMs: number;
 }

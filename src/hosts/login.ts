@@ -29,7 +29,8 @@ export class Login {
 
   /** The hint for a login that failed. */
   get retryHint(): string {
-    const { sshConfig } = this.options;
+    const { sshConfig, command } = this.options;
+    if (command) return `Try: ${command.map(shellWord).join(" ")} true`;
     return `Try: ssh ${sshConfig ? `-F ${shellWord(sshConfig)} ` : ""}${shellWord(this.host)} true`;
   }
 

@@ -2,6 +2,7 @@ import { MooringError } from "../core/errors.js";
 import { helperPackage } from "./helper-package.js";
 import type { Link, LinkOptions } from "./link.js";
 import { Login } from "./login.js";
+import type { Channel } from "./transports/channel.js";
 import { startLocal } from "./transports/local.js";
 import { startRemote } from "./transports/remote.js";
 import { FramedLink } from "./wire/framed-link.js";
@@ -36,11 +37,17 @@ export function checkHostName(host: string): void {
 }
 
 async function connect(login: Login): Promise<Link> {
-  const channel = await (login.host === "local" ? startLocal() : startRemote(login));
+  const channel = await startChannel(login);
   login.onFailure(() => channel.abort());
   // Read while the host is busy, when it costs no time.
   helperPackage();
   const link = new FramedLink(login.host, channel, login.options);
   await link.started;
   return link;
+}
+
+async function startChannel(login: Login): Promise<Channel> {
+  const { command } = login.options;
+  if (command) return (await import("./transports/command.js")).startByCommand(login, command);
+  return login.host === "local" ? startLocal() : startRemote(login);
 }

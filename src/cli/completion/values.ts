@@ -10,6 +10,7 @@ const MAX_THREADS = 100;
 export async function findValues(api: Api, placeholder: string, typed: string): Promise<Candidate[]> {
   const plain = (words: string[]): Candidate[] => words.map((word) => ({ word, description: "" }));
   if (/^(hosts?|place)\b/.test(placeholder)) return plain(await api.hosts.list());
+  if (placeholder === "ssh-hosts") return plain(await api.hosts.suggest());
   if (placeholder === "harness") return plain(harnessNames((await api.client.settings()).harnesses));
   if (!/^threads?$/.test(placeholder)) return [];
 

@@ -30,6 +30,25 @@ export function resolveSshConfig(login: Login): Promise<SshConfig> {
   });
 }
 
+let stockExchanges: Promise<string | undefined> | undefined;
+
+/** The key exchanges that this `ssh` offers when no configuration says anything. */
+export function readStockExchanges(): Promise<string | undefined> {
+  stockExchanges ??= new Promise((resolve) => {
+    const child = execFile("ssh", ["-G", "-T", "-F", "/dev/null", "localhost"], (_error, stdout) =>
+      resolve(parseSshConfig(stdout).get("kexalgorithms")?.[0]),
+    );
+    child.stdin?.destroy();
+  });
+  return stockExchanges;
+}
+
+/** Whether the configuration itself, and not just OpenSSH's default, puts a post-quantum key exchange first. */
+export function asksForPostQuantum(config: SshConfig, stock: string): boolean {
+  const exchanges = config.get("kexalgorithms")?.[0] ?? "";
+  return exchanges !== stock && /^(sntrup|mlkem)/.test(exchanges);
+}
+
 function explain(login: Login, error: Error & { code?: unknown }, stderr: string): MooringError {
   if (error.code === "ENOENT") {
     return new MooringError("bad_config", `Reaching ${login.host} needs the ssh command.`, "Install OpenSSH's client.");

@@ -9,8 +9,9 @@ const PYTHONS = ["/opt/homebrew/bin/python3", "/usr/bin/python3", "python3"]
   .concat([14, 13, 12, 11, 10, 9, 8].map((minor) => `python3.${minor}`))
   .join(" ");
 
+// A Python that has read from stdin exits with 0 whatever happens, so that no other is tried on what is left there.
 const LOADER =
-  "import io,os,sys;sys.version_info<(3,8) and sys.exit(126);" +
+  "import atexit,io,os,sys;sys.version_info<(3,8) and sys.exit(126);atexit.register(os._exit,0);" +
   "i=io.BufferedReader(io.FileIO(os.dup(0)));exec(i.read(int(i.readline())));main(i)";
 
 /**
@@ -20,7 +21,7 @@ const LOADER =
  */
 export const START_SCRIPT =
   `m=${MARK}; echo "$m"shell; for p in ${PYTHONS}; do command -v $p >/dev/null || continue; ` +
-  `$p -I -S -X utf8 -c "${LOADER}"; s=$?; case $s in 126|127) ;; *) exit $s;; esac; done; ` +
+  `$p -I -S -X utf8 -c "${LOADER}"; s=$?; case $s in 1|126|127) ;; *) exit $s;; esac; done; ` +
   `echo "$m"no-python $(python3 -V 2>/dev/null)`;
 
 export const START_COMMAND = `exec /bin/sh -c '${START_SCRIPT}'`;

@@ -38,6 +38,16 @@ const TWO_FACTORS = "PasswordAuthentication yes\nAuthenticationMethods publickey
 
 export const SETUPS: Setup[] = [
   {
+    name: "a Mac's directives, and its order of key exchanges",
+    config: "IgnoreUnknown UseKeychain\nUseKeychain yes\nKexAlgorithms ^ecdh-sha2-nistp256",
+    outcome: "ssh2",
+  },
+  {
+    name: "a post-quantum key exchange asked for first",
+    config: "KexAlgorithms sntrup761x25519-sha512@openssh.com,curve25519-sha256",
+    outcome: "OpenSSH",
+  },
+  {
     name: "a hashed known_hosts entry with a port",
     known: "echo $NAME $KEY >$FILE; ssh-keygen -Hf $FILE &>/dev/null; cat $FILE",
     outcome: "ssh2",

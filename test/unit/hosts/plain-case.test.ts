@@ -24,6 +24,8 @@ test.each([
 
 test.each([
   ["user dev\nlocalforward 80 [a]:80\nremotecommand tmux\ncompression no", undefined],
+  ["nohostauthenticationforproxycommand no\nignoreunknown UseKeychain\nusekeychain yes", undefined],
+  ["nohostauthenticationforproxycommand yes", "nohostauthenticationforproxycommand"],
   ["proxyjump gate", "proxyjump"],
   ["controlpath /run/s", "controlpath"],
   ["stricthostkeychecking false", "stricthostkeychecking"],

@@ -19,7 +19,8 @@ const IRRELEVANT = words(`
   enableescapecommandline obscurekeystroketiming localforward remoteforward dynamicforward clearallforwardings
   exitonforwardfailure gatewayports permitremoteopen streamlocalbindunlink streamlocalbindmask tunnel tunneldevice
   forwardx11 forwardx11trusted forwardx11timeout xauthlocation controlmaster controlpersist proxyusefdpass loglevel
-  logverbose syslogfacility connecttimeout serveralivecountmax serveraliveinterval tcpkeepalive ipqos warnweakcrypto`);
+  logverbose syslogfacility connecttimeout serveralivecountmax serveraliveinterval tcpkeepalive ipqos warnweakcrypto
+  ignoreunknown`);
 
 /** Directives that are plain with these values only. */
 const PLAIN_VALUES = new Map(
@@ -33,6 +34,7 @@ const PLAIN_VALUES = new Map(
     gssapikeyexchange: ["no"],
     hostbasedauthentication: ["no"],
     nohostauthenticationforlocalhost: ["no"],
+    nohostauthenticationforproxycommand: ["no"],
     preferredauthentications: ["publickey"],
     pubkeyauthentication: ["true", "yes"],
     refuseconnection: ["no"],
