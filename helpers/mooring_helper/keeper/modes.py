@@ -59,8 +59,9 @@ class Modes:
         sequence = b"\x1b[" + body
         numbers = numbers_in(body)
         if lead == b"?":
-            for mode in numbers if final in b"hl" else ():
-                self._private_mode(mode, final == b"h")
+            if final in b"hl":
+                for mode in numbers:
+                    self._private_mode(mode, final == b"h")
         elif final == b"u" and lead in b"<=>":
             self._key_flags(lead, *numbers[:2])
         elif final == b"m" and numbers[0] == 4:

@@ -90,8 +90,9 @@ export class Visit {
     if (!this.readOnly) this.timers.push(setInterval(() => this.tell({ op: "beat" }), HEARTBEAT_MS));
     return new Promise((resolve, reject) => {
       const deliver = (read: () => KeeperFrame[]): void => {
+        if (this.isOver) return;
         try {
-          for (const frame of this.isOver ? [] : read()) this.take(frame, playback);
+          for (const frame of read()) this.take(frame, playback);
           this.giveReceipt();
         } catch (error) {
           reject(error);

@@ -50,12 +50,13 @@ def open_pinned(tree: Tree, path: str, scratch: str, write: bool) -> Iterator[sq
             with closing(_connect(pinned, "mode=rw")) as converter:
                 converter.execute("PRAGMA journal_mode=WAL")
         _lock_as_reader(file.fileno(), path)
-        logged = write or tree.stat(f"{path}-wal") is not None
-        for suffix in ("-wal", "-shm") if logged else ():
-            with suppress(FileExistsError):
-                os.close(os.open(name + suffix, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder))
-            _pin(folder, name + suffix, pinned + suffix)
-        mode = "mode=rw" if write else "mode=ro" if logged else "immutable=1"
+        mode = "immutable=1"
+        if write or tree.stat(f"{path}-wal") is not None:
+            mode = "mode=rw" if write else "mode=ro"
+            for suffix in ("-wal", "-shm"):
+                with suppress(FileExistsError):
+                    os.close(os.open(name + suffix, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder))
+                _pin(folder, name + suffix, pinned + suffix)
         yield stack.enter_context(closing(_connect(pinned, mode)))
 
 

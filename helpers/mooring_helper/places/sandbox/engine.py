@@ -109,8 +109,9 @@ def find_engine() -> Json:
         f"{runtime}/podman/podman.sock",
         "/run/podman/podman.sock",
     ]
+    sockets = [chosen[len("unix://") :]] if chosen else list(filter(os.path.exists, usual))
     problems = []
-    for path in [chosen[len("unix://") :]] if chosen else filter(os.path.exists, usual):
+    for path in sockets:
         try:
             reply = Engine(path).request("GET", "/info")
         except CannotTell as error:

@@ -111,8 +111,10 @@ def flat_subagents(family: dict[str, Sighting]) -> list[str]:
 
 
 def _families(store: Store, thread: str, with_flat: bool) -> Iterator[dict[str, Sighting]]:
+    if not UUID.fullmatch(thread):
+        return
     days = _retention_days(store)
-    for project in projects(store) if UUID.fullmatch(thread) else ():
+    for project in projects(store):
         try:
             looks = {name: store.tree.stat(f"{project}/{name}") for name in (f"{thread}.jsonl", thread)}
         except PermissionError:

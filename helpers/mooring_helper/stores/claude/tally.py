@@ -67,15 +67,16 @@ class Tally:
 
     def _note_bills(self, record: Json) -> None:
         since_ms, models = values.time_ms(record.get("startTime")), record.get("modelUsage")
+        if not since_ms or not isinstance(models, dict):
+            return
         costs: dict[str, float] = {}
-        for label, usage in models.items() if isinstance(models, dict) else ():
+        for label, usage in models.items():
             model, cost = label.partition("[")[0], dig(usage, "costUSD")  # "[1m]" marks a context size.
             if name(model) and isinstance(cost, (int, float)) and 0 < cost < 1e9:
                 costs[model] = costs.get(model, 0) + cost
-        if since_ms:
-            for model, cost in costs.items():
-                until_ms = max(since_ms, values.time_ms(self._dated) or 0)
-                self._bills[model, since_ms] = Bill(model, since_ms, until_ms, cost)
+        until_ms = max(since_ms, values.time_ms(self._dated) or 0)
+        for model, cost in costs.items():
+            self._bills[model, since_ms] = Bill(model, since_ms, until_ms, cost)
 
 
 class _Replies:

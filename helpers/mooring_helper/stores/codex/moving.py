@@ -21,7 +21,9 @@ def move_needs(store: Store, thread: str) -> MoveNeeds:
     by_id = {rollout.id: rollout for rollout in kin.everything}
     needs: dict[str, int] = {}
     for rollout in kin.own:
-        for base, size in rollouts.ancestry(store.tree, rollout, by_id) if rollout.path in kin.bases else ():
+        if rollout.path not in kin.bases:
+            continue
+        for base, size in rollouts.ancestry(store.tree, rollout, by_id):
             if base.thread not in kin.threads:
                 needs[base.id] = max(size, needs.get(base.id, 0))
     return MoveNeeds([by_id[base].path for base in needs], {"needs": needs})
@@ -67,7 +69,9 @@ def _rewrite_rows(rows_file: str, paths: list[str], directory: str) -> None:
     by_name = {os.path.basename(path): path for path in plain}
     with closing(sqlite3.connect(rows_file)) as rows, rows:
         columns = {row[0] for row in rows.execute("SELECT name FROM pragma_table_info('threads')")}
-        for thread, old in rows.execute("SELECT id, rollout_path FROM threads").fetchall() if columns else ():
+        if not columns:
+            return
+        for thread, old in rows.execute("SELECT id, rollout_path FROM threads").fetchall():
             new = by_name.get(os.path.basename(str(old)))
             if new:
                 rows.execute("UPDATE threads SET rollout_path = ?, cwd = ? WHERE id = ?", [new, directory, thread])

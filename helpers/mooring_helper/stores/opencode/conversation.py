@@ -57,8 +57,9 @@ def items_v2(database: sqlite3.Connection, thread: str) -> Iterator[Item]:
         if kind == "user" and not undone:
             yield from said("prompt", message.get("text"), at_ms)
         elif kind == "assistant" and not undone:
-            for (stored,) in database.execute(PARTS_V2, (key,)) if has_parts else ():
-                yield from _part(_parse(stored), "message", at_ms, model)
+            if has_parts:
+                for (stored,) in database.execute(PARTS_V2, (key,)):
+                    yield from _part(_parse(stored), "message", at_ms, model)
             for part in objects(message.get("content")):
                 yield from _part(part, "message", at_ms, model)
         yield from _spend(message, at_ms, model)
