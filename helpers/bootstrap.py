@@ -168,8 +168,8 @@ def main(source: io.BufferedReader) -> None:
     # Imports and listings make many objects and few cycles. By default the collector would look every 700.
     gc.set_threshold(100_000)
     version, size, reached_by = source.readline().decode().split()
-    if sys.platform != "linux" and reached_by != "local":
-        return say("not-linux", sys.platform)
+    if sys.platform not in ("linux", "darwin") and reached_by != "local":
+        return say("other-system", sys.platform)
     state = os.path.expanduser("~/.local/state/mooring")
     folder = f"{state}/helpers/{version}"
     early: list[bytes] = []

@@ -13,7 +13,8 @@ from mooring_helper.base.tree import Tree
 from mooring_helper.stores import store_class
 from mooring_helper.stores.base import Parcel
 from mooring_helper.stores.transcript import Entry, Restart, Spend
-from mooring_helper.system.processes import Process, ProcessTable
+from mooring_helper.system.linux.processes import LinuxProcess
+from mooring_helper.system.processes import ProcessTable
 
 A = "aaaaaaaa-1111-4111-8111-111111111111"
 B = "bbbbbbbb-2222-4222-8222-222222222222"
@@ -60,7 +61,7 @@ class StoreCase(unittest.TestCase):
         return [getattr(item, "text", "RESTART") for item in self.items if isinstance(item, (Entry, Restart))]
 
     def process(self, argv, pid=100, parent=1, cwd="/w", files=(), **env):
-        process = Process(pid, f"{pid} (x) S {parent} {' '.join(['1'] * 20)}".encode())
+        process = LinuxProcess(pid, f"{pid} (x) S {parent} {' '.join(['1'] * 20)}".encode())
         vars(process).update(argv=argv, cwd=cwd, executable=None, open_files=dict(enumerate(files)))
         vars(process).update(env={"HOME": self.home, **env})
         return process

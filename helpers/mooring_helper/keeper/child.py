@@ -7,7 +7,7 @@ import signal
 from contextlib import suppress
 
 from ..base.errors import Refusal
-from ..system.linux import calls
+from ..system import calls
 
 # High enough that Node hands it on to the programs that it starts.
 WITNESS_FD = 200

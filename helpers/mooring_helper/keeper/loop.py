@@ -5,6 +5,7 @@ from __future__ import annotations
 import select
 import time
 from typing import Callable
+from ..system.polling import POLLHUP, POLLIN, POLLOUT, Poll
 
 Callback = Callable[[], None]
 MAX_WAIT_S = 86_400.0  # `poll` takes at most 24 days.
@@ -33,15 +34,15 @@ class Loop:
         self.run_until(lambda: False, seconds)
 
     def _turn(self, deadline: float | None) -> None:
-        poll = select.poll()
+        poll = Poll()
         for fd in {*self.readers, *self.writers}:
-            poll.register(fd, (fd in self.readers and select.POLLIN) | (fd in self.writers and select.POLLOUT))
+            poll.register(fd, (fd in self.readers and POLLIN) | (fd in self.writers and POLLOUT))
         dues = [*self._timers.values(), *([] if deadline is None else [deadline])]
         wait_s = min(MAX_WAIT_S, max(0.0, min(dues) - time.monotonic())) if dues else None
         for fd, events in poll.poll(None if wait_s is None else wait_s * 1000):
-            if events & ~select.POLLOUT and fd in self.readers:
+            if events & ~POLLOUT and fd in self.readers:
                 self.readers[fd]()
-            if events & ~select.POLLIN and fd in self.writers:
+            if events & ~POLLIN and fd in self.writers:
                 self.writers[fd]()
         now = time.monotonic()
         for callback in list(self._timers):

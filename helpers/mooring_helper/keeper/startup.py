@@ -18,7 +18,7 @@ from ..leases.records import Run, read_run, write_run
 from ..places.place import Place
 from ..stores.storeless import open_store
 from ..system import sockets
-from ..system.linux import calls
+from ..system import calls
 from ..system.locks import try_lock
 from ..system.processes import own_namespace, read_process
 from . import frames
@@ -121,8 +121,10 @@ def _redirect(log: str) -> None:
 def _receive_descriptors(launcher: socket.socket) -> list[int]:
     """The launcher's first byte carries a gated command's stdin, stdout and stderr, or nothing."""
     fds = array.array("i")
-    for _, _, data in launcher.recvmsg(1, socket.CMSG_SPACE(3 * fds.itemsize), socket.MSG_CMSG_CLOEXEC)[1]:
+    for _, _, data in launcher.recvmsg(1, socket.CMSG_SPACE(3 * fds.itemsize))[1]:
         fds.frombytes(data)
+    for fd in fds:
+        os.set_inheritable(fd, False)
     return list(fds)
 
 
@@ -139,7 +141,9 @@ def _open_pty(loop: Loop) -> Terminal:
 
 
 def _route_signals(loop: Loop, supervisor: Supervisor) -> None:
-    read, write = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+    read, write = os.pipe()
+    os.set_blocking(read, False)
+    os.set_blocking(write, False)
     signal.set_wakeup_fd(write, warn_on_full_buffer=False)
     for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: None)

@@ -16,7 +16,7 @@ from ..leases.prompts import Prompt, PromptQueue
 from ..leases.records import MAX_LEFT
 from ..places.place import Place
 from ..system.processes import Process, read_process, read_table
-from ..system.terminate import GRACE_S, send, terminate, without_other_runs
+from ..system.terminate import GRACE_S, send, started_by, terminate
 from . import child, frames
 from .connection import Connection
 from .journal import Journal
@@ -220,12 +220,11 @@ class Supervisor:
     def _doomed(self) -> list[Process]:
         table, me = read_table(), os.getpid()
         session = [process for process in table.all if process.session == me and process.pid != me]
-        detached = without_other_runs(table.descendants(me), table, me) if self._stop_everything else []
+        detached = started_by(me, self._journal.run.id, table) if self._stop_everything else []
         return list({process.pid: process for process in session + detached}.values())
 
     def _detached(self) -> list[Process]:
-        table = read_table()
-        return without_other_runs(table.descendants(os.getpid()), table, os.getpid())
+        return started_by(os.getpid(), self._journal.run.id, read_table())
 
     def _output(self, data: bytes) -> None:
         self._requests.show(data)

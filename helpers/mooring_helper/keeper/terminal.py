@@ -12,11 +12,12 @@ import time
 from contextlib import suppress
 from typing import Callable
 
+from ..system.calls import PTY_INPUT_BYTES
 from .loop import Loop
 
 IUTF8 = 0o40000
-# The pty holds 4 KB. Overfilling it blocks dtach, which then stops reading output too.
-BATCH_BYTES, UNREAD_LIMIT = 2048, 3072
+# Overfilling the pty blocks dtach, which then stops reading output too.
+BATCH_BYTES, UNREAD_LIMIT = PTY_INPUT_BYTES // 2, PTY_INPUT_BYTES * 3 // 4
 PUSH, ATTACH = 0, 1
 # Below the size from which malloc maps fresh pages for every read, be it of one byte.
 READ_BYTES = 96 << 10

@@ -11,7 +11,7 @@ from ..base.errors import Refusal
 from ..leases.lease import BUSY, Lease, Owner, was_held_since
 from ..places.place import Place
 from ..stores.base import Store, Writer
-from ..system.linux import calls
+from ..system.calls import FolderWatch
 from ..system.processes import read_table
 from .journal import Journal
 from .loop import Loop
@@ -33,9 +33,10 @@ class Threads:
         self._leases = {first.thread: first} if first else {}
         self._seen: set[str] = set()
         self._evident: str | None = None  # The activity that the harness's own evidence last gave.
-        self._inotify = calls.open_inotify()
-        if self._inotify is not None:
-            loop.readers[self._inotify] = self._changed
+        self._watch = FolderWatch()
+        if self._watch.fd is not None:
+            loop.readers[self._watch.fd] = self._ask_watch
+        self._ask_watch()
 
     @property
     def current(self) -> str:
@@ -68,10 +69,7 @@ class Threads:
         return not all(was_held_since(self._place, run.store, thread, at_ms) for thread, at_ms in changed.items())
 
     def look(self) -> None:
-        if self._inotify is not None:
-            # Deepest first, so that waiting for a folder does not replace the full watch on the one above it.
-            for folder in sorted(self.store.watched_folders(), reverse=True):
-                calls.watch_folder(self._inotify, folder)
+        self._watch.cover(self.store.watched_folders())
         try:
             self._follow(self.store.evidence(read_table()).writers)
         except (OSError, Refusal):
@@ -91,15 +89,16 @@ class Threads:
 
     def release_all(self) -> None:
         self._loop.cancel(self.look)
+        self._loop.cancel(self._ask_watch)
         for lease in self._leases.values():
             with suppress(OSError):
                 lease.release()
 
-    def _changed(self) -> None:
-        assert self._inotify is not None
-        with suppress(BlockingIOError):
-            os.read(self._inotify, 1 << 16)
-        self._loop.after(0.002, self.look)
+    def _ask_watch(self) -> None:
+        if self._watch.has_changed():
+            self._loop.after(0.002, self.look)
+        if self._watch.ask_every_s:
+            self._loop.after(self._watch.ask_every_s, self._ask_watch)
 
     def _follow(self, writers: list[Writer]) -> None:
         run = self._journal.run

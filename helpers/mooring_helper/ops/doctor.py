@@ -15,7 +15,8 @@ from ..base import state
 from ..base.errors import Refusal
 from ..places import login
 from ..places.sandbox.engine import find_engine
-from ..system.linux import NEEDED_MODULES, logind
+from ..system import NEEDED_MODULES, ON_MAC
+from ..system.detaching import find_dtach, own_scope
 from ..system.writable import read_only_reason, require_writable
 
 if TYPE_CHECKING:
@@ -36,7 +37,8 @@ def examine(params: protocol.DoctorExamine) -> protocol.DoctorExamineReply:
         harnesses = [pool.submit(_harness, name, program, env) for name, program in params["harnesses"].items()]
         found = [check for check in (future.result() for future in harnesses) if check]
     state_checks = [_state_folder(), *_ledger()]
-    return [_python(), *state_checks, _dtach(env), _logind(), engine.result(), *(found or [_no_harness(env)])]
+    detaching = [] if ON_MAC else [_dtach(env), _logind()]
+    return [_python(), *state_checks, *detaching, engine.result(), *(found or [_no_harness(env)])]
 
 
 def repair(params: protocol.DoctorRepair) -> protocol.DoctorRepairReply:
@@ -90,7 +92,7 @@ def _ledger() -> list[protocol.Check]:
 
 
 def _dtach(env: dict[str, str]) -> protocol.Check:
-    path = shutil.which("dtach", path=f"{env.get('PATH', '')}:{os.defpath}")
+    path = find_dtach(env)
     if path:
         return _check("dtach", "ok", path)
     return _check("dtach", "note", "not installed; runs outlive the link without it", {"kind": "install_dtach"})
@@ -98,7 +100,7 @@ def _dtach(env: dict[str, str]) -> protocol.Check:
 
 def _logind() -> protocol.Check:
     warnings: list[protocol.HostWarning] = []
-    in_own_scope = logind.own_scope(warnings)
+    in_own_scope = own_scope(warnings)
     if warnings:
         return _check("logind", "fault", "KillUserProcesses=yes ends every run at logout", {"kind": "enable_linger"})
     return _check("logind", "ok", "each run gets a scope of its own" if in_own_scope else "runs outlive the login")

@@ -9,6 +9,7 @@ import threading
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from ..system.polling import POLLHUP, POLLIN, POLLOUT, Poll
 from ..base.documents import Json
 from ..keeper import frames
 from ..runs.launching import launch
@@ -56,10 +57,10 @@ def _feed(client: socket.socket, stdin: int) -> None:
 
 
 def _report(client: socket.socket, events: socket.socket, outputs: dict[int, bytes]) -> None:
-    poll = select.poll()
-    poll.register(client, select.POLLHUP)
+    poll = Poll()
+    poll.register(client.fileno(), POLLHUP)
     for fd in (events.fileno(), *outputs):
-        poll.register(fd, select.POLLIN)
+        poll.register(fd, POLLIN)
     ended: Json | None = None
     while ended is None:
         for fd, _ in poll.poll():

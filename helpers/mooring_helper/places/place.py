@@ -52,12 +52,10 @@ class Place:
         self, folder: str, use_dtach: bool, env: dict[str, str], warnings: list[protocol.HostWarning]
     ) -> None:
         """Starts the keeper of the run in `folder`, detached from this process. `env` is only searched for dtach."""
-        import shutil
+        from ..system.detaching import find_dtach, own_scope
 
-        from ..system.linux.logind import own_scope
-
-        dtach = use_dtach and shutil.which("dtach", path=f"{env.get('PATH', '')}:{os.defpath}")
-        argv = [*own_scope(warnings), *keeper_command(sys.executable, PACKAGE_FOLDER, folder, dtach or None)]
+        dtach = find_dtach(env) if use_dtach else None
+        argv = [*own_scope(warnings), *keeper_command(sys.executable, PACKAGE_FOLDER, folder, dtach)]
         kept = ("HOME", "PATH", "LD_LIBRARY_PATH", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS")
         self.execute(argv, {name: os.environ[name] for name in kept if name in os.environ}, folder)
 

@@ -20,7 +20,7 @@ from ..places.place import Place, find_place
 from ..places.sites import THREAD_ID, Site, find_site, make_site, remember
 from ..stores import HARNESSES, store_class
 from ..stores.storeless import Storeless
-from ..system import machine, sockets
+from ..system import UTF8_LOCALE, machine, sockets
 from ..system.locks import try_lock
 from ..system.terminate import RUN_VARIABLE
 from ..system.writable import require_writable
@@ -190,13 +190,18 @@ def _finish_environment(place: Place, env: dict[str, str], request: protocol.Lau
     agents = [name for harness in HARNESSES for name in store_class(harness).session_variables]
     env = {name: value for name, value in env.items() if name not in (*TERMINAL_VARIABLES, *agents)}
     if not (env.get("LANG") or env.get("LC_ALL") or env.get("LC_CTYPE")):
-        env["LANG"] = "C.UTF-8"
+        env["LANG"] = UTF8_LOCALE
     term = request.get("term") or ""
-    folders = (f"{place.home}/.terminfo", *TERMINFO_FOLDERS)
-    known = THREAD_ID.match(term) and term != "dumb" and any(_exists(place, f"{f}/{term[0]}/{term}") for f in folders)
+    known = THREAD_ID.match(term) and term != "dumb" and _has_terminfo(place, term)
     colours = {"COLORTERM": request["colorTerm"]} if request.get("colorTerm") else {}
     ours = {"TERM": term if known else "xterm-256color", "PWD": request["directory"], RUN_VARIABLE: request["run"]}
     return {**env, **colours, **ours}
+
+
+def _has_terminfo(place: Place, term: str) -> bool:
+    """An entry is filed under its first letter, which a Mac writes in hex."""
+    folders, initials = (f"{place.home}/.terminfo", *TERMINFO_FOLDERS), (term[0], f"{ord(term[0]):x}")
+    return any(_exists(place, f"{folder}/{initial}/{term}") for folder in folders for initial in initials)
 
 
 def _exists(place: Place, path: str) -> bool:

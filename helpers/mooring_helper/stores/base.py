@@ -146,7 +146,9 @@ class Store:
         raise NotImplementedError
 
     def is_used_by(self, process: Process) -> bool:
-        """Whether the process's environment chooses this store."""
+        """Whether the process's environment chooses this store. One that is hidden may choose any."""
+        if process.hides_env:
+            return True
         other = type(self)(self.tree, process.env.get("HOME") or self.home, process.env).path
         if other == self.path:
             return True

@@ -1,17 +1,16 @@
-"""Kernel locks that belong to an open file, so they end with their holder and hold across containers."""
+"""Kernel locks that belong to an open file, so they end with their holder."""
 
 from __future__ import annotations
 
-import errno
-import fcntl
 import os
-import struct
 
 from ..base.tree import Tree
+from . import ON_MAC
 
-F_OFD_GETLK, F_OFD_SETLK = 36, 37  # Python names them only from 3.9.
-FLOCK = struct.Struct("hhqqi0q")
-WHOLE_FILE = FLOCK.pack(fcntl.F_WRLCK, os.SEEK_SET, 0, 0, 0)
+if ON_MAC:
+    from .posix.locks import is_taken, take, take_from_sqlite
+else:
+    from .linux.locks import is_taken, take, take_from_sqlite
 
 
 def try_lock(tree: Tree, path: str, create: bool = True) -> int | None:
@@ -19,7 +18,7 @@ def try_lock(tree: Tree, path: str, create: bool = True) -> int | None:
     fd = tree.open_fd(path, os.O_RDWR | (os.O_CREAT if create else 0))
     is_held = False
     try:
-        is_held = try_lock_file(fd)
+        is_held = take(fd)
     finally:
         if not is_held:
             os.close(fd)
@@ -28,22 +27,16 @@ def try_lock(tree: Tree, path: str, create: bool = True) -> int | None:
 
 def try_lock_file(fd: int) -> bool:
     """Locks the whole of an open file. It also keeps out, and is kept out by, the locks that SQLite takes."""
-    try:
-        fcntl.fcntl(fd, F_OFD_SETLK, WHOLE_FILE)
-    except OSError as error:
-        if error.errno in (errno.EAGAIN, errno.EACCES):
-            return False
-        raise
-    return True
+    return take_from_sqlite(fd)
 
 
 def is_locked(tree: Tree, path: str) -> bool:
-    """Asks without taking the lock, which would make a real taker fail."""
+    """Asks in a way that makes no real taker fail."""
     try:
         fd = tree.open_fd(path)
     except (FileNotFoundError, NotADirectoryError):
         return False
     try:
-        return bool(FLOCK.unpack(fcntl.fcntl(fd, F_OFD_GETLK, WHOLE_FILE))[0] != fcntl.F_UNLCK)
+        return is_taken(fd)
     finally:
         os.close(fd)

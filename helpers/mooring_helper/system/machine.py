@@ -1,33 +1,10 @@
 """Which machine this is, and which of its boots."""
 
-from __future__ import annotations
+from . import ON_MAC
 
-import os
-import time
+if ON_MAC:
+    from .posix.machine import account_id, boot_id, machine_id, mounts, uptime_ms
+else:
+    from .linux.machine import account_id, boot_id, machine_id, mounts, uptime_ms
 
-
-def boot_id() -> str:
-    return _read("/proc/sys/kernel/random/boot_id")
-
-
-def machine_id() -> str:
-    return _read("/etc/machine-id") or os.uname().nodename
-
-
-def uptime_ms() -> int:
-    """A clock that nobody can set, and that reads the same in a container."""
-    return int(time.clock_gettime(time.CLOCK_BOOTTIME) * 1000)
-
-
-def account_id(home: str) -> str:
-    """Equal for two logins that share one home on one running machine; different for clones of one disk."""
-    found = os.stat(home)
-    return f"{boot_id()}:{os.uname().nodename}:{found.st_dev}:{found.st_ino}"
-
-
-def _read(path: str) -> str:
-    try:
-        with open(path, errors="replace") as file:
-            return file.read(128).strip()
-    except OSError:
-        return ""
+__all__ = ['account_id', 'boot_id', 'machine_id', 'mounts', 'uptime_ms']

@@ -8,6 +8,7 @@ import time
 from contextlib import suppress
 from typing import Callable
 
+from . import ON_MAC
 from .processes import Process, ProcessTable, read_process
 
 GRACE_S = 5.0
@@ -42,6 +43,14 @@ def send(process: Process, number: int) -> None:
     if current and current.start_ticks == process.start_ticks:
         with suppress(ProcessLookupError, PermissionError):
             os.kill(process.proc_pid, number)
+
+
+def started_by(keeper: int, run_id: str, table: ProcessTable) -> list[Process]:
+    """The processes below a keeper, also those whose parent has ended, but not those of other runs."""
+    found = table.descendants(keeper)
+    if ON_MAC:
+        found += [p for p in table.all if p not in found and p.env.get(RUN_VARIABLE) == run_id]
+    return without_other_runs(found, table, keeper)
 
 
 def without_other_runs(processes: list[Process], table: ProcessTable, own_keeper: int) -> list[Process]:

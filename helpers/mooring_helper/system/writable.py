@@ -5,11 +5,14 @@ from __future__ import annotations
 import os
 import sys
 
-from ..base.errors import Refusal
+from ..base.errors import CannotTell, Refusal
 from ..base.state import state_path
+from . import ON_MAC
+from .machine import mounts
 
 NETWORK_FILESYSTEMS = ("nfs", "nfs4", "cifs", "smb3", "9p", "afs", "ceph", "lustre", "gpfs", "virtiofs", "vboxsf")
 NETWORK_FUSE = ("fuse.sshfs", "fuse.glusterfs", "fuse.rclone", "fuse.s3fs", "fuse.gcsfuse", "fuse.juicefs")
+NETWORK_ON_MAC = ("smbfs", "afpfs", "webdav", "macfuse", "osxfuse")
 
 
 def network_filesystem() -> str | None:
@@ -17,20 +20,18 @@ def network_filesystem() -> str | None:
     path = os.path.realpath(state_path()) + "/"
     deepest, kind = "", ""
     try:
-        with open("/proc/self/mounts", errors="surrogateescape") as mounts:
-            for line in mounts:
-                _, point, filesystem = line.split(" ")[:3]
-                point = point.replace("\\040", " ").rstrip("/") + "/"
-                if path.startswith(point) and len(point) >= len(deepest):
-                    deepest, kind = point, filesystem
-    except OSError:
+        for mounted, filesystem in mounts():
+            point = mounted.rstrip("/") + "/"
+            if path.startswith(point) and len(point) >= len(deepest):
+                deepest, kind = point, filesystem
+    except (OSError, CannotTell):
         return None
-    return kind if kind in NETWORK_FILESYSTEMS + NETWORK_FUSE else None
+    return kind if kind in NETWORK_FILESYSTEMS + NETWORK_FUSE + NETWORK_ON_MAC else None
 
 
 def read_only_reason() -> Refusal | None:
-    if not sys.platform.startswith("linux"):
-        return Refusal("unsupported_host", "Mooring only lists and reads threads on a machine that is not Linux.")
+    if not ON_MAC and sys.platform != "linux":
+        return Refusal("unsupported_host", f"Mooring only lists and reads threads on {sys.platform}.")
     filesystem = network_filesystem()
     if filesystem:
         return Refusal(
@@ -41,7 +42,14 @@ def read_only_reason() -> Refusal | None:
     if _is_mounted_read_only(state_path()):
         message = f"{state_path()} is on a read-only filesystem, so Mooring only reads here."
         return Refusal("read_only_host", message, {"kind": "remount"})
-    return None
+    return _check_footing() if ON_MAC else None
+
+
+def _check_footing() -> Refusal | None:
+    from .posix.footing import find_flaw
+
+    flaw = find_flaw()
+    return Refusal("read_only_host", f"Mooring only reads on this Mac, since {flaw}.") if flaw else None
 
 
 def require_writable() -> None:

@@ -9,6 +9,7 @@ import socket
 import threading
 from typing import Any, Callable
 
+from ..system.polling import POLLHUP, POLLIN, POLLOUT, Poll
 from . import frames
 from .failures import describe
 from .streams import Stream
@@ -149,6 +150,6 @@ class Pump:
             except BlockingIOError:
                 if self._closed:
                     raise
-                writable = select.poll()
-                writable.register(self._sock, select.POLLOUT)
+                writable = Poll()
+                writable.register(self._sock.fileno(), POLLOUT)
                 writable.poll(250)

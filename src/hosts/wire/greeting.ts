@@ -64,8 +64,8 @@ export function greetingFailure(host: string, { word, detail }: Greeting): Moori
     }
     case "no-module":
       return new MooringError("unsupported_host", `The Python on ${host} is incomplete: ${detail}.`, install);
-    case "not-linux":
-      return new MooringError("unsupported_host", `${host} runs ${detail}; a host must run Linux.`);
+    case "other-system":
+      return new MooringError("unsupported_host", `${host} runs ${detail}; a host must run Linux or macOS.`);
     case "no-room":
       return new MooringError(
         "disk_full",

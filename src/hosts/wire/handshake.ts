@@ -62,7 +62,7 @@ export class Handshake {
     return new MooringError(
       "unsupported_host",
       `${host} accepted the login but did not run Mooring's command${said(errors || this.#noise.lastLines())}`,
-      `A host must run Linux and allow commands. Try: ssh ${shellWord(host)} python3 -V`,
+      `A host must run Linux or macOS, and allow commands. Try: ssh ${shellWord(host)} python3 -V`,
     );
   }
 

@@ -1,9 +1,9 @@
 import { beforeAll, expect, test } from "vitest";
-import { ask, describeLab, eventually, type Host, type Machine } from "../../support/lab/index.js";
+import { ask, describeBothSystems, eventually, type Host, type Machine } from "../../support/lab/index.js";
 import { listed } from "../../support/runs.js";
 import { replySaved } from "../harnesses/table.js";
 
-describeLab("the main job, with the real harnesses", (lab) => {
+describeBothSystems("the main job, with the real harnesses", (lab) => {
   let laptop: Machine;
   let desktop: Machine;
   let vm: Host;

@@ -84,15 +84,15 @@ describeLab("any ordinary host", (lab) => {
     expect(await laptop.json(["ls", "bare", ...patient])).toMatchObject({ hosts: [{ status: "ok" }] });
   });
 
-  test.concurrent("a machine that is not Linux lists its own threads, and is refused as a remote host", async () => {
-    const { host, id } = await hostWithThread("mac");
-    const python = `#!/bin/bash\nexec /usr/bin/python3 -I -S -X utf8 -c "import sys;sys.platform='darwin';\${@: -1}"\n`;
+  test.concurrent("a machine of a third system lists its own threads, and is refused as a remote host", async () => {
+    const { host, id } = await hostWithThread("bsd");
+    const python = `#!/bin/bash\nexec /usr/bin/python3 -I -S -X utf8 -c "import sys;sys.platform='freebsd14';\${@: -1}"\n`;
     await host.write("/opt/homebrew/bin/python3", python, { asRoot: true, mode: 0o755 });
     const withoutProc = "mount -t tmpfs none /proc; exec runuser -u dev -- mooring ls --json";
     const listing = await host.must(["unshare", "--mount", "sh", "-c", withoutProc], { asRoot: true });
     expect(JSON.parse(listing)).toMatchObject({ threads: [{ id, host: "local" }], hosts: [{ status: "ok" }] });
-    const { error } = await laptop.json(["ls", "mac", ...patient]);
-    expect(error).toMatchObject({ code: "unsupported_host", message: "mac runs darwin; a host must run Linux." });
+    const { error } = await laptop.json(["ls", "bsd", ...patient]);
+    expect(error).toMatchObject({ code: "unsupported_host", message: "bsd runs freebsd14; a host must run Linux or macOS." });
   });
 
   test("of 600 configured hosts only the added ones are contacted", async () => {

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { describeLab, eventually, journal } from "../../support/lab/index.js";
+import { describeBothSystems, eventually, journal } from "../../support/lab/index.js";
 import { attached, listed, record, refusal, startOf, turns, useFleet } from "../../support/runs.js";
 
 const ROUNDS = Number(process.env.RACE_ROUNDS ?? 2);
 
-describeLab("one writer and one keyboard", (lab) => {
+describeBothSystems("one writer and one keyboard", (lab) => {
   const fleet = useFleet(lab);
   const keysRead = async (id: string) =>
     (await journal(fleet.vm, "input"))

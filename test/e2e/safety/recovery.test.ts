@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
-import { describeLab, eventually, journal } from "../../support/lab/index.js";
+import { describeBothSystems, eventually, journal } from "../../support/lab/index.js";
+import { MAC_PYTHON, MAC_PYTHON_SOURCE } from "../../support/lab/mac.js";
 import { attached, isAlive, listed, record, refusal, STATE, settled, startOf, useFleet } from "../../support/runs.js";
 
-describeLab("gone means confirmed gone", (lab) => {
+describeBothSystems("gone means confirmed gone", (lab) => {
   const fleet = useFleet(lab);
   const becomes = (id: string, state: string) =>
     eventually(async () => expect((await listed(fleet.laptop, id)).state).toBe(state));
@@ -39,6 +40,7 @@ describeLab("gone means confirmed gone", (lab) => {
     expect((await listed(laptop, id)).state).toBe("saved");
   });
 
+  if (lab.system === "linux") {
   test("a killed dtach ends the run cleanly", async () => {
     const { id, run } = await running();
     const keeper = (await fleet.vm.processes()).find(({ pid }) => pid === run.keeper_pid);
@@ -47,6 +49,7 @@ describeLab("gone means confirmed gone", (lab) => {
     await becomes(id, "saved");
     expect(await isAlive(fleet.vm, run.child_pid)).toBe(false);
   });
+  }
 
   test("a frozen keeper keeps its lease, does not hang the list, and can be stopped", async () => {
     const { id, name, run } = await running();
@@ -105,9 +108,11 @@ describeLab("gone means confirmed gone", (lab) => {
     const { laptop, desktop, vm } = fleet;
     const id = await vm.seed("claude", "app", "first");
     // Only the first keeper is held up, until the file is removed.
-    const slow = 'mkdir ~/held 2>/dev/null && while [ -e ~/hold ]; do sleep 0.05; done\nexec /usr/bin/dtach "$@"\n';
+    const slow = "mkdir ~/held 2>/dev/null && while [ -e ~/hold ]; do sleep 0.05; done";
+    const [starter, real] = lab.system === "mac" ? [MAC_PYTHON, MAC_PYTHON_SOURCE] : ["/usr/local/bin/dtach", "/usr/bin/dtach"];
     await vm.write("hold", "");
-    await vm.write("/usr/local/bin/dtach", `#!/bin/sh\n${slow}`, { asRoot: true, mode: 0o755 });
+    const script = `#!/bin/sh\ncase "$*" in *keeper/__main__*) ${slow};; esac\nexec ${real} "$@"\n`;
+    await vm.write(starter, script, { asRoot: true, mode: 0o755 });
     const delayed = laptop.json(["resume", `vm1:${id}`, "--detach"]);
     await eventually(() => vm.exists("held"));
     const second = await desktop.json(["resume", `vm1:${id}`, "--detach"]);
@@ -116,7 +121,7 @@ describeLab("gone means confirmed gone", (lab) => {
     await vm.must("rm hold");
     expect((await delayed).status).toBe("running");
     expect((await journal(vm, "start")).filter(({ thread }) => thread === id)).toHaveLength(2);
-    await vm.must("rm /usr/local/bin/dtach", { asRoot: true });
+    
   });
 
   test("a reboot frees a thread; a run from another machine's boot is unknown until assumed stopped", async () => {

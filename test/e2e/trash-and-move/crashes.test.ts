@@ -1,5 +1,7 @@
 import { beforeAll, expect, test } from "vitest";
-import { describeLab, GUEST_CHECKOUT, type Host } from "../../support/lab/index.js";
+import { describeBothSystems, GUEST_CHECKOUT, type Host } from "../../support/lab/index.js";
+
+import { MAC_PYTHON } from "../../support/lab/mac.js";
 
 const OUTCOMES = {
   delete: ["store", "trash"],
@@ -20,7 +22,7 @@ const cases = ["delete", "restore", "move"]
       process.env.ALL_CRASHES || action !== "move" || (harness === "claude") === (disks === "two"),
   );
 
-describeLab("a failure at every step leaves one whole copy", (lab) => {
+describeBothSystems("a failure at every step leaves one whole copy", (lab) => {
   let vm: Host;
 
   beforeAll(async () => {
@@ -31,7 +33,7 @@ describeLab("a failure at every step leaves one whole copy", (lab) => {
   /** The stores are on the first disk, and Mooring's state on the one named. Gives the outcomes that came. */
   async function enumerate(action: string, harness: string, fault: string, disk: string) {
     const script = `${GUEST_CHECKOUT}/test/helper/crash_steps.py`;
-    const argv = ["python3", script, action, harness, fault, vm.path("one"), vm.path(disk)];
+    const argv = [lab.system === "mac" ? MAC_PYTHON : "python3", script, action, harness, fault, vm.path("one"), vm.path(disk)];
     const outcomes = JSON.parse(await vm.must(argv, { env: { PYTHONPATH: `${GUEST_CHECKOUT}/helpers` } }));
     return Object.keys(outcomes).sort();
   }

@@ -5,6 +5,7 @@ import { type Account, formatDisk, makeKey, put } from "./disk.js";
 import { claude } from "./harnesses/claude.js";
 import { codex } from "./harnesses/codex.js";
 import type { LabHarness } from "./harnesses/harness.js";
+import { disguiseAsMac, type System } from "./mac.js";
 import { Machine, type Slot } from "./machine.js";
 import { MOCK_PORT, MockModel } from "./mock/server.js";
 import { installed } from "./packages.js";
@@ -19,6 +20,7 @@ export interface HostOptions extends Partial<Account> {
   sshd?: string;
   dtach?: boolean;
   python?: "debian" | "3.8" | "none";
+  system?: System;
 }
 
 const SSHD_CONFIG = `Include /etc/ssh/lab.conf
@@ -74,6 +76,7 @@ export class Host extends Machine {
     const removed = [...(dtach ? [] : ["/usr/bin/dtach"]), ...(python === "debian" ? [] : ["/usr/bin/python3"])];
     if (removed.length > 0) put(onDisk("etc/lab/boot.d/00-remove"), `rm -f ${removed.join(" ")}\n`);
     if (python === "3.8") symlinkSync(`${await installed("python38")}/bin/python3.8`, onDisk("local/bin/python3"));
+    if (options.system === "mac") disguiseAsMac(slot.disk);
     if (harnesses.length > 0) {
       put(onDisk("etc/lab/boot.d/20-mock"), START_MOCK);
       mkdirSync(onDisk("root/var/lib"), { recursive: true });

@@ -1,5 +1,6 @@
-import { afterAll, beforeAll, describe } from "vitest";
+import { afterAll, afterEach, beforeAll, describe, expect } from "vitest";
 import { Lab } from "./lab.js";
+import type { System } from "./mac.js";
 import { findObstacle } from "./obstacle.js";
 
 export { eventually } from "./eventually.js";
@@ -19,12 +20,19 @@ export { releasedClient, switchTo } from "./release.js";
 export type { Terminal } from "./terminal.js";
 
 /** A suite whose tests share one lab. It is skipped where the lab cannot start; setup.ts makes that a failure in CI. */
-export function describeLab(title: string, body: (lab: Lab) => void): void {
+export function describeLab(title: string, body: (lab: Lab) => void, system?: System): void {
   const obstacle = findObstacle();
   describe.skipIf(obstacle)(obstacle ? `${title} (${obstacle})` : title, () => {
-    const lab = new Lab();
+    const lab = new Lab(system);
     beforeAll(() => lab.start());
     afterAll(() => lab.stop());
+    afterEach(async () => expect(await lab.barredCalls()).toEqual([]));
     body(lab);
   });
+}
+
+/** Runs the suite twice: on Linux hosts, and on hosts that the helper takes for Macs. */
+export function describeBothSystems(title: string, body: (lab: Lab) => void): void {
+  describeLab(title, body);
+  describeLab(`as on a Mac: ${title}`, body, "mac");
 }

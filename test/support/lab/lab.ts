@@ -3,6 +3,7 @@ import { appendFileSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { type Account, formatDisk, type KeyPair, makeKey, put } from "./disk.js";
 import { Host, type HostOptions } from "./host.js";
+import { barredCalls, type System } from "./mac.js";
 import { Machine, type Slot } from "./machine.js";
 import { type Namespaces, startNamespaces } from "./namespaces.js";
 import { LAB, SYSTEM_PATH } from "./paths.js";
@@ -23,7 +24,11 @@ export class Lab {
   #key: KeyPair = { privateKey: "", publicKey: "" };
   readonly #names = new Set<string>();
   readonly #hosts: Host[] = [];
+  readonly #macs: Host[] = [];
   readonly #sshFolders: string[] = [];
+
+  /** `system` is that of its hosts, unless one is given another. */
+  constructor(readonly system: System = "linux") {}
 
   async start(): Promise<void> {
     // Machines' users must be able to read what is written for them.
@@ -41,11 +46,17 @@ export class Lab {
     this.#network = undefined;
   }
 
+  async barredCalls(): Promise<string[]> {
+    return (await Promise.all(this.#macs.map(barredCalls))).flat();
+  }
+
   /** Starts a host, which every client, earlier or later, reaches with `ssh NAME`. */
-  async host(name: string, options: HostOptions = {}): Promise<Host> {
+  async host(name: string, chosen: HostOptions = {}): Promise<Host> {
+    const options = { system: this.system, ...chosen };
     const host = await Host.start(this.#slot(name), accountFrom(options), this.#key.publicKey, options);
     this.#publish(host);
     this.#hosts.push(host);
+    if (options.system === "mac") this.#macs.push(host);
     for (const folder of this.#sshFolders) introduce(host, folder);
     return host;
   }

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ...base.documents import Json, encode, parse_object
 from ...base.errors import CannotTell, Refusal
+from ...system import ON_MAC
 
 if TYPE_CHECKING:
     from ...base import protocol
@@ -98,6 +99,8 @@ class Engine:
 
 def find_engine() -> Json:
     """The first engine that this user can reach, described for the sandbox's record."""
+    if ON_MAC:
+        raise Refusal("unsupported_host", "A sandbox needs a Linux host: a Mac's engine is in a virtual machine.")
     chosen = os.environ.get("DOCKER_HOST") or os.environ.get("CONTAINER_HOST")
     if chosen and not chosen.startswith("unix://"):
         message = f"The host's DOCKER_HOST or CONTAINER_HOST is {chosen}, but a sandbox needs an engine on the host."

@@ -6,6 +6,7 @@ import os
 
 from ...base.documents import Json
 from ...base.errors import CannotTell
+from ...system.linux.processes import read_detail
 from ...system.processes import Process, ProcessTable, read_table
 from .folder import TOOLS
 
@@ -25,13 +26,13 @@ def container_table(container: Json | None) -> ProcessTable:
     # An engine in a virtual machine, or in another PID namespace, gives a number that means nothing here.
     if not init or namespace in (None, everything.namespace) or _numbers(init, b"NSpid")[-1:] != [1]:
         raise CannotTell("the engine calls the sandbox's container running, but its processes are out of sight")
-    group = init.read("cgroup")
+    group = read_detail(init, "cgroup")
     own_group = container["Id"].encode() in group
     members = {
         process.pid: process
         for process in everything.all
         # A process can hide its namespace, but not its cgroup or its parent.
-        if _namespace(process) == namespace or (own_group and process.read("cgroup") == group)
+        if _namespace(process) == namespace or (own_group and read_detail(process, "cgroup") == group)
     }
     for pid in list(members):
         if members[pid].parent not in members:
@@ -42,7 +43,7 @@ def container_table(container: Json | None) -> ProcessTable:
 def without_sandboxes(table: ProcessTable) -> ProcessTable:
     """The host's own processes. Those of a sandbox run as the same user, and could pose as writers of its stores."""
     mark = f"/tools {TOOLS} ".encode()
-    own = (p for p in table.all if _namespace(p) == table.namespace or mark not in p.read("mountinfo"))
+    own = (p for p in table.all if _namespace(p) == table.namespace or mark not in read_detail(p, "mountinfo"))
     return ProcessTable(own, table.namespace)
 
 
@@ -60,7 +61,7 @@ def _renumber(processes: list[Process], depth: int) -> list[Process]:
 
 def _numbers(process: Process, key: bytes) -> list[int]:
     """One number for each PID namespace that the process is in, outermost first."""
-    line = process.read("status").partition(b"\n" + key + b":")[2].partition(b"\n")[0]
+    line = read_detail(process, "status").partition(b"\n" + key + b":")[2].partition(b"\n")[0]
     return [int(number) for number in line.split()]
 
 

@@ -6,7 +6,9 @@ import os
 import re
 
 from ...base.documents import Json
-from ...system.processes import Process, ProcessTable, find_nested, read_process
+from ...system import ON_MAC
+from ...system.linux.processes import find_nested
+from ...system.processes import Process, ProcessTable, read_process
 from ..values import count, mtime_ms
 
 INITIAL_NAMESPACE = 0xEFFFFFFC  # The kernel's own PID namespace, from which every process can be seen.
@@ -15,6 +17,8 @@ CLOCK_SLACK_MS = 2000
 
 def identify(entry: Json, file: os.stat_result, table: ProcessTable, in_sandbox: bool) -> tuple[str, Process | None]:
     """Whether the entry is "live", "stale" or "unseen"; and its process, where that is in `table`."""
+    if ON_MAC:
+        return _identify_on_mac(entry, table)
     pid = count(entry.get("pid"))
     start = re.fullmatch("[0-9]{1,20}", str(entry.get("procStart")))
     ticks = int(start[0]) if start else None
@@ -43,6 +47,23 @@ def identify(entry: Json, file: os.stat_result, table: ProcessTable, in_sandbox:
     if before_our_start and same_machine and domain[1] and namespace != INITIAL_NAMESPACE:
         return "stale", None
     return "unseen", None
+
+
+def is_daemon_alive(lock: Json, table: ProcessTable) -> bool:
+    """Whether the process that Claude's `daemon.lock` names still lives. On a Mac, any process with its pid counts."""
+    if ON_MAC:
+        return count(lock.get("pid")) in table.by_pid
+    ticks = str(lock.get("procStart"))
+    return ticks.isdecimal() and table.find(lock.get("pid"), int(ticks[:20])) is not None
+
+
+def _identify_on_mac(entry: Json, table: ProcessTable) -> tuple[str, Process | None]:
+    """By pid and time alone, since the forms that `procStart` and `pidDomain` take on a Mac are not known."""
+    if str(entry.get("pidDomain")).startswith("linux:") and os.uname().sysname != "Linux":
+        return "unseen", None  # It was written in a container, which runs in a virtual machine.
+    pid = count(entry.get("pid"))
+    process = table.by_pid.get(pid) or read_process(pid)
+    return ("live", table.by_pid.get(pid)) if process and _is_same(process, None, entry) else ("stale", None)
 
 
 def _is_same(process: Process, ticks: int | None, entry: Json) -> bool:

@@ -12,7 +12,7 @@ from .. import argv
 from ..base import Doubt, Evidence, Store, Writer
 from ..values import UUID, dig, name
 from .layout import read_document
-from .registry import identify
+from .registry import identify, is_daemon_alive
 
 ACTIVITIES = {"busy": "working", "waiting": "waiting", "idle": "idle"}
 PROGRAM = re.compile(r"(^|/)claude(\.exe)?( bg-[\w-]+)?$|/claude/versions/[^/]+$|/claude-(code|agent-sdk)/cli\.js$")
@@ -87,9 +87,7 @@ def _from_roster(store: Store, table: ProcessTable, found: Evidence) -> None:
     workers = dig(read_document(store.tree, f"{store.path}/daemon/roster.json"), "workers")
     if not workers or not isinstance(workers, dict):
         return
-    daemon = read_document(store.tree, f"{store.path}/daemon.lock") or {}
-    ticks = str(daemon.get("procStart"))
-    if not ticks.isdecimal() or not table.find(daemon.get("pid"), int(ticks[:20])):
+    if not is_daemon_alive(read_document(store.tree, f"{store.path}/daemon.lock") or {}, table):
         return
     served = {writer.job for writer in found.writers}
     for job, worker in workers.items():

@@ -12,7 +12,7 @@ from ..base import Evidence, Store, Writer
 from ..values import UUID, dig, time_ms
 from . import locks, rollouts
 
-PROGRAM = re.compile(r"(^|/)codex(\.js|-\w+-unknown-linux-\w+)?$")
+PROGRAM = re.compile(r"(^|/)codex(\.js|-\w+-unknown-linux-\w+|-\w+-apple-darwin)?$")
 TURN_EVENTS = {"task_started": "working", "task_complete": "idle", "turn_aborted": "idle"}
 TAIL_BYTES = 256 << 10
 CLOCK_SLACK_MS = 100

@@ -1,3 +1,1 @@
 """What only Linux has."""
-
-NEEDED_MODULES = ("ctypes",)  # Some distributions leave it out of their smallest Python.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import os
 import signal
+from contextlib import suppress
 
 PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
 M_MMAP_THRESHOLD = -3
@@ -29,6 +30,28 @@ def return_large_blocks() -> None:
 def end_with_parent() -> None:
     # TERM, since a harness that is killed leaves its tools running.
     _libc.prctl(PR_SET_PDEATHSIG, int(signal.SIGTERM), 0, 0, 0)
+
+
+class FolderWatch:
+    """Tells whether the files of some folders have changed. `fd` becomes readable when they have."""
+
+    fd: int | None
+    ask_every_s: float | None = None
+
+    def __init__(self) -> None:
+        self.fd = open_inotify()
+
+    def cover(self, folders: list[str]) -> None:
+        if self.fd is None:
+            return
+        # Deepest first, so that waiting for a folder does not replace the full watch on the one above it.
+        for folder in sorted(folders, reverse=True):
+            watch_folder(self.fd, folder)
+
+    def has_changed(self) -> bool:
+        with suppress(BlockingIOError):
+            return self.fd is not None and bool(os.read(self.fd, 1 << 16))
+        return False
 
 
 def open_inotify() -> int | None:

@@ -1,0 +1,1 @@
+"""A Mac, by way of `flock`, `select`, `getsid`, `ps` and `lsof`. Nothing here needs ctypes."""
