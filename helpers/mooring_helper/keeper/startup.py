@@ -23,6 +23,7 @@ from ..system.locks import try_lock
 from ..system.processes import own_namespace, read_process
 from . import frames
 from .connection import Connection
+from .flags import without_unknown_flags
 from .journal import Journal
 from .loop import Loop
 from .requests import Requests
@@ -62,6 +63,8 @@ def main(folder: str, under_dtach: bool) -> None:
         launcher.sendall(frames.message({"event": "failed", **_describe(error)}))
         return
     os.chdir("/")
+    if run.mode == "interactive":
+        launch["argv"] = without_unknown_flags(place, launch["argv"], launch["env"], store.newer_flags)
     calls.adopt_orphans()
     calls.return_large_blocks()
     threads = Threads(loop, place, store, journal, lease)

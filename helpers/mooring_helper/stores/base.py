@@ -129,6 +129,7 @@ class Store:
     shows_threads: ClassVar[bool] = True  # Its evidence tells which threads a process has open.
     reads_in_forks: ClassVar[bool] = False  # Once it has read one thread, it meets the terms of `forks.share_out`.
     login_file: ClassVar[LoginFile | None] = None
+    newer_flags: ClassVar[tuple[str, ...]] = ()  # Flags of a launch that older versions neither know nor need.
     session_variables: ClassVar[tuple[str, ...]] = ()  # It sets them for its children, and a run must not inherit them.
 
     def __init__(self, tree: Tree, home: str, env: Mapping[str, str]) -> None:

@@ -1,15 +1,19 @@
 import { beforeAll, expect, test } from "vitest";
-import { ask, describeBothSystems, eventually, type Host, type Machine } from "../../support/lab/index.js";
+import { ask, describeBothSystems, describeLab, type Lab, type LabHarness, eventually, type Host, type Machine } from "../../support/lab/index.js";
+import { older } from "../../support/lab/harnesses/older.js";
 import { listed } from "../../support/runs.js";
 import { replySaved } from "../harnesses/table.js";
 
-describeBothSystems("the main job, with the real harnesses", (lab) => {
+describeBothSystems("the main job, with the real harnesses", (lab) => mainJob(lab));
+describeLab("the main job, with harnesses that are three months older", (lab) => mainJob(lab, older));
+
+function mainJob(lab: Lab, harnesses?: LabHarness[]) {
   let laptop: Machine;
   let desktop: Machine;
   let vm: Host;
 
   beforeAll(async () => {
-    [laptop, desktop, vm] = await Promise.all([lab.client("laptop"), lab.client("desktop"), lab.host("vm1")]);
+    [laptop, desktop, vm] = await Promise.all([lab.client("laptop"), lab.client("desktop"), lab.host("vm1", { harnesses })]);
     for (const client of [laptop, desktop]) await client.must("mooring host add vm1");
   });
 
@@ -110,4 +114,4 @@ describeBothSystems("the main job, with the real harnesses", (lab) => {
     const prompts = entries.filter(({ kind }: { kind: string }) => kind === "prompt");
     expect(prompts.map(({ text }: { text: string }) => text.trim())).toEqual(["doctor", "agents"]);
   });
-});
+}

@@ -17,6 +17,7 @@ from . import databases, listing, locks, writers
 class CodexStore(Store):
     harness = "codex"
     variables = ("CODEX_HOME", "CODEX_SQLITE_HOME")
+    newer_flags = ("--no-daemon",)
     login_file = LoginFile("CODEX_HOME", ".codex", "auth.json")
     refuses_second_writer = True
 
