@@ -12,6 +12,7 @@ from .control import Control
 from .journal import Journal
 from .loop import Loop
 from .screen import Screen
+from .ssh_agent import SshAgent
 from .terminal import Terminal
 from .viewers import Viewers
 
@@ -20,7 +21,7 @@ JIGGLE_S, LONGEST_JIGGLE_S = 0.05, 3.0
 
 
 class Requests:
-    def __init__(self, loop: Loop, server: socket.socket, terminal: Terminal, journal: Journal, size: Json) -> None:
+    def __init__(self, loop: Loop, server: socket.socket, terminal: Terminal, journal: Journal, agent: SshAgent, size: Json) -> None:
         self.on_stop: Callable[[Json], None] = lambda _: None
         self.on_prompt: Callable[[], bool] = lambda: False
         self.control = Control(loop, terminal, journal)
@@ -32,7 +33,8 @@ class Requests:
         self._terminal = terminal
         self._journal = journal
         self._has_output = self._awaits_redraw = False
-        self.control.on_dismissed = self.viewers.remove
+        self._agent = agent
+        self.control.on_dismissed = self._forget
         terminal.set_size(*self._size)
         server.setblocking(False)
         loop.readers[server.fileno()] = self._accept
@@ -65,8 +67,12 @@ class Requests:
         connection.on_message = lambda request: self._answer(connection, request)
         connection.on_closed = lambda: self._closed(connection)
 
-    def _closed(self, connection: Connection) -> None:
+    def _forget(self, connection: Connection) -> None:
         self.viewers.remove(connection)
+        self._agent.give_back(connection)
+
+    def _closed(self, connection: Connection) -> None:
+        self._forget(connection)
         self.control.left(connection)
 
     def _answer(self, connection: Connection, request: Json) -> None:
@@ -101,6 +107,7 @@ class Requests:
             connection.finish(reply)
             return
         self.control.bind(connection, "connect" if rejoining else "attach")
+        self._agent.borrow(connection, request.get("agent"))
         self._admit(connection, request, reply)
         connection.on_message = self._from_controller
         size = _read_size(request) or self._size

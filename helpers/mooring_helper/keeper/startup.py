@@ -27,6 +27,7 @@ from .flags import without_unknown_flags
 from .journal import Journal
 from .loop import Loop
 from .requests import Requests
+from .ssh_agent import SshAgent
 from .supervisor import Supervisor
 from .terminal import DtachTerminal, Terminal
 from .threads import Threads
@@ -57,7 +58,8 @@ def main(folder: str, under_dtach: bool) -> None:
         assert witness is not None
         terminal = _join_dtach(loop, place, folder, slave) if under_dtach else _open_pty(loop)
         journal = Journal(place, run)
-        requests = Requests(loop, sockets.listen(place.tree, f"{folder}/keeper.sock"), terminal, journal, launch)
+        agent = SshAgent(folder, launch["env"], launch.get("followsAgent") is True)
+        requests = Requests(loop, sockets.listen(place.tree, f"{folder}/keeper.sock"), terminal, journal, agent, launch)
         store = open_store(run.harness, place.tree, launch["home"], launch["storeEnv"])
     except (OSError, Refusal) as error:
         launcher.sendall(frames.message({"event": "failed", **_describe(error)}))

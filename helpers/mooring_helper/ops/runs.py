@@ -80,7 +80,8 @@ def connect(params: protocol.RunsConnect) -> Stream[protocol.RunsConnectReply]:
     sock = keepers.reach(place, params["run"])
     if isinstance(sock, Verdict):
         return serve(describe_end(place, params["run"], sock), lambda _: None)
-    sock.sendall(frames.message(params["request"]))
+    agent = os.environ.get("SSH_AUTH_SOCK") if place.sandbox is None else None
+    sock.sendall(frames.message({**params["request"], "agent": agent}))
     sock.settimeout(None)
     return Stream({"kind": "connected"}, sock)
 

@@ -148,6 +148,9 @@ def _start_keeper(
         if name in ("argv", "extraEnv", "idleMs", "assumeStopped", "rows", "cols")
     }
     here = {"env": env, "home": site.place.home, "storeEnv": site.store.env, "tethered": tethered}
+    # An agent that the login shell has chosen for itself is left alone.
+    is_inherited = env.get("SSH_AUTH_SOCK") == os.environ.get("SSH_AUTH_SOCK")
+    here["followsAgent"] = is_inherited and site.place.sandbox is None
     try:
         events.settimeout(KEEPER_WAIT_S)
         events.sendmsg([b"\0"], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", stdio))] if stdio else [])
