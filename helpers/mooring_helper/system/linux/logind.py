@@ -7,26 +7,64 @@ import os
 import re
 import shutil
 import subprocess
-from typing import TYPE_CHECKING
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from ...base import protocol
 
 
 CONFIGURATION = ("/usr/lib/systemd", "/run/systemd", "/etc/systemd")
+MANAGER = ("org.freedesktop.login1", "/org/freedesktop/login1", "org.freedesktop.login1.Manager")
+SETTINGS = ("KillUserProcesses", "KillOnlyUsers", "KillExcludeUsers")
+
+
+class Policy(NamedTuple):
+    kills: bool
+    only: list[str]
+    excluded: list[str]
 
 
 def kills_at_logout() -> bool:
+    """Whether logind ends this user's processes. As in logind, the two lists overrule the switch."""
+    policy = _ask_logind() or _read_configuration()
+    if not policy.kills and not policy.only:
+        return False
+    import pwd
+
+    try:
+        user = pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:
+        user = ""
+    if user in (policy.excluded or ["root"]):
+        return False
+    return user in policy.only if policy.only else policy.kills
+
+
+def _ask_logind() -> Policy | None:
+    """Only logind itself knows the default that it was built with."""
+    if not os.path.isdir("/run/systemd/seats"):
+        return None
+    import shlex
+
+    lines = (_output(["busctl", "get-property", *MANAGER, *SETTINGS]) or b"").decode(errors="replace").splitlines()
+    if len(lines) != len(SETTINGS):
+        return None
+    # Such as: b true, as 0, as 1 "root"
+    return Policy(lines[0] == "b true", shlex.split(lines[1])[2:], shlex.split(lines[2])[2:])
+
+
+def _read_configuration() -> Policy:
     files = [f"{folder}/logind.conf" for folder in CONFIGURATION]
     drop_ins = [path for folder in CONFIGURATION for path in glob.glob(f"{folder}/logind.conf.d/*.conf")]
-    value = "no"
+    values: dict[str, list[str]] = {name: [] for name in SETTINGS}
     for path in files + sorted(drop_ins, key=os.path.basename):
-        try:
-            with open(path, errors="replace") as file:
-                value = [value, *re.findall(r"^\s*KillUserProcesses\s*=\s*(\S+)", file.read(), re.MULTILINE)][-1]
-        except OSError:
-            continue
-    return value.lower() in ("yes", "true", "on", "1")
+        with suppress(OSError), open(path, errors="replace") as file:
+            for name, value in re.findall(rf"^\s*({'|'.join(SETTINGS)})[ \t]*=(.*)", file.read(), re.MULTILINE):
+                # An assignment adds to the earlier ones, and an empty one clears them.
+                values[name] = [*values[name], *value.split()] if value.strip() else []
+    switches, only, excluded = values.values()
+    return Policy(bool(switches) and switches[-1].lower() in ("yes", "y", "true", "t", "on", "1"), only, excluded)
 
 
 def own_scope(warnings: list[protocol.HostWarning]) -> list[str]:
