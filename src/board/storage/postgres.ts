@@ -21,9 +21,7 @@ export async function openPostgres(connectionString: string, waitMs: number): Pr
     connectionString,
     types,
     connectionTimeoutMillis: waitMs,
-    // A server that hangs in a transaction must not hold a repository's lock against the others.
-    idle_in_transaction_session_timeout: waitMs,
-  });
+    });
   // A lost connection fails its query and is replaced. With no listener it would also end the process.
   pool.on("error", () => {});
   pool.on("connect", (client) => client.on("error", () => {}));

@@ -91,7 +91,7 @@ export class Storage {
   private commit(lock: string, writes: Write[]): Promise<(() => void)[]> {
     return this.db.connection().execute(async (db) => {
       const run = (statement: string) => sql.raw(statement).execute(db);
-      await run(this.engine === "sqlite" ? "begin immediate" : "begin isolation level read committed");
+      await run(BEGIN[this.engine]);
       try {
         if (this.engine === "postgres") {
           await sql`select pg_advisory_xact_lock(hashtext(${`mooring board ${lock}`}))`.execute(db);
@@ -135,6 +135,13 @@ function damaged(file: string, cause: Error): MooringError {
     { cause },
   );
 }
+
+const BEGIN = {
+  sqlite: "begin immediate",
+  // A server that hangs in a transaction must not hold a repository's lock against the others. The limit is set for each
+  // transaction, since a pooler such as PgBouncer refuses it as a parameter of the connection.
+  postgres: `begin isolation level read committed; set local idle_in_transaction_session_timeout = ${3 * WAIT_MS}`,
+};
 
 async function openSqlite(file: string): Promise<Dialect> {
   const { default: Database } = await import("better-sqlite3");

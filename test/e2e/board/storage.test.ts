@@ -3,7 +3,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { describeOperations } from "../../support/board/operations.js";
 import { makeToken, report, serve } from "../../support/board/served.js";
 import { describeLab, eventually, type Machine } from "../../support/lab/index.js";
-import { type Postgres, startPostgres } from "../../support/lab/postgres.js";
+import { type Postgres, startPgBouncer, startPostgres } from "../../support/lab/postgres.js";
 
 describeLab("the board's storage", (lab) => {
   let postgres: Postgres;
@@ -18,15 +18,20 @@ describeLab("the board's storage", (lab) => {
     return `options=${encodeURIComponent(`-c search_path=s${schemas}`)}`;
   }
 
+  async function newDatabase(engine: string): Promise<string> {
+    if (engine === "SQLite") return "shared.db";
+    return engine === "PostgreSQL" ? `${postgres.url}?${await newSchema()}` : startPgBouncer(postgres);
+  }
+
   beforeAll(async () => {
     [postgres, server] = await Promise.all([startPostgres(lab), lab.client("server")]);
   });
 
   describe("PostgreSQL", () => describeOperations(async () => `${postgres.socketUrl}&${await newSchema()}`));
 
-  describe.each(["SQLite", "PostgreSQL"])("two servers on one new %s database", (engine) => {
+  describe.each(["SQLite", "PostgreSQL", "PostgreSQL behind PgBouncer"])("two servers on one new %s database", (engine) => {
     test("record a retried entry once, and lose nothing that they acknowledged before being killed", async () => {
-      const database = engine === "SQLite" ? "shared.db" : `${postgres.url}?${await newSchema()}`;
+      const database = await newDatabase(engine);
       const args = ["--database", database, "--no-sync", "--rate-limit", "1000000"];
       const servers = await Promise.all([serve(server, args), serve(server, args)]);
       const token = await makeToken(server, ["--database", database]);

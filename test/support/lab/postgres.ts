@@ -1,3 +1,4 @@
+import { eventually } from "./eventually.js";
 import type { Lab } from "./lab.js";
 import type { Machine } from "./machine.js";
 import { installed } from "./packages.js";
@@ -13,6 +14,17 @@ export interface Postgres {
 }
 
 const PROGRAMS = "PATH=$(ls -d /usr/lib/postgresql/*/bin | sort -V | tail -1):$PATH";
+
+/** Puts a PgBouncer with transaction pooling in front, and gives its URL. */
+export async function startPgBouncer({ machine }: Postgres): Promise<string> {
+  const settings = ["listen_addr = *", "auth_type = any", "pool_mode = transaction", "default_pool_size = 2"];
+  const files = ["logfile = bouncer.log", "pidfile = bouncer.pid"];
+  const database = `postgres = host=/tmp user=${machine.user}`;
+  await machine.write("bouncer.ini", ["[databases]", database, "[pgbouncer]", ...settings, ...files, ""].join("\n"));
+  await machine.must("/usr/sbin/pgbouncer --daemon bouncer.ini");
+  await eventually(() => machine.exists("/tmp/.s.PGSQL.6432"));
+  return `postgres://${machine.user}@${machine.name}:6432/postgres`;
+}
 
 /** Starts a machine that runs Debian's PostgreSQL. Only a benchmark needs it to wait for its disk. */
 export async function startPostgres(lab: Lab, { fsync = false } = {}): Promise<Postgres> {
