@@ -1,6 +1,8 @@
+import { once } from "node:events";
+import { PassThrough } from "node:stream";
 import { finished } from "node:stream/promises";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+import { StdioServerTransport, serveStdio as serveMcp } from "@modelcontextprotocol/server/stdio";
 import { inCurrentRepository } from "./current-repository.js";
 import { createMcpServer, newAgentName } from "./mcp.js";
 import type { Board } from "./operations/table.js";
@@ -17,12 +19,13 @@ export async function serveStdio(board: Board, version: string): Promise<void> {
       return call;
     },
   };
-  const transport = new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: BODY_BYTES.entries });
-  const closed = new Promise<void>((resolve) => {
-    transport.onclose = resolve;
-  });
-  await createMcpServer(tracked, version, newAgentName()).connect(transport);
-  await Promise.race([finished(process.stdin), closed]);
+  // The transport would abandon those calls if it saw its input end.
+  const input = process.stdin.pipe(new PassThrough(), { end: false });
+  const transport = new StdioServerTransport(input, process.stdout, { maxBufferSize: BODY_BYTES.entries });
+  const agent = { name: newAgentName() };
+  serveMcp(() => createMcpServer(tracked, version, agent), { transport });
+  // It pauses its input when it closes by itself, as after a message that is too large.
+  await Promise.race([finished(process.stdin), once(input, "pause")]);
   await nextTurn();
   await calls;
 }

@@ -1,15 +1,15 @@
 import type { HttpBindings } from "@hono/node-server";
-import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
+
 import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { cors } from "hono/cors";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { type ErrorCode, MooringError } from "../../core/errors.js";
-import { createMcpServer, newAgentName } from "../mcp.js";
 import { fieldsOf, fromText, takesBody } from "../operations/operation.js";
 import { type Board, operationList } from "../operations/table.js";
 import { BODY_BYTES } from "../operations/values.js";
 import type { BoardService } from "../service.js";
+import { answerMcp } from "./mcp.js";
 import { openApiDocument } from "./openapi.js";
 import { RateLimit } from "./rate-limit.js";
 
@@ -70,7 +70,7 @@ export function createApp(service: BoardService, options: AppOptions): Hono<Env>
       return context.json(await context.var.board.call(name, { ...body, ...named }));
     });
   }
-  app.post("/mcp", limitBody(true), (context) => answerMcp(context, options.version));
+  app.post("/mcp", limitBody(true), async (context) => answerMcp(context.req.raw, await readObject(context), context.var.board, options.version));
   app.all("/mcp", (context) => context.body(null, 405, { allow: "POST" }));
   return app;
 }
@@ -127,18 +127,3 @@ async function readObject({ req }: Context<Env>): Promise<object> {
   throw new MooringError("bad_usage", "The request's body must be one JSON object.");
 }
 
-/** Keeps no state, so any server can answer any request. The session id that a client sends back only names its agent. */
-async function answerMcp(context: Context<Env>, version: string): Promise<Response> {
-  const parsedBody = await readObject(context);
-  const agent = context.req.header("mcp-session-id");
-  const server = createMcpServer(context.var.board, version, agent);
-  const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
-  await server.connect(transport);
-  try {
-    const response = await transport.handleRequest(context.req.raw, { parsedBody });
-    response.headers.set("mcp-session-id", agent ?? newAgentName());
-    return response;
-  } finally {
-    await server.close();
-  }
-}

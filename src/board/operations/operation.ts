@@ -13,6 +13,8 @@ export interface Operation {
   scope: Scope;
   /** It concerns one item, whose key may stand in for the repository. */
   aboutItem?: true;
+  /** It ends or replaces something, and does not only add. */
+  overwrites?: true;
   /** It is not offered over MCP. */
   notATool?: true;
   input: z.ZodObject;

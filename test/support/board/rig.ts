@@ -1,3 +1,4 @@
+import * as sessionless from "@modelcontextprotocol/client";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { type AppOptions, createApp } from "../../../src/board/http/app.js";
@@ -65,6 +66,14 @@ export class Rig {
     await client.connect(
       new StreamableHTTPClientTransport(new URL("/mcp", ADDRESS), { fetch: this.fetch, requestInit }),
     );
+    return client;
+  }
+
+  /** A client that speaks only the revision 2026-07-28. */
+  async sessionlessMcp(secret: string): Promise<sessionless.Client> {
+    const client = new sessionless.Client({ name: "test", version: "0" }, { versionNegotiation: { mode: { pin: "2026-07-28" } } });
+    const requestInit = { headers: { authorization: `Bearer ${secret}` } };
+    await client.connect(new sessionless.StreamableHTTPClientTransport(new URL("/mcp", ADDRESS), { fetch: this.fetch, requestInit }));
     return client;
   }
 

@@ -1,0 +1,31 @@
+import { expect, onTestFinished, test } from "vitest";
+import { Rig, throughTools, WEB } from "../../support/board/rig.js";
+
+async function connect() {
+  const rig = await Rig.open(":memory:", "MCP");
+  onTestFinished(() => rig.service.close());
+  return rig.sessionlessMcp(await rig.secret({ person: "dev" }));
+}
+
+test("a client of revision 2026-07-28 must name its agent, so two of one person's see each other's claims", async () => {
+  const board = throughTools(await connect());
+  const claim = (agent?: string) => board.call("claim_item", { repository: WEB, item: "#1", agent });
+  await expect(claim()).rejects.toMatchObject({ code: "bad_usage", message: expect.stringContaining("agent") });
+  await claim("one");
+  await claim("two");
+  await claim("two");
+  const { claims } = await board.call("list_claims", { repository: WEB });
+  expect(claims.map(({ agent }) => agent).sort()).toEqual(["one", "two"]);
+});
+
+test("the tools that end or replace something say so", async () => {
+  const { tools } = await (await connect()).listTools();
+  expect(tools.filter(({ annotations }) => annotations?.destructiveHint).map(({ name }) => name)).toEqual([
+    "release_claim",
+    "hand_off_claim",
+    "open_item",
+    "close_item",
+    "update_session",
+    "end_session",
+  ]);
+});
