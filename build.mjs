@@ -1,6 +1,6 @@
 // Bundles src/ into dist/, in chunks, so that a run loads only the code that it uses.
 import { createHash } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { build, transform } from "esbuild";
 
@@ -28,8 +28,9 @@ const PATCHES = [
     contents: "module.exports = () => ({ _malloc() {}, cwrap() {} });",
   },
   // Needed: it looks for better-sqlite3's native part beside its caller, which is now the bundle. package.json pins
-  // that part to the release whose JavaScript is bundled.
+  // that part to the release whose JavaScript is bundled. It is an optional dependency, and may be absent.
   {
+    isOptional: !existsSync("node_modules/better-sqlite3"),
     file: /bindings.bindings\.js$/,
     contents: 'module.exports = () => require("better-sqlite3/build/Release/better_sqlite3.node");',
   },
@@ -38,7 +39,7 @@ const PATCHES = [
   { name: /sshcrypto\.node$/, contents: ABSENT },
 ];
 
-const unmatched = new Set(PATCHES);
+const unmatched = new Set(PATCHES.filter(({ isOptional }) => !isOptional));
 
 const patchLibraries = {
   name: "patches",

@@ -62,5 +62,5 @@ async function loadCatalog(folder: string | null, warn: Warn): Promise<Catalog> 
     import("../catalog/catalog.js"),
     import("../catalog/database.js"),
   ]);
-  return new Catalog(openDatabase(folder, warn));
+  return new Catalog(await openDatabase(folder, warn));
 }

@@ -1,6 +1,7 @@
 import { closeSync, mkdirSync, openSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import Database from "better-sqlite3";
+import type Database from "better-sqlite3";
+import { loadSqlite } from "./sqlite.js";
 
 // The catalog is a cache, so a new format is a new file, filled again from the hosts.
 const FILE = "catalog.v1.db";
@@ -20,15 +21,16 @@ const SCHEMA = `
 `;
 
 /** The catalog's file, made afresh if it is damaged; or a catalog in memory, with a warning, if it cannot be had. */
-export function openDatabase(folder: string | null, warn: (text: string) => void): Database.Database {
-  if (folder === null) return prepare(new Database(":memory:"));
+export async function openDatabase(folder: string | null, warn: (text: string) => void): Promise<Database.Database> {
+  const open = await loadSqlite();
+  if (folder === null) return prepare(open(":memory:"));
   const path = join(folder, FILE);
   for (let attempt = 1; ; attempt++) {
     let db: Database.Database | undefined;
     try {
       mkdirSync(folder, { recursive: true, mode: 0o700 });
       closeSync(openSync(path, "a", 0o600));
-      db = new Database(path, { timeout: 15_000 });
+      db = open(path, { timeout: 15_000 });
       return prepare(db);
     } catch (error) {
       db?.close();
@@ -37,7 +39,7 @@ export function openDatabase(folder: string | null, warn: (text: string) => void
       const worthRetrying = isDamage(error) || (error as { code?: string }).code === "SQLITE_BUSY";
       if (worthRetrying && attempt < 5) continue;
       warn(`The catalog ${path} cannot be used, so nothing is cached: ${(error as Error).message}`);
-      return prepare(new Database(":memory:"));
+      return prepare(open(":memory:"));
     }
   }
 }

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import select
 import time
 from typing import Callable
-from ..system.polling import POLLHUP, POLLIN, POLLOUT, Poll
+
+from ..system.polling import POLLIN, POLLOUT, Poll
 
 Callback = Callable[[], None]
 MAX_WAIT_S = 86_400.0  # `poll` takes at most 24 days.

@@ -21,7 +21,9 @@ JIGGLE_S, LONGEST_JIGGLE_S = 0.05, 3.0
 
 
 class Requests:
-    def __init__(self, loop: Loop, server: socket.socket, terminal: Terminal, journal: Journal, agent: SshAgent, size: Json) -> None:
+    def __init__(
+        self, loop: Loop, server: socket.socket, terminal: Terminal, journal: Journal, agent: SshAgent, size: Json
+    ) -> None:
         self.on_stop: Callable[[Json], None] = lambda _: None
         self.on_prompt: Callable[[], bool] = lambda: False
         self.control = Control(loop, terminal, journal)

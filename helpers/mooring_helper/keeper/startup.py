@@ -17,8 +17,7 @@ from ..leases.lease import Lease
 from ..leases.records import Run, read_run, write_run
 from ..places.place import Place
 from ..stores.storeless import open_store
-from ..system import sockets
-from ..system import calls
+from ..system import calls, sockets
 from ..system.locks import try_lock
 from ..system.processes import own_namespace, read_process
 from . import frames

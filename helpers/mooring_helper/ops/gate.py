@@ -9,10 +9,10 @@ import threading
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from ..system.polling import POLLHUP, POLLIN, POLLOUT, Poll
 from ..base.documents import Json
 from ..keeper import frames
 from ..runs.launching import launch
+from ..system.polling import POLLHUP, POLLIN, Poll
 from ..wire.streams import Stream, serve
 
 if TYPE_CHECKING:

@@ -5,7 +5,12 @@ from . import ON_MAC
 if ON_MAC:
     from .posix.calls import FolderWatch, adopt_orphans, end_with_parent, return_large_blocks
 else:
-    from .linux.calls import FolderWatch, adopt_orphans, end_with_parent, return_large_blocks  # type: ignore[assignment]
+    from .linux.calls import (  # type: ignore[assignment]
+        FolderWatch,
+        adopt_orphans,
+        end_with_parent,
+        return_large_blocks,
+    )
 
 __all__ = ["PTY_INPUT_BYTES", "FolderWatch", "adopt_orphans", "end_with_parent", "return_large_blocks"]
 

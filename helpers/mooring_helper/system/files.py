@@ -7,4 +7,4 @@ if ON_MAC:
 else:
     from .linux.files import make_folder_accessible, rename_exclusively
 
-__all__ = ['make_folder_accessible', 'rename_exclusively']
+__all__ = ["make_folder_accessible", "rename_exclusively"]

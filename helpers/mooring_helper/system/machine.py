@@ -7,4 +7,4 @@ if ON_MAC:
 else:
     from .linux.machine import account_id, boot_id, machine_id, mounts, uptime_ms
 
-__all__ = ['account_id', 'boot_id', 'machine_id', 'mounts', 'uptime_ms']
+__all__ = ["account_id", "boot_id", "machine_id", "mounts", "uptime_ms"]

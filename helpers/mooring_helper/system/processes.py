@@ -8,4 +8,4 @@ if ON_MAC:
 else:
     from .linux.processes import own_namespace, read_process, read_table
 
-__all__ = ['Process', 'ProcessTable','own_namespace', 'read_process', 'read_table']
+__all__ = ["Process", "ProcessTable", "own_namespace", "read_process", "read_table"]

@@ -7,4 +7,4 @@ if ON_MAC:
 else:
     from .linux.sockets import connect, listen
 
-__all__ = ['connect', 'listen']
+__all__ = ["connect", "listen"]

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import queue
-import select
 import socket
 import threading
 from typing import Any, Callable
 
-from ..system.polling import POLLHUP, POLLIN, POLLOUT, Poll
+from ..system.polling import POLLOUT, Poll
 from . import frames
 from .failures import describe
 from .streams import Stream

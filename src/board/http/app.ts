@@ -70,7 +70,9 @@ export function createApp(service: BoardService, options: AppOptions): Hono<Env>
       return context.json(await context.var.board.call(name, { ...body, ...named }));
     });
   }
-  app.post("/mcp", limitBody(true), async (context) => answerMcp(context.req.raw, await readObject(context), context.var.board, options.version));
+  app.post("/mcp", limitBody(true), async (context) =>
+    answerMcp(context.req.raw, await readObject(context), context.var.board, options.version),
+  );
   app.all("/mcp", (context) => context.body(null, 405, { allow: "POST" }));
   return app;
 }
@@ -126,4 +128,3 @@ async function readObject({ req }: Context<Env>): Promise<object> {
   if (typeof body === "object" && body !== null && !Array.isArray(body)) return body;
   throw new MooringError("bad_usage", "The request's body must be one JSON object.");
 }
-

@@ -1,9 +1,18 @@
-import { createMcpHandler, isLegacyRequest, WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/server";
+import {
+  createMcpHandler,
+  isLegacyRequest,
+  WebStandardStreamableHTTPServerTransport,
+} from "@modelcontextprotocol/server";
 import { createMcpServer, newAgentName } from "../mcp.js";
 import type { Board } from "../operations/table.js";
 
 /** Keeps no state, so any server can answer any request. */
-export async function answerMcp(request: Request, parsedBody: object, board: Board, version: string): Promise<Response> {
+export async function answerMcp(
+  request: Request,
+  parsedBody: object,
+  board: Board,
+  version: string,
+): Promise<Response> {
   if (await isLegacyRequest(request, parsedBody)) return answerWithSession(request, parsedBody, board, version);
   const handler = createMcpHandler(() => createMcpServer(board, version, "named by caller"), {
     legacy: "reject",
@@ -13,7 +22,12 @@ export async function answerMcp(request: Request, parsedBody: object, board: Boa
 }
 
 /** For the revisions before 2026-07-28. The session id that a client sends back only names its agent. */
-async function answerWithSession(request: Request, parsedBody: object, board: Board, version: string): Promise<Response> {
+async function answerWithSession(
+  request: Request,
+  parsedBody: object,
+  board: Board,
+  version: string,
+): Promise<Response> {
   const name = request.headers.get("mcp-session-id") ?? undefined;
   const server = createMcpServer(board, version, { name });
   const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });

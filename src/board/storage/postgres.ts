@@ -21,7 +21,7 @@ export async function openPostgres(connectionString: string, waitMs: number): Pr
     connectionString,
     types,
     connectionTimeoutMillis: waitMs,
-    });
+  });
   // A lost connection fails its query and is replaced. With no listener it would also end the process.
   pool.on("error", () => {});
   pool.on("connect", (client) => client.on("error", () => {}));

@@ -2,6 +2,7 @@ import { closeSync, mkdirSync, openSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
 import { type Dialect, Kysely, SqliteDialect, sql } from "kysely";
+import { loadSqlite } from "../../catalog/sqlite.js";
 import { MooringError, toMooringError } from "../../core/errors.js";
 import { type Engine, migrate } from "./migrations.js";
 import { openPostgres } from "./postgres.js";
@@ -144,14 +145,14 @@ const BEGIN = {
 };
 
 async function openSqlite(file: string): Promise<Dialect> {
-  const { default: Database } = await import("better-sqlite3");
+  const open = await loadSqlite();
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   try {
     closeSync(openSync(file, "wx", 0o600));
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
   }
-  const database = new Database(file, { timeout: WAIT_MS });
+  const database = open(file, { timeout: WAIT_MS });
   // SQLite does not wait when two processes switch a new file to WAL at once.
   for (const deadline = Date.now() + WAIT_MS; ; await delay(20)) {
     try {

@@ -29,33 +29,36 @@ describeLab("the board's storage", (lab) => {
 
   describe("PostgreSQL", () => describeOperations(async () => `${postgres.socketUrl}&${await newSchema()}`));
 
-  describe.each(["SQLite", "PostgreSQL", "PostgreSQL behind PgBouncer"])("two servers on one new %s database", (engine) => {
-    test("record a retried entry once, and lose nothing that they acknowledged before being killed", async () => {
-      const database = await newDatabase(engine);
-      const args = ["--database", database, "--no-sync", "--rate-limit", "1000000"];
-      const servers = await Promise.all([serve(server, args), serve(server, args)]);
-      const token = await makeToken(server, ["--database", database]);
-      const urls = servers.map(({ url }) => url);
-      const plan = { urls, token, sessions: 10, entriesPerCall: 3 };
+  describe.each(["SQLite", "PostgreSQL", "PostgreSQL behind PgBouncer"])(
+    "two servers on one new %s database",
+    (engine) => {
+      test("record a retried entry once, and lose nothing that they acknowledged before being killed", async () => {
+        const database = await newDatabase(engine);
+        const args = ["--database", database, "--no-sync", "--rate-limit", "1000000"];
+        const servers = await Promise.all([serve(server, args), serve(server, args)]);
+        const token = await makeToken(server, ["--database", database]);
+        const urls = servers.map(({ url }) => url);
+        const plan = { urls, token, sessions: 10, entriesPerCall: 3 };
 
-      const twice = await report(server, { ...plan, name: "twice", calls: 5 }).result;
-      expect(twice).toMatchObject({ acknowledged: 150, recorded: 150, failures: [] });
+        const twice = await report(server, { ...plan, name: "twice", calls: 5 }).result;
+        expect(twice).toMatchObject({ acknowledged: 150, recorded: 150, failures: [] });
 
-      const endless = report(server, { ...plan, name: "killed", calls: 1e6 });
-      await endless.process.waitFor("under way");
-      for (const { process } of servers) process.signal("SIGKILL");
-      const { acknowledged, keys } = await endless.result;
-      expect(acknowledged).toBeGreaterThan(0);
+        const endless = report(server, { ...plan, name: "killed", calls: 1e6 });
+        await endless.process.waitFor("under way");
+        for (const { process } of servers) process.signal("SIGKILL");
+        const { acknowledged, keys } = await endless.result;
+        expect(acknowledged).toBeGreaterThan(0);
 
-      const again = await serve(server, args);
-      const stored = await report(server, { ...plan, urls: [again.url], name: "killed", calls: 0, verify: true })
-        .result;
-      expect(stored.stored).toEqual(expect.arrayContaining(keys));
-      expect(new Set(stored.stored).size).toBe(stored.stored.length);
-      again.process.signal("SIGTERM");
-      expect((await again.process.exited).status).toBe(0);
-    });
-  });
+        const again = await serve(server, args);
+        const stored = await report(server, { ...plan, urls: [again.url], name: "killed", calls: 0, verify: true })
+          .result;
+        expect(stored.stored).toEqual(expect.arrayContaining(keys));
+        expect(new Set(stored.stored).size).toBe(stored.stored.length);
+        again.process.signal("SIGTERM");
+        expect((await again.process.exited).status).toBe(0);
+      });
+    },
+  );
 
   test("a server outlives a crash of PostgreSQL", async () => {
     const args = ["--database", `${postgres.url}?${await newSchema()}`];

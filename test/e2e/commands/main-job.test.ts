@@ -1,6 +1,15 @@
 import { beforeAll, expect, test } from "vitest";
-import { ask, describeBothSystems, describeLab, type Lab, type LabHarness, eventually, type Host, type Machine } from "../../support/lab/index.js";
 import { older } from "../../support/lab/harnesses/older.js";
+import {
+  ask,
+  describeBothSystems,
+  describeLab,
+  eventually,
+  type Host,
+  type Lab,
+  type LabHarness,
+  type Machine,
+} from "../../support/lab/index.js";
 import { listed } from "../../support/runs.js";
 import { replySaved } from "../harnesses/table.js";
 
@@ -13,7 +22,11 @@ function mainJob(lab: Lab, harnesses?: LabHarness[]) {
   let vm: Host;
 
   beforeAll(async () => {
-    [laptop, desktop, vm] = await Promise.all([lab.client("laptop"), lab.client("desktop"), lab.host("vm1", { harnesses })]);
+    [laptop, desktop, vm] = await Promise.all([
+      lab.client("laptop"),
+      lab.client("desktop"),
+      lab.host("vm1", { harnesses }),
+    ]);
     for (const client of [laptop, desktop]) await client.must("mooring host add vm1");
   });
 

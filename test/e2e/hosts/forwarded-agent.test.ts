@@ -17,7 +17,9 @@ describeLab("a forwarded SSH agent", (lab) => {
   /** The keys that `git push` would find, in the environment of the run's harness. */
   async function keysOf(run: string): Promise<string[]> {
     const { pid } = await startOf(fleet.vm, run);
-    const { stdout } = await fleet.vm.sh(`env "$(grep -z ^SSH_AUTH_SOCK= /proc/${pid}/environ | tr -d '\\0')" ssh-add -l`);
+    const { stdout } = await fleet.vm.sh(
+      `env "$(grep -z ^SSH_AUTH_SOCK= /proc/${pid}/environ | tr -d '\\0')" ssh-add -l`,
+    );
     return [...stdout.matchAll(/(\w+) \(ED25519\)/g)].map(([, name = ""]) => name);
   }
 

@@ -67,7 +67,11 @@ describeLab("a Mac", (lab) => {
     ["/usr/bin/lsof", "exit 1", "lsof shows no open files"],
     ["/usr/bin/ps", "exit 1", "ps shows no processes"],
     ["/usr/sbin/sysctl", "exit 1", "it gives no id of its boot"],
-    ["/opt/homebrew/bin/python3", 'case "$*" in *contender*) echo let in; exit;; esac', "does not keep a second process out"],
+    [
+      "/opt/homebrew/bin/python3",
+      'case "$*" in *contender*) echo let in; exit;; esac',
+      "does not keep a second process out",
+    ],
   ])("with a broken %s it only reads", async (program, fault, reason) => {
     const odd = await lab.host(`odd-${program.split("/").at(-1)}`, { system: "mac", harnesses: [standIn] });
     const id = await odd.seed("claude", "app", "first");

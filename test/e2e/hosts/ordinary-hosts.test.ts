@@ -92,7 +92,10 @@ describeLab("any ordinary host", (lab) => {
     const listing = await host.must(["unshare", "--mount", "sh", "-c", withoutProc], { asRoot: true });
     expect(JSON.parse(listing)).toMatchObject({ threads: [{ id, host: "local" }], hosts: [{ status: "ok" }] });
     const { error } = await laptop.json(["ls", "bsd", ...patient]);
-    expect(error).toMatchObject({ code: "unsupported_host", message: "bsd runs freebsd14; a host must run Linux or macOS." });
+    expect(error).toMatchObject({
+      code: "unsupported_host",
+      message: "bsd runs freebsd14; a host must run Linux or macOS.",
+    });
   });
 
   test("of 600 configured hosts only the added ones are contacted", async () => {

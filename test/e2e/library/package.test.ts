@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { describeLab, GUEST_CHECKOUT, type Host, type Machine, standIn } from "../../support/lab/index.js";
+import { describeLab, GUEST_CHECKOUT, type Host, installed, type Machine, standIn } from "../../support/lab/index.js";
 import { CHECKOUT } from "../../support/lab/paths.js";
 
 const run = promisify(execFile);
@@ -35,8 +35,10 @@ describeLab("the package, as npm packs it", (lab) => {
       "mkdir -p app/node_modules/mooring; tar xzf mooring.tgz -C app/node_modules/mooring --strip-components=1",
     );
     // The lab has no registry. Only what the package declares is linked in, so an undeclared import fails.
-    const { dependencies, bin } = JSON.parse(await laptop.read("app/node_modules/mooring/package.json"));
-    const links = Object.keys(dependencies).map(
+    const { dependencies, optionalDependencies, bin } = JSON.parse(
+      await laptop.read("app/node_modules/mooring/package.json"),
+    );
+    const links = Object.keys({ ...dependencies, ...optionalDependencies }).map(
       (name) => `mkdir -p $(dirname ${name}); ln -s ${GUEST_CHECKOUT}/node_modules/${name} ${name}`,
     );
     await laptop.must(
@@ -68,6 +70,32 @@ describeLab("the package, as npm packs it", (lab) => {
     terminal.type("/exit\r");
     expect(await terminal.exit()).toBe(0);
     await laptop.must("test -x app/node_modules/mooring/helpers/askpass.mjs");
+  });
+
+  test("the newest npm installs it with scripts off, and the newest Node lists and resumes a thread", async () => {
+    const newest = await installed("newest");
+    const registry = `${GUEST_CHECKOUT}/test/support/lab/guest/registry.mjs`;
+    await laptop.spawn(["node", registry, "4873", GUEST_CHECKOUT, newest]).waitFor("listening");
+    await laptop.write(
+      ".npmrc",
+      "registry=http://127.0.0.1:4873\nprefix=~/global\naudit=false\nupdate-notifier=false\n",
+    );
+    const env = { PATH: `${laptop.path("global/bin")}:${newest}/node_modules/.bin:${newest}/bin:/usr/bin:/bin` };
+    expect(await laptop.must("node -v; npm -v", { env })).toMatch(/^v26\..*\n12\./);
+    await laptop.must("npm install -g --ignore-scripts ./mooring.tgz", { env });
+
+    const id = await vm.seed("claude", "app", "newest");
+    expect(await laptop.must("mooring ls vm1; mooring board items --json", { env })).toContain("newest");
+    const terminal = laptop.terminal(["mooring", "resume", `vm1:${id}`], { env });
+    await terminal.waitFor(`READY ${id}`);
+    terminal.type("/exit\r");
+    expect(await terminal.exit()).toBe(0);
+
+    // Nothing was compiled, which Node 20 needs.
+    expect(await laptop.run([laptop.path("global/bin/mooring"), "ls", "vm1"])).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/^Mooring's SQLite is not installed for Node 20[^\n]*\n.*Node 22 or later/),
+    });
   });
 
   test("the README's first command works in a checkout", async () => {

@@ -41,14 +41,14 @@ describeBothSystems("gone means confirmed gone", (lab) => {
   });
 
   if (lab.system === "linux") {
-  test("a killed dtach ends the run cleanly", async () => {
-    const { id, run } = await running();
-    const keeper = (await fleet.vm.processes()).find(({ pid }) => pid === run.keeper_pid);
-    expect((await fleet.vm.processes(/^\S*dtach/)).map(({ pid }) => pid)).toContain(keeper?.ppid);
-    await fleet.vm.kill(keeper?.ppid ?? 0);
-    await becomes(id, "saved");
-    expect(await isAlive(fleet.vm, run.child_pid)).toBe(false);
-  });
+    test("a killed dtach ends the run cleanly", async () => {
+      const { id, run } = await running();
+      const keeper = (await fleet.vm.processes()).find(({ pid }) => pid === run.keeper_pid);
+      expect((await fleet.vm.processes(/^\S*dtach/)).map(({ pid }) => pid)).toContain(keeper?.ppid);
+      await fleet.vm.kill(keeper?.ppid ?? 0);
+      await becomes(id, "saved");
+      expect(await isAlive(fleet.vm, run.child_pid)).toBe(false);
+    });
   }
 
   test("a frozen keeper keeps its lease, does not hang the list, and can be stopped", async () => {
@@ -109,7 +109,8 @@ describeBothSystems("gone means confirmed gone", (lab) => {
     const id = await vm.seed("claude", "app", "first");
     // Only the first keeper is held up, until the file is removed.
     const slow = "mkdir ~/held 2>/dev/null && while [ -e ~/hold ]; do sleep 0.05; done";
-    const [starter, real] = lab.system === "mac" ? [MAC_PYTHON, MAC_PYTHON_SOURCE] : ["/usr/local/bin/dtach", "/usr/bin/dtach"];
+    const [starter, real] =
+      lab.system === "mac" ? [MAC_PYTHON, MAC_PYTHON_SOURCE] : ["/usr/local/bin/dtach", "/usr/bin/dtach"];
     await vm.write("hold", "");
     const script = `#!/bin/sh\ncase "$*" in *keeper/__main__*) ${slow};; esac\nexec ${real} "$@"\n`;
     await vm.write(starter, script, { asRoot: true, mode: 0o755 });
@@ -121,7 +122,6 @@ describeBothSystems("gone means confirmed gone", (lab) => {
     await vm.must("rm hold");
     expect((await delayed).status).toBe("running");
     expect((await journal(vm, "start")).filter(({ thread }) => thread === id)).toHaveLength(2);
-    
   });
 
   test("a reboot frees a thread; a run from another machine's boot is unknown until assumed stopped", async () => {

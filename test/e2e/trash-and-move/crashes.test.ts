@@ -33,7 +33,15 @@ describeBothSystems("a failure at every step leaves one whole copy", (lab) => {
   /** The stores are on the first disk, and Mooring's state on the one named. Gives the outcomes that came. */
   async function enumerate(action: string, harness: string, fault: string, disk: string) {
     const script = `${GUEST_CHECKOUT}/test/helper/crash_steps.py`;
-    const argv = [lab.system === "mac" ? MAC_PYTHON : "python3", script, action, harness, fault, vm.path("one"), vm.path(disk)];
+    const argv = [
+      lab.system === "mac" ? MAC_PYTHON : "python3",
+      script,
+      action,
+      harness,
+      fault,
+      vm.path("one"),
+      vm.path(disk),
+    ];
     const outcomes = JSON.parse(await vm.must(argv, { env: { PYTHONPATH: `${GUEST_CHECKOUT}/helpers` } }));
     return Object.keys(outcomes).sort();
   }

@@ -14,9 +14,9 @@ class LogindTest(unittest.TestCase):
     def kills(self, configuration, answer=None):
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "logind.conf").write_text(f"[Login]\n{configuration}\n")
-            with patch.multiple(logind, CONFIGURATION=[folder], _output=lambda _: answer and answer.encode()):
-                with patch("os.path.isdir", return_value=True):
-                    return logind.kills_at_logout()
+            stand_ins = {"CONFIGURATION": [folder], "_output": lambda _: answer and answer.encode()}
+            with patch.multiple(logind, **stand_ins), patch("os.path.isdir", return_value=True):
+                return logind.kills_at_logout()
 
     def test_the_lists_overrule_the_switch(self):
         for configuration, kills in {

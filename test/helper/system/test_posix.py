@@ -35,10 +35,11 @@ class PosixTest(unittest.TestCase):
 
     def test_of_many_takers_and_askers_exactly_one_wins(self):
         won = []
-        threads = [
-            threading.Thread(target=lambda fd=self.open(): won.append([locks.is_taken(fd), locks.take(fd)][1]))
-            for _ in range(30)
-        ]
+        def contend(fd):
+            locks.is_taken(fd)
+            won.append(locks.take(fd))
+
+        threads = [threading.Thread(target=contend, args=[self.open()]) for _ in range(30)]
         for thread in threads:
             thread.start()
         for thread in threads:
@@ -68,6 +69,8 @@ class PosixTest(unittest.TestCase):
             (found,) = processes.read_table().all
             self.assertEqual([found.name, found.started_ms, found.argv], ["claude", 1796115907000, ["claude", "-r"]])
             self.assertTrue(found.hides_env)
-        mounts = "/dev/disk3s1 on / (apfs, local)\n//dev@nas/a on /Volumes/My (old) disk (smbfs, nodev, mounted by dev)\n"
-        with patch.object(machine, "output", lambda *_: mounts):
-            self.assertEqual(machine.mounts.__wrapped__(), [("/", "apfs"), ("/Volumes/My (old) disk", "smbfs")])
+        mounts = (
+            "/dev/disk3s1 on / (apfs, local)\n//dev@nas/a on /Volumes/My (old) disk (smbfs, nodev, mounted by dev)\n"
+        )
+        with patch.object(machine, "_ask_once", lambda *_: mounts):
+            self.assertEqual(machine.mounts(), [("/", "apfs"), ("/Volumes/My (old) disk", "smbfs")])

@@ -71,9 +71,14 @@ export class Rig {
 
   /** A client that speaks only the revision 2026-07-28. */
   async sessionlessMcp(secret: string): Promise<sessionless.Client> {
-    const client = new sessionless.Client({ name: "test", version: "0" }, { versionNegotiation: { mode: { pin: "2026-07-28" } } });
+    const client = new sessionless.Client(
+      { name: "test", version: "0" },
+      { versionNegotiation: { mode: { pin: "2026-07-28" } } },
+    );
     const requestInit = { headers: { authorization: `Bearer ${secret}` } };
-    await client.connect(new sessionless.StreamableHTTPClientTransport(new URL("/mcp", ADDRESS), { fetch: this.fetch, requestInit }));
+    await client.connect(
+      new sessionless.StreamableHTTPClientTransport(new URL("/mcp", ADDRESS), { fetch: this.fetch, requestInit }),
+    );
     return client;
   }
 

@@ -36,7 +36,7 @@ class FolderWatch:
         return self._files() != self._seen
 
     def _files(self) -> set[tuple[str, int, int]]:
-        files = set()
+        files: set[tuple[str, int, int]] = set()
         for folder in self._folders:
             with suppress(OSError), os.scandir(folder) as entries:
                 files.update((entry.path, entry.stat().st_mtime_ns, entry.stat().st_size) for entry in entries)

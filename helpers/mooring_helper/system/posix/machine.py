@@ -9,16 +9,16 @@ from functools import lru_cache
 
 from .programs import output
 
+_ask_once = lru_cache(maxsize=None)(output)
 
-@lru_cache(maxsize=None)
+
 def boot_id() -> str:
-    return _uuid(output("sysctl", "-n", "kern.bootsessionuuid"))
+    return _uuid(_ask_once("sysctl", "-n", "kern.bootsessionuuid"))
 
 
-@lru_cache(maxsize=None)
 def machine_id() -> str:
     """Not its name, which changes with the network."""
-    return _uuid(output("ioreg", "-rd1", "-c", "IOPlatformExpertDevice").partition('"IOPlatformUUID"')[2])
+    return _uuid(_ask_once("ioreg", "-rd1", "-c", "IOPlatformExpertDevice").partition('"IOPlatformUUID"')[2])
 
 
 def uptime_ms() -> int:
@@ -32,10 +32,9 @@ def account_id(home: str) -> str:
     return f"{boot_id()}:{found.st_dev}:{found.st_ino}"
 
 
-@lru_cache(maxsize=None)
 def mounts() -> list[tuple[str, str]]:
     """Each mount point with the type of its filesystem, in the order of mounting."""
-    rows = re.findall(r"^.*? on (/.*?)(?: type (\S+))? \(([\w.]+)[^()]*\)$", output("mount"), re.MULTILINE)
+    rows = re.findall(r"^.*? on (/.*?)(?: type (\S+))? \(([\w.]+)[^()]*\)$", _ask_once("mount"), re.MULTILINE)
     return [(point, kind or first_option) for point, kind, first_option in rows]
 
 

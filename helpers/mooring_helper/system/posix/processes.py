@@ -14,7 +14,9 @@ from . import lsof
 from .programs import output
 
 COLUMNS = ("ppid", "uid", "stat", "lstart", "comm")
-ROW = re.compile(r"(?P<parent>\d+) +(?P<uid>-?\d+) +(?P<state>\S+) +\w+ (?P<start>\w+ +\d+ [\d:]+ \d+) *(?P<program>.*)")
+ROW = re.compile(
+    r"(?P<parent>\d+) +(?P<uid>-?\d+) +(?P<state>\S+) +\w+ (?P<start>\w+ +\d+ [\d:]+ \d+) *(?P<program>.*)"
+)
 VARIABLE = re.compile(r" ([A-Za-z_]\w*)=", re.ASCII)
 MAX_SPACES_IN_PATH = 4
 # `lsof` is slow to start, and slower with every process. After this many, all the others are asked for at once.
