@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 from contextlib import suppress
 
@@ -9,6 +10,14 @@ from .documents import Json, encode, parse_object
 from .tree import Tree
 
 MAX_DOCUMENT = 4 << 20
+
+
+def sync_to_disk(fd: int) -> None:
+    os.fsync(fd)
+    # A Mac's fsync leaves the data in the drive's own cache. Not every filesystem there takes the stronger call.
+    if hasattr(fcntl, "F_FULLFSYNC"):
+        with suppress(OSError):
+            fcntl.fcntl(fd, fcntl.F_FULLFSYNC)
 
 
 def read_document(tree: Tree, path: str) -> Json | None:
@@ -28,11 +37,11 @@ def write_document(tree: Tree, path: str, document: Json, sync: bool = True, cre
                 file.write(encode(document))
                 file.flush()
                 if sync:
-                    os.fsync(file.fileno())
+                    sync_to_disk(file.fileno())
             os.rename(draft, os.path.basename(path), src_dir_fd=folder, dst_dir_fd=folder)
         except OSError:
             with suppress(OSError):
                 os.unlink(draft, dir_fd=folder)
             raise
         if sync:
-            os.fsync(folder)
+            sync_to_disk(folder)

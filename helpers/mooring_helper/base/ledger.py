@@ -57,6 +57,7 @@ def transaction(wait_s: float = WAIT_S) -> Iterator[sqlite3.Connection]:
     os.makedirs(state_path(), 0o700, exist_ok=True)
     with _connect(wait_s) as db:
         db.execute("PRAGMA synchronous = FULL")
+        db.execute("PRAGMA fullfsync = ON")
         db.execute("PRAGMA secure_delete = ON")  # What a purge takes out of a row leaves the file too.
         db.execute("BEGIN IMMEDIATE")
         if not _version(db):

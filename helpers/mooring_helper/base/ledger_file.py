@@ -15,6 +15,7 @@ import time
 from contextlib import closing, contextmanager, suppress
 from typing import Callable, Iterator
 
+from .durable import sync_to_disk
 from . import ledger
 from .state import state_path
 from .tree import Tree
@@ -58,7 +59,7 @@ def keep_copy(fd: int) -> str | None:
         with open(fd, "rb", closefd=False) as damaged, open(kept, "xb") as copy:
             shutil.copyfileobj(damaged, copy)
             copy.flush()
-            os.fsync(copy.fileno())
+            sync_to_disk(copy.fileno())
     except OSError:
         _discard(kept)
         raise
@@ -83,7 +84,7 @@ def replacement(fd: int, kept: str | None) -> Iterator[sqlite3.Connection]:
         db.execute("COMMIT")
     os.rename(draft, whole)
     with Tree().folder(state_path()) as folder:
-        os.fsync(folder)
+        sync_to_disk(folder)
     _overwrite(fd, whole)
     discard_drafts()
 
@@ -96,7 +97,7 @@ def discard_drafts() -> None:
 
 def _overwrite(fd: int, whole: str) -> None:
     os.pwrite(fd, bytes(HEADER_BYTES), 0)
-    os.fsync(fd)
+    sync_to_disk(fd)
     with suppress(FileNotFoundError):
         os.unlink(f"{ledger.path()}-journal")
     with open(whole, "rb") as source, open(fd, "wb", closefd=False) as target:
@@ -104,12 +105,12 @@ def _overwrite(fd: int, whole: str) -> None:
         target.seek(HEADER_BYTES)
         shutil.copyfileobj(source, target)
         target.truncate()
-    os.fsync(fd)
+    sync_to_disk(fd)
     count = b"\0" + os.urandom(3)
     for offset in COUNTERS:
         header[offset : offset + 4] = count
     os.pwrite(fd, header, 0)
-    os.fsync(fd)
+    sync_to_disk(fd)
 
 
 def _salvage(source: str, db: sqlite3.Connection) -> None:

@@ -7,6 +7,7 @@ import re
 from contextlib import ExitStack
 from typing import NamedTuple
 
+from ..base.durable import sync_to_disk
 from ..base.documents import Json, encode, parse_object
 from ..places.aliases import store_keys
 from ..places.place import Place
@@ -134,9 +135,9 @@ class LeaseFile:
             store=self._store_key, thread=self._thread, boot=machine.boot_id(), machine=machine.machine_id()
         )
         os.pwrite(self._fd, encode({"v": 1, **here._asdict()}).ljust(OWNER_BYTES), 0)
-        os.fsync(self._fd)
+        sync_to_disk(self._fd)
         with self.place.tree.folder(os.path.dirname(self._path)) as folder:
-            os.fsync(folder)
+            sync_to_disk(folder)
 
 
 def lease_name(store_key: str, thread: str) -> str:

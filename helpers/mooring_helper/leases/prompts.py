@@ -12,6 +12,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ..base.documents import Json, encode
+from ..base.durable import sync_to_disk
 from ..base.durable import read_document
 from ..base.state import now_ms
 from ..places.place import Place
@@ -70,5 +71,5 @@ class PromptQueue:
                 os.rename(prompt.file(), prompt.file(state), src_dir_fd=folder, dst_dir_fd=folder)
             except FileNotFoundError:
                 return None
-            os.fsync(folder)
+            sync_to_disk(folder)
         return prompt._replace(state=state)

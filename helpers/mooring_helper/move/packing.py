@@ -9,6 +9,7 @@ import stat
 from contextlib import ExitStack, contextmanager
 from typing import BinaryIO, Callable, Iterator, NamedTuple, Sequence
 
+from ..base.durable import sync_to_disk
 from ..base.errors import Obstacle, Refusal
 from ..base.tree import Tree
 from ..plans.transfer import CHUNK, Location
@@ -118,13 +119,13 @@ def receive(folder: str, pieces: Sequence[Piece], read: Callable[[int], bytes]) 
                 file.write(read(min(piece.size - file.tell(), CHUNK)))
             file.flush()
             os.utime(file.fileno(), ns=(piece.mtime_ms * 1_000_000,) * 2)
-            os.fsync(file.fileno())
+            sync_to_disk(file.fileno())
             file.seek(0)
             if _digest(file) != piece.digest:
                 raise changed()
     for path in (*folders, folder, os.path.dirname(folder)):
         with Tree().folder(path) as fd:
-            os.fsync(fd)
+            sync_to_disk(fd)
 
 
 def changed() -> Refusal:

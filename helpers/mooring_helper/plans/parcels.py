@@ -7,6 +7,7 @@ import sqlite3
 from contextlib import ExitStack, contextmanager
 from typing import Iterator, Sequence
 
+from ..base.durable import sync_to_disk
 from ..base.errors import Refusal
 from ..base.tree import Tree
 from ..stores.base import Parcel, Rows
@@ -91,7 +92,7 @@ def _locations(tree: Tree, parcel: Parcel, number: int, path: str) -> Iterator[t
 def _make_folders(folder: str) -> None:
     for path in (f"{folder}/rows", f"{folder}/files", folder, os.path.dirname(folder)):
         with Tree().folder(path, create=True) as fd:
-            os.fsync(fd)
+            sync_to_disk(fd)
 
 
 def _some(paths: list[str | None]) -> list[tuple[int, str]]:

@@ -9,6 +9,7 @@ import sqlite3
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Iterator, Sequence
 
+from ..base.durable import sync_to_disk
 from ..base.errors import Obstacle, Refusal
 from ..base.tree import Tree
 from ..stores.base import Rows
@@ -23,6 +24,7 @@ def locked(tree: Tree, database: str) -> Iterator[sqlite3.Connection]:
     with tree.database(database, write=True) as db:
         try:
             db.execute("PRAGMA synchronous = FULL")
+            db.execute("PRAGMA fullfsync = ON")
             db.execute("BEGIN IMMEDIATE")
             yield db
         except sqlite3.OperationalError as error:
@@ -51,10 +53,10 @@ def export(db: sqlite3.Connection, selections: Sequence[Rows], archive: str) -> 
             out.executemany(f"INSERT INTO {table} VALUES ({_marks(columns)})", found)
         out.commit()
     with open(draft, "rb") as file:
-        os.fsync(file.fileno())
+        sync_to_disk(file.fileno())
     os.rename(draft, archive)
     with Tree().folder(os.path.dirname(archive)) as folder:
-        os.fsync(folder)
+        sync_to_disk(folder)
 
 
 def delete(db: sqlite3.Connection, selections: Sequence[Rows]) -> None:

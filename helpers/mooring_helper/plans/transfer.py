@@ -12,6 +12,7 @@ import stat
 from contextlib import contextmanager, suppress
 from typing import BinaryIO, Iterator, NamedTuple
 
+from ..base.durable import sync_to_disk
 from ..system.files import make_folder_accessible, rename_exclusively
 
 CHUNK = 1 << 20
@@ -148,7 +149,7 @@ def walk(location: Location, path: str) -> Iterator[tuple[str, int]]:
 def _finish(fd: int, original: os.stat_result) -> None:
     os.fchmod(fd, stat.S_IMODE(original.st_mode) & 0o777)
     os.utime(fd, ns=(original.st_atime_ns, original.st_mtime_ns))
-    os.fsync(fd)
+    sync_to_disk(fd)
 
 
 def _same(one: Location, other: Location) -> bool:
@@ -166,5 +167,5 @@ def _same(one: Location, other: Location) -> bool:
 def _rename(source: Location, target: Location) -> None:
     """Synced, and refused by the kernel if the target has appeared meanwhile."""
     rename_exclusively(*source, *target)
-    os.fsync(target.folder)
-    os.fsync(source.folder)
+    sync_to_disk(target.folder)
+    sync_to_disk(source.folder)

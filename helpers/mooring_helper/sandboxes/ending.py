@@ -6,6 +6,7 @@ import os
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from ..base.durable import sync_to_disk
 from ..base.errors import Obstacle, Refusal
 from ..base.state import now_ms
 from ..base.tree import Tree
@@ -97,7 +98,7 @@ def restore_sandbox(entry: TrashEntry, client: str) -> TrashEntry:
 def _move(source: str, target: str) -> None:
     with Tree().folder(os.path.dirname(target), create=True) as parent:
         os.rename(source, target)
-        os.fsync(parent)
+        sync_to_disk(parent)
 
 
 def _measure(sandbox: Sandbox) -> int:

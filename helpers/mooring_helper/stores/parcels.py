@@ -6,6 +6,7 @@ import os
 import stat
 from typing import BinaryIO, Callable, Mapping
 
+from ..base.durable import sync_to_disk
 from ..base.documents import Json, encode, parse_object
 from ..base.errors import Refusal
 from .base import Parcel
@@ -45,7 +46,7 @@ def rewrite(path: str, edit: Callable[[bytes], bytes], line: int | None = None) 
         new.flush()
         before = os.fstat(old.fileno())
         os.utime(new.fileno(), ns=(before.st_atime_ns, before.st_mtime_ns))
-        os.fsync(new.fileno())
+        sync_to_disk(new.fileno())
     os.replace(path + ".new", path)
 
 

@@ -6,6 +6,7 @@ import os
 from contextlib import suppress
 from itertools import chain
 
+from ...base.durable import sync_to_disk
 from ...base.documents import encode
 from ...base.errors import Refusal
 from .. import jsonl
@@ -104,4 +105,4 @@ def _relocate(path: str, thread: str, directory: str) -> None:
         torn = size and os.pread(file.fileno(), 1, size - 1) != b"\n"
         file.write(b"\n" + record if torn else record)
         file.flush()
-        os.fsync(file.fileno())
+        sync_to_disk(file.fileno())
