@@ -77,6 +77,8 @@ export const HOST_REMEDIES = {
   free_space: says("Free some space. The trash counts too: mooring trash ls"),
   free_space_or_own: says("Free some space there, or give the folder back to your user."),
   close_folder: says(({ path }) => `chmod 700 ${shellWord(path)}`, "path"),
+  update_harness: says(({ program }) => `Update ${program} there.`, "program"),
+  update_mooring: says("If its threads or its state read wrong, update Mooring."),
   check_harness: says(
     ({ program }) => `Log in and run \`${shellWord(program)} --version\`; reinstall it if that fails.`,
     "program",

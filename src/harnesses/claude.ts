@@ -27,6 +27,7 @@ export const claude: Harness = {
   name: "claude",
   program: "claude",
   npmPackage: "@anthropic-ai/claude-code",
+  tested: ["2.1.280", "2.1.358"],
   inDefaultImage: true,
   // Without it, Claude Code refuses to run unattended as root.
   rootVariables: { IS_SANDBOX: "1" },

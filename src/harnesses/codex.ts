@@ -15,6 +15,7 @@ export const codex: Harness = {
   name: "codex",
   program: "codex",
   npmPackage: "@openai/codex",
+  tested: ["0.155.1", "0.177.3"],
   inDefaultImage: true,
   mcpArguments: ({ name, url, tokenVariable }) => [
     "-c",

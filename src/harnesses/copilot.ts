@@ -8,6 +8,7 @@ export const copilot: Harness = {
   name: "copilot",
   program: "copilot",
   npmPackage: "@github/copilot",
+  tested: ["1.0.102", "1.0.102"],
   newId: randomUUID,
   start: ({ id, prompt }, args) =>
     invoke(

@@ -13,6 +13,7 @@ export const gemini: Harness = {
   name: "gemini",
   program: "gemini",
   npmPackage: "@google/gemini-cli",
+  tested: ["0.72.0", "0.72.0"],
   retention: { setting: "sessionRetention", file: "~/.gemini/settings.json" },
   newId: randomUUID,
   start: ({ id, prompt }, args) =>

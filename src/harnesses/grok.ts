@@ -9,6 +9,7 @@ export const grok: Harness = {
   name: "grok",
   program: "grok",
   npmPackage: "@xai-official/grok",
+  tested: ["1.0.41", "1.0.41"],
   newId: randomUUID,
   start: ({ id, prompt }, args) =>
     invoke(...(id === null ? [] : ["--session-id", id]), ...args, ...(prompt === undefined ? [] : ["--", prompt])),

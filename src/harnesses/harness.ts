@@ -22,6 +22,8 @@ export interface Harness {
   program: string;
   /** The npm package that installs it into a sandbox image, if there is one. */
   npmPackage: string | null;
+  /** The oldest and the newest version that the tests run. */
+  tested?: [oldest: string, newest: string];
   /** It is in a sandbox's image unless the settings list others. */
   inDefaultImage?: true;
   /** What it needs in a container whose user is root, as a rootless engine's is. */

@@ -14,6 +14,7 @@ export const pi: Harness = {
   name: "pi",
   program: "pi",
   npmPackage: "@earendil-works/pi-coding-agent",
+  tested: ["1.10.0", "1.10.0"],
   newId: randomUUID,
   start: ({ id, prompt }, args) =>
     invoke(...(id === null ? [] : ["--session-id", id]), ...args, ...(prompt === undefined ? [] : message(prompt))),

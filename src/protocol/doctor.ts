@@ -10,6 +10,8 @@ export const check = z.object({
   status: checkStatus,
   detail: z.string().max(8000),
   remedy: remedy.nullable(),
+  /** Of a harness, as numbers with dots. */
+  version: z.string().max(64).optional(),
 });
 
 export const requests = {

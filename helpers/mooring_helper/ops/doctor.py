@@ -132,7 +132,11 @@ def _harness(name: str, program: str, env: dict[str, str]) -> protocol.Check | N
     if status:
         return _check(name, "fault", f"{path} exits with {status}: {lines[0][:200]}", remedy)
     version = next((line for line in lines if re.search(r"\d\.\d", line)), lines[0])
-    return _check(name, "ok", f"{version[:100]} at {path}")
+    check = _check(name, "ok", f"{version[:100]} at {path}")
+    numbers = re.search(r"\d{1,9}(\.\d{1,9}){1,3}", version)
+    if numbers:
+        check["version"] = numbers[0]
+    return check
 
 
 def _no_harness(env: dict[str, str]) -> protocol.Check:

@@ -53,7 +53,7 @@ async function examine(
     examineThreads(broker, host).catch((error) => [fault("threads", toMooringError(error))]),
   ]);
   const login: Check = { name: "login", status: "ok", detail: "the helper runs", remedy: null };
-  const checks = wordChecks(found, host);
+  const checks = wordChecks(found, host).map((check, at) => judgeVersion(check, found[at]?.version));
   // A listing warns of a read-only host and a damaged ledger too.
   const news = threads.filter(({ detail }) => !checks.some((check) => detail.startsWith(check.detail)));
   return [login, ...repaired, ...checks, ...news];
@@ -76,6 +76,23 @@ function wordChecks(checks: Reply<"doctor.examine">, host: string): Check[] {
     detail: oneLine(detail),
     remedy: wordRemedies(readHostRemedy(remedy, host)),
   }));
+}
+
+/** Warns of a harness whose version is outside the range that the tests run. */
+function judgeVersion(check: Check, version: string | undefined): Check {
+  const tested = findBuiltIn(check.name)?.tested;
+  if (!tested || !version) return check;
+  const [oldest, newest] = tested;
+  const compare = (other: string): number => version.localeCompare(other, "en", { numeric: true });
+  if (compare(oldest) >= 0 && compare(newest) <= 0) return check;
+  const isOlder = compare(oldest) < 0;
+  const range = oldest === newest ? oldest : `${oldest} to ${newest}`;
+  return {
+    ...check,
+    status: "warning",
+    detail: `${check.detail} is ${isOlder ? "older" : "newer"} than what Mooring was tested with, ${range}`,
+    remedy: wordRemedies([isOlder ? { kind: "update_harness", program: check.name } : { kind: "update_mooring" }]),
+  };
 }
 
 async function examineThreads(broker: Broker, host: string): Promise<Check[]> {

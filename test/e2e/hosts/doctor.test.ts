@@ -53,6 +53,16 @@ describeLab("mooring doctor", (lab) => {
     expect(status).toBe(1);
   });
 
+  test.each([
+    ["0.99.0", "warning", "older than what Mooring was tested with, 0.155.1 to 0.177.3"],
+    ["0.155.1", "ok", "codex-cli 0.155.1 at"],
+    ["0.1000.0-alpha.1", "warning", "newer than"],
+  ])("Codex %s is %s", async (version, status, detail) => {
+    await sick.write("/usr/local/bin/codex", `#!/bin/sh\necho codex-cli ${version}\n`, { asRoot: true });
+    const { checks } = JSON.parse((await doctor("sick", "--json")).stdout).hosts[0];
+    expect(checks).toContainEqual(expect.objectContaining({ name: "codex", status, detail: expect.stringContaining(detail) }));
+  });
+
   test("reports a full disk", async () => {
     await (await sick.smallDisk(".local/state/mooring", 16_384)).fill();
     expect((await doctor("sick")).stdout).toMatch(/fault +state .* No space left on device\n +> Free some space/);
