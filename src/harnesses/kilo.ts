@@ -7,5 +7,6 @@ const inherited = openCodeNamed("kilo", "@kilocode/cli", { KILO_NO_DAEMON: "1" }
 
 export const kilo: Harness = {
   ...inherited,
+  tested: ["7.7.7", "7.7.7"],
   findForbidden: (args) => inherited.findForbidden(args) ?? findFlag(args, ["--cloud-fork", "--worktree"]),
 };

@@ -11,6 +11,7 @@ export const omp: Harness = {
   program: "omp",
   // Its package needs Bun, which an image lacks.
   npmPackage: null,
+  tested: ["18.2.3", "18.2.3"],
   start: ({ prompt }, args) => invoke(...args, ...(prompt === undefined ? [] : ["--", prompt])),
   resume: (thread, args) => invoke(open(thread), ...args),
   headless: (thread, prompt, args) => invoke(open(thread), ...args, "--print", "--", prompt),

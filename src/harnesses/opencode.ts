@@ -36,7 +36,7 @@ export function openCodeNamed(name: string, npmPackage: string, env: Record<stri
   };
 }
 
-export const opencode = openCodeNamed("opencode", "opencode-ai");
+export const opencode: Harness = { ...openCodeNamed("opencode", "opencode-ai"), tested: ["1.19.5", "1.19.5"] };
 
 /** Without `--standalone`, a shared background service would be the writer. */
 export const opencode2: Harness = {

@@ -11,6 +11,7 @@ export const qwen: Harness = {
   name: "qwen",
   program: "qwen",
   npmPackage: "@qwen-code/qwen-code",
+  tested: ["0.24.4", "0.24.4"],
   newId: randomUUID,
   start: ({ id, prompt }, args) =>
     invoke(

@@ -15,8 +15,8 @@ import time
 from contextlib import closing, contextmanager, suppress
 from typing import Callable, Iterator
 
-from .durable import sync_to_disk
 from . import ledger
+from .durable import sync_to_disk
 from .state import state_path
 from .tree import Tree
 

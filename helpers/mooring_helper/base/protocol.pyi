@@ -158,6 +158,13 @@ CloseFolderRemedy = TypedDict("CloseFolderRemedy", {
     "kind": Literal["close_folder"],
     "path": str,
 })
+UpdateHarnessRemedy = TypedDict("UpdateHarnessRemedy", {
+    "kind": Literal["update_harness"],
+    "program": str,
+})
+UpdateMooringRemedy = TypedDict("UpdateMooringRemedy", {
+    "kind": Literal["update_mooring"],
+})
 CheckHarnessRemedy = TypedDict("CheckHarnessRemedy", {
     "kind": Literal["check_harness"],
     "program": str,
@@ -165,7 +172,7 @@ CheckHarnessRemedy = TypedDict("CheckHarnessRemedy", {
 GetHarnessRemedy = TypedDict("GetHarnessRemedy", {
     "kind": Literal["get_harness"],
 })
-Remedy: TypeAlias = RetryRemedy | RetryLaterRemedy | FindLedgerHolderRemedy | RepairLedgerRemedy | RepeatMoveRemedy | SalvageEntryRemedy | RemountRemedy | ChangeKeyRemedy | FindThreadRemedy | UpgradeRemedy | UpgradeOrRepairRemedy | MoveStateRemedy | InstallRemedy | EnableLingerThereRemedy | StopThreadRemedy | StopOnHostRemedy | NameParentRemedy | RestoreOriginRemedy | ResumeToConvertRemedy | KeepOneCopyRemedy | MakeDatabaseRemedy | FindWriterRemedy | InstallHarnessRemedy | StartHarnessRemedy | StartInDirectoryRemedy | MatchReleasesRemedy | ResumeInPlaceRemedy | MoveWithoutWorkRemedy | AbortHandoffRemedy | TakeAgainRemedy | AskForOfferRemedy | InstallEngineRemedy | StartEngineRemedy | JoinDockerGroupRemedy | UseLocalEngineRemedy | RenameSandboxRemedy | ListSandboxesRemedy | RemoveSandboxRemedy | StartSandboxRemedy | FinishOrForceRemedy | PullFirstRemedy | StartFromClientRemedy | InstallPythonRemedy | EnableLingerRemedy | InstallDtachRemedy | FreeSpaceRemedy | FreeSpaceOrOwnRemedy | CloseFolderRemedy | CheckHarnessRemedy | GetHarnessRemedy
+Remedy: TypeAlias = RetryRemedy | RetryLaterRemedy | FindLedgerHolderRemedy | RepairLedgerRemedy | RepeatMoveRemedy | SalvageEntryRemedy | RemountRemedy | ChangeKeyRemedy | FindThreadRemedy | UpgradeRemedy | UpgradeOrRepairRemedy | MoveStateRemedy | InstallRemedy | EnableLingerThereRemedy | StopThreadRemedy | StopOnHostRemedy | NameParentRemedy | RestoreOriginRemedy | ResumeToConvertRemedy | KeepOneCopyRemedy | MakeDatabaseRemedy | FindWriterRemedy | InstallHarnessRemedy | StartHarnessRemedy | StartInDirectoryRemedy | MatchReleasesRemedy | ResumeInPlaceRemedy | MoveWithoutWorkRemedy | AbortHandoffRemedy | TakeAgainRemedy | AskForOfferRemedy | InstallEngineRemedy | StartEngineRemedy | JoinDockerGroupRemedy | UseLocalEngineRemedy | RenameSandboxRemedy | ListSandboxesRemedy | RemoveSandboxRemedy | StartSandboxRemedy | FinishOrForceRemedy | PullFirstRemedy | StartFromClientRemedy | InstallPythonRemedy | EnableLingerRemedy | InstallDtachRemedy | FreeSpaceRemedy | FreeSpaceOrOwnRemedy | CloseFolderRemedy | UpdateHarnessRemedy | UpdateMooringRemedy | CheckHarnessRemedy | GetHarnessRemedy
 Listed = TypedDict("Listed", {
     "store": str,
     "id": str,
@@ -214,6 +221,7 @@ Check = TypedDict("Check", {
     "status": CheckStatus,
     "detail": str,
     "remedy": Remedy | None,
+    "version": NotRequired[str],
 })
 DoctorExamineReply: TypeAlias = list[Check]
 DoctorRepair: TypeAlias = Nothing

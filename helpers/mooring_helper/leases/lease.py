@@ -7,8 +7,8 @@ import re
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from ..base.durable import sync_to_disk
 from ..base.documents import Json, encode, parse_object
+from ..base.durable import sync_to_disk
 from ..places.aliases import store_keys
 from ..places.place import Place
 from ..system import machine

@@ -12,8 +12,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ..base.documents import Json, encode
-from ..base.durable import sync_to_disk
-from ..base.durable import read_document
+from ..base.durable import read_document, sync_to_disk
 from ..base.state import now_ms
 from ..places.place import Place
 from .queue_folder import queue_folder

@@ -190,6 +190,9 @@ class Store:
         """Who has which threads of this store open, whoever started them."""
         raise NotImplementedError
 
+    def forget_writer(self, pid: int, start_ticks: int, namespace: int) -> None:
+        """Removes the evidence that a process left when it was killed. The caller has confirmed that it is gone."""
+
     def watched_folders(self) -> list[str]:
         """Folders in which a change means that the evidence may have changed."""
         return []

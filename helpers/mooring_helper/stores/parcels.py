@@ -6,8 +6,8 @@ import os
 import stat
 from typing import BinaryIO, Callable, Mapping
 
-from ..base.durable import sync_to_disk
 from ..base.documents import Json, encode, parse_object
+from ..base.durable import sync_to_disk
 from ..base.errors import Refusal
 from .base import Parcel
 from .plain import ID, MAX_DOCUMENT

@@ -22,6 +22,7 @@ from ..places.place import Place
 from ..places.sites import THREAD_ID, find_site
 from ..stores.values import MAX_TIME_MS
 from ..system.locks import try_lock
+from ..system.processes import own_namespace
 from ..system.writable import read_only_reason
 
 MAX_EVENT_BYTES, MAX_EVENTS = 4 << 20, 20_000
@@ -106,6 +107,10 @@ def _retire(place: Place, run_id: str) -> None:
     if verdict.state != "gone":
         return
     run = verdict.run
+    if run and run.child_pid and place.sandbox is None and run.namespace != own_namespace():
+        # The host is a container that has been restarted. Nothing but this record tells its entry from a neighbour's.
+        with suppress(OSError, Refusal):
+            find_site(run.store).store.forget_writer(run.child_pid, run.child_ticks, run.namespace)
     _free_leases(place, run_id, run)
     if run and run.keeper_pid and run.store:
         _keep_ending(place, run)

@@ -60,7 +60,9 @@ describeLab("mooring doctor", (lab) => {
   ])("Codex %s is %s", async (version, status, detail) => {
     await sick.write("/usr/local/bin/codex", `#!/bin/sh\necho codex-cli ${version}\n`, { asRoot: true });
     const { checks } = JSON.parse((await doctor("sick", "--json")).stdout).hosts[0];
-    expect(checks).toContainEqual(expect.objectContaining({ name: "codex", status, detail: expect.stringContaining(detail) }));
+    expect(checks).toContainEqual(
+      expect.objectContaining({ name: "codex", status, detail: expect.stringContaining(detail) }),
+    );
   });
 
   test("reports a full disk", async () => {

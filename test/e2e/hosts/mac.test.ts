@@ -79,7 +79,8 @@ describeLab("a Mac", (lab) => {
     await odd.write(program, `#!/bin/sh\n${fault}\nexec ${program}.real "$@"\n`, { asRoot: true, mode: 0o755 });
     expect(await odd.must(["mooring", "show", `local:${id}`])).toContain("first");
     expect(await refusal(odd, ["resume", `local:${id}`, "--detach"])).toMatchObject({
-      status: 5,
+      status: 1,
+      code: "read_only_host",
       message: expect.stringContaining(reason),
     });
     expect(await odd.exists(`${STATE}/run/runs`)).toBe(false);

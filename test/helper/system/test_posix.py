@@ -35,6 +35,7 @@ class PosixTest(unittest.TestCase):
 
     def test_of_many_takers_and_askers_exactly_one_wins(self):
         won = []
+
         def contend(fd):
             locks.is_taken(fd)
             won.append(locks.take(fd))

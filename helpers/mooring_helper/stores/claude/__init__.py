@@ -9,7 +9,7 @@ from ...base.documents import Json
 from ...system.processes import Process, ProcessTable
 from ..base import Evidence, Footprint, LoginFile, MoveNeeds, Parcel, Sighting, Store, Summary, Writer
 from ..transcript import Item
-from . import layout, summary, writers
+from . import layout, registry, summary, writers
 
 
 class ClaudeStore(Store):
@@ -55,6 +55,12 @@ class ClaudeStore(Store):
 
     def evidence(self, table: ProcessTable) -> Evidence:
         return writers.evidence(self, table)
+
+    def forget_writer(self, pid: int, start_ticks: int, namespace: int) -> None:
+        folder, file = f"{self.path}/sessions", f"{pid}.json"
+        if registry.is_entry_of(layout.read_document(self.tree, f"{folder}/{file}") or {}, start_ticks, namespace):
+            with self.tree.folder(folder) as sessions:
+                os.unlink(file, dir_fd=sessions)
 
     def watched_folders(self) -> list[str]:
         return [f"{self.path}/sessions"]

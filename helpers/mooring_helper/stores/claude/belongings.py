@@ -6,8 +6,8 @@ import os
 from contextlib import suppress
 from itertools import chain
 
-from ...base.durable import sync_to_disk
 from ...base.documents import encode
+from ...base.durable import sync_to_disk
 from ...base.errors import Refusal
 from .. import jsonl
 from ..base import Footprint, MoveNeeds, Parcel, Store

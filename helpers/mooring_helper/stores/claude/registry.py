@@ -49,6 +49,10 @@ def identify(entry: Json, file: os.stat_result, table: ProcessTable, in_sandbox:
     return "unseen", None
 
 
+def is_entry_of(entry: Json, start_ticks: int, namespace: int) -> bool:
+    return str(entry.get("procStart")) == str(start_ticks) and str(entry.get("pidDomain")).endswith(f"[{namespace}]")
+
+
 def is_daemon_alive(lock: Json, table: ProcessTable) -> bool:
     """Whether the process that Claude's `daemon.lock` names still lives. On a Mac, any process with its pid counts."""
     if ON_MAC:

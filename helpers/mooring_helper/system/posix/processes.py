@@ -137,7 +137,7 @@ def _read(pids: list[int] | None, owner: int | None) -> list[Process]:
         row = ROW.fullmatch(text)
         if row is None:
             raise CannotTell(f"what ps says about process {pid} is not understood")
-        if not row["state"].startswith("Z") and owner in (None, int(row["uid"])) and (pids is None or pid in pids):
+        if not _is_dead(row["state"]) and owner in (None, int(row["uid"])) and (pids is None or pid in pids):
             rows[pid] = row
     sessions = {pid: _session(pid) for pid in rows}
     details = Details(list(rows))
@@ -165,3 +165,8 @@ def _session(pid: int) -> int | None:
 
 def _seconds(start: str) -> int:
     return calendar.timegm(time.strptime(start, "%b %d %H:%M:%S %Y"))
+
+
+def _is_dead(state: str) -> bool:
+    """A zombie that is marked as having threads can still write."""
+    return state.startswith("Z") and "l" not in state
