@@ -12,7 +12,7 @@ from ..base.state import now_ms
 from ..stores.base import Store
 from ..stores.screens import is_command
 from ..stores.transcript import Cursor
-from ..system.linux import calls
+from ..system import calls
 from .input_box import Steps, wait
 from .threads import Threads
 

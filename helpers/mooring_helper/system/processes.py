@@ -1,6 +1,7 @@
 """Looking at processes."""
 
 from . import ON_MAC
+from .linux.processes import find_nested
 from .process import Process, ProcessTable
 
 if ON_MAC:
@@ -8,4 +9,4 @@ if ON_MAC:
 else:
     from .linux.processes import own_namespace, read_process, read_table
 
-__all__ = ["Process", "ProcessTable", "own_namespace", "read_process", "read_table"]
+__all__ = ["Process", "ProcessTable", "find_nested", "own_namespace", "read_process", "read_table"]

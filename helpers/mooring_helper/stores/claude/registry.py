@@ -7,8 +7,7 @@ import re
 
 from ...base.documents import Json
 from ...system import ON_MAC
-from ...system.linux.processes import find_nested
-from ...system.processes import Process, ProcessTable, read_process
+from ...system.processes import Process, ProcessTable, find_nested, read_process
 from ..values import count, mtime_ms
 
 INITIAL_NAMESPACE = 0xEFFFFFFC  # The kernel's own PID namespace, from which every process can be seen.
