@@ -73,7 +73,8 @@ export function selectThreads(catalog: Catalog, host: KnownHost, filter: ThreadF
       thread.interrupted = interrupted.has(`${row.store} ${row.id}`);
     selected.push({ rowId: row.rowId, thread });
   }
-  for (const { one, rowId } of rowIds ? [] : liveRows) {
+  if (rowIds) return selected;
+  for (const { one, rowId } of liveRows) {
     const site = sites.get(one.store);
     // A harness can hold locks on ids that it never uses.
     const isOnScreen = one.run ? one.run.thread === one.id : one.state !== "unknown";

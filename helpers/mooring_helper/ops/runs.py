@@ -107,7 +107,8 @@ def ending(params: protocol.RunsEnding) -> protocol.RunsEndingReply:
         is_part = key is None and (file.thread.startswith(wanted) or file.thread.endswith(wanted))
         return is_part or wanted in (file.run, file.thread)
 
-    for site in [find_site(key)] if key else discover_all():
+    sites = [find_site(key)] if key else discover_all()
+    for site in sites:
         for found in read_endings(site.place, is_wanted):
             if found.get("store") in site.keys:
                 return {"found": {"site": site.describe(), "ending": cast("protocol.RunEnding", found)}}

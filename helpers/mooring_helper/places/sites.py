@@ -66,7 +66,8 @@ def discover(place: Place, table: ProcessTable | None) -> list[Site]:
     sites: dict[str, Site] = {}
     tried = set()
     for harness, env in candidates:
-        chosen = (harness, *(env.get(name) for name in (classes[harness].variables if harness in classes else ())))
+        names = classes[harness].variables if harness in classes else ()
+        chosen = (harness, *map(env.get, names))
         if chosen not in tried:
             tried.add(chosen)
             with suppress(OSError, Refusal):

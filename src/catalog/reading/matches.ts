@@ -38,7 +38,8 @@ const FIT = `2.2 / (1 + 1.2 * (0.25 + 0.75 * length(text) / ${USUAL_LENGTH}) / $
 /** By their rows, the threads that hold every term, in whichever passages. */
 export function findThreads(db: Database.Database, { terms, bonus, withTools }: Query): Map<number, Best[]> {
   let threads: Map<number, Best[]> | undefined;
-  for (const term of bonus ? [...terms, bonus] : terms) {
+  const sought = bonus ? [...terms, bonus] : terms;
+  for (const term of sought) {
     if (threads?.size === 0) break;
     const found = new Map<number, Best[]>(term === bonus ? threads : []);
     for (const best of tables(withTools).flatMap((table) => bestPassages(db, table, term))) {

@@ -167,7 +167,9 @@ class _Survey:
 def _entries(record: Json) -> Iterator[Entry]:
     at_ms, model = values.time_ms(record.get("timestamp")), model_of(record)
     content = dig(record, "message", "content")
-    for part in [{"type": "text", "text": content}] if isinstance(content, str) else objects(content):
+    if isinstance(content, str):
+        content = [{"type": "text", "text": content}]
+    for part in objects(content):
         kind = part.get("type")
         if kind == "text" and record.get("type") == "assistant" and values.text([part]).strip():
             ends_turn = dig(record, "message", "stop_reason") == "end_turn"

@@ -155,7 +155,9 @@ class GeminiStore(PlainStore):
         """Gemini sweeps by the `lastUpdated` in a file. A thread with half its time left stays as it is."""
         now = time.strftime("%Y-%m-%dT%H:%M:%S.000Z", time.gmtime())
         half_ms = (self._retention_ms() or 0) / 2
-        for chat in self._copies(thread) if half_ms else ():
+        if not half_ms:
+            return
+        for chat in self._copies(thread):
             if time.time() * 1000 - (time_ms(self._outline(chat).get("lastUpdated")) or 0) < half_ms:
                 continue
             with os.fdopen(self.tree.open_fd(chat.path, os.O_RDWR), "r+b") as file:
