@@ -2,7 +2,7 @@ import { beforeAll, describe, expect, test, vi } from "vitest";
 import type { Listing, Thread } from "../../../src/core/thread.js";
 import { findHarness } from "../../../src/harnesses/index.js";
 import { describeLab, eventually, type Host, type Machine, type Terminal } from "../../support/lab/index.js";
-import { replySaved, SLOW, TABLE } from "./table.js";
+import { LEFT_OUT, replySaved, SLOW, TABLE } from "./table.js";
 
 const DETACH = "\x1c";
 
@@ -20,6 +20,8 @@ describeLab("a thread of every real harness", (lab) => {
     laptop = await lab.client("laptop");
     await laptop.must(["mooring", "host", "add", "vm1", "vm2"]);
   });
+
+  test.skip.each(LEFT_OUT)("$name needs micromamba", () => {});
 
   // The tests of one harness are the steps of one thread's life, and run in order.
   describe.each(TABLE)("$name", ({ name, byHand }) => {

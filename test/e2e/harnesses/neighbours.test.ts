@@ -4,7 +4,7 @@ import { kilo } from "../../support/lab/harnesses/kilo.js";
 import { omp } from "../../support/lab/harnesses/omp.js";
 import { pi } from "../../support/lab/harnesses/pi.js";
 import { qwen } from "../../support/lab/harnesses/qwen.js";
-import { describeLab, eventually, type Machine, releasedClient, standIn } from "../../support/lab/index.js";
+import { describeLab, eventually, type Machine, needs, releasedClient, standIn } from "../../support/lab/index.js";
 import { SLOW } from "./table.js";
 
 vi.setConfig({ testTimeout: 3 * SLOW.timeoutMs });
@@ -12,7 +12,8 @@ vi.setConfig({ testTimeout: 3 * SLOW.timeoutMs });
 const list = (client: Machine, host: string) => client.json<Listing>(["ls", host]);
 
 describeLab("harnesses that share a host", (lab) => {
-  test("pi and oh-my-pi in one store each list, and delete, only their own threads", async () => {
+  test("pi and oh-my-pi in one store each list, and delete, only their own threads", async (context) => {
+ needs(context, "pi");
     const env = { PI_CODING_AGENT_DIR: "/home/dev/both" };
     const [vm, laptop] = await Promise.all([lab.host("shared", { harnesses: [pi, omp], env }), lab.client("desktop")]);
     await vm.must("mkdir both; cp .pi/agent/* .omp/agent/* both");
@@ -31,7 +32,8 @@ describeLab("harnesses that share a host", (lab) => {
     expect((await list(laptop, "shared")).threads).toMatchObject([{ id: ofPi }]);
   });
 
-  test("a released client works beside runs, stores and trash of harnesses that it does not know", async () => {
+  test("a released client works beside runs, stores and trash of harnesses that it does not know", async (context) => {
+ needs(context, "qwen");
     const names = ["qwen", "kilo", "omp"];
     const [vm, laptop, old] = await Promise.all([
       lab.host("vm1", { harnesses: [standIn, qwen, kilo, omp] }),

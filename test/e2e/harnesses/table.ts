@@ -9,7 +9,7 @@ import { omp } from "../../support/lab/harnesses/omp.js";
 import { opencode } from "../../support/lab/harnesses/opencode.js";
 import { pi } from "../../support/lab/harnesses/pi.js";
 import { qwen } from "../../support/lab/harnesses/qwen.js";
-import { eventually, type LabHarness, type Machine } from "../../support/lab/index.js";
+import { canInstall, eventually, type LabHarness, type Machine } from "../../support/lab/index.js";
 
 export interface Row {
   name: string;
@@ -21,7 +21,7 @@ export interface Row {
 const row = (lab: LabHarness, byHand: Row["byHand"]): Row => ({ name: lab.name, lab, byHand });
 
 /** Every harness whose real program the lab has. */
-export const TABLE = [
+const EVERY = [
   row(claude, "external"),
   row(codex, "external"),
   row(opencode, "external"),
@@ -33,6 +33,9 @@ export const TABLE = [
   row(kilo, "external"),
   row(omp, "external"),
 ];
+
+export const TABLE = EVERY.filter(({ name }) => canInstall(name));
+export const LEFT_OUT = EVERY.filter((one) => !TABLE.includes(one));
 
 /** On a busy machine OpenCode can take a minute to start. */
 export const SLOW = { timeoutMs: 150_000 };

@@ -1,4 +1,4 @@
-import { mkdirSync, symlinkSync } from "node:fs";
+import { mkdirSync, realpathSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import { type Account, formatDisk, makeKey, put } from "./disk.js";
@@ -8,7 +8,7 @@ import type { LabHarness } from "./harnesses/harness.js";
 import { disguiseAsMac, type System } from "./mac.js";
 import { Machine, type Slot } from "./machine.js";
 import { MOCK_PORT, MockModel } from "./mock/server.js";
-import { installed } from "./packages.js";
+import { canInstall, installed } from "./packages.js";
 import { loginProfiles } from "./profile.js";
 
 export interface HostOptions extends Partial<Account> {
@@ -44,6 +44,10 @@ for _ in {1..3000}; do [ -n "$(ss -Hltn sport = ${MOCK_PORT})" ] && exit; sleep 
 exit 1
 `;
 
+async function oldestPython(): Promise<string> {
+  return canInstall("python38") ? `${await installed("python38")}/bin/python3.8` : realpathSync("/usr/bin/python3");
+}
+
 /** A machine with sshd, harnesses and a mock model. */
 export class Host extends Machine {
   readonly mock = new MockModel();
@@ -75,7 +79,7 @@ export class Host extends Machine {
     put(onDisk("etc/lab/boot.d/10-sshd"), START_SSHD);
     const removed = [...(dtach ? [] : ["/usr/bin/dtach"]), ...(python === "debian" ? [] : ["/usr/bin/python3"])];
     if (removed.length > 0) put(onDisk("etc/lab/boot.d/00-remove"), `rm -f ${removed.join(" ")}\n`);
-    if (python === "3.8") symlinkSync(`${await installed("python38")}/bin/python3.8`, onDisk("local/bin/python3"));
+    if (python === "3.8") symlinkSync(await oldestPython(), onDisk("local/bin/python3"));
     if (options.system === "mac") disguiseAsMac(slot.disk);
     if (harnesses.length > 0) {
       put(onDisk("etc/lab/boot.d/20-mock"), START_MOCK);

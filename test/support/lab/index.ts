@@ -1,7 +1,8 @@
-import { afterAll, afterEach, beforeAll, describe, expect } from "vitest";
+import { afterAll, afterEach, beforeAll, describe, expect, type TestContext } from "vitest";
 import { Lab } from "./lab.js";
 import type { System } from "./mac.js";
 import { findObstacle } from "./obstacle.js";
+import { canInstall } from "./packages.js";
 
 export { eventually } from "./eventually.js";
 export { claude } from "./harnesses/claude.js";
@@ -13,7 +14,7 @@ export { type Lab, startLab } from "./lab.js";
 export type { Machine, RunOptions } from "./machine.js";
 export { ask } from "./mock/script.js";
 export { MOCK_PORT, MOCK_URL } from "./mock/server.js";
-export { installed } from "./packages.js";
+export { canInstall, installed } from "./packages.js";
 export { GUEST_CHECKOUT } from "./paths.js";
 export type { LabProcess, Result } from "./process.js";
 export { releasedClient, switchTo } from "./release.js";
@@ -29,6 +30,12 @@ export function describeLab(title: string, body: (lab: Lab) => void, system?: Sy
     afterEach(async () => expect(await lab.barredCalls()).toEqual([]));
     body(lab);
   });
+}
+
+/** Skips the test that calls it, with the reason, if one of these packages cannot be installed. */
+export function needs({ skip }: TestContext, ...packages: string[]): void {
+  const missing = packages.filter((name) => !canInstall(name));
+  if (missing.length > 0) skip(`micromamba is missing, and installs ${missing.join(" and ")}`);
 }
 
 /** Runs the suite twice: on Linux hosts, and on hosts that the helper takes for Macs. */

@@ -78,6 +78,7 @@ fi
 
 jobs=()
 for folder in "$packages"/*/; do
+  [ ! -e "$folder/conda.txt" ] || command -v micromamba >/dev/null || continue
   [ -e "$folder/debian.txt" ] || [ -e "$folder/on-demand" ] || { install_folder "$(basename "$folder")" >/dev/null & jobs+=($!); }
 done
 install_debian "$packages"/*/debian.txt >&2
