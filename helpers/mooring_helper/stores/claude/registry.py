@@ -17,7 +17,7 @@ CLOCK_SLACK_MS = 2000
 def identify(entry: Json, file: os.stat_result, table: ProcessTable, in_sandbox: bool) -> tuple[str, Process | None]:
     """Whether the entry is "live", "stale" or "unseen"; and its process, where that is in `table`."""
     if ON_MAC:
-        return _identify_on_mac(entry, table)
+        return _identify_on_mac(entry, file, table)
     pid = count(entry.get("pid"))
     start = re.fullmatch("[0-9]{1,20}", str(entry.get("procStart")))
     ticks = int(start[0]) if start else None
@@ -60,13 +60,15 @@ def is_daemon_alive(lock: Json, table: ProcessTable) -> bool:
     return ticks.isdecimal() and table.find(lock.get("pid"), int(ticks[:20])) is not None
 
 
-def _identify_on_mac(entry: Json, table: ProcessTable) -> tuple[str, Process | None]:
+def _identify_on_mac(entry: Json, file: os.stat_result, table: ProcessTable) -> tuple[str, Process | None]:
     """By pid and time alone, since the forms that `procStart` and `pidDomain` take on a Mac are not known."""
     if str(entry.get("pidDomain")).startswith("linux:") and os.uname().sysname != "Linux":
         return "unseen", None  # It was written in a container, which runs in a virtual machine.
     pid = count(entry.get("pid"))
     process = table.by_pid.get(pid) or read_process(pid)
-    return ("live", table.by_pid.get(pid)) if process and _is_same(process, None, entry) else ("stale", None)
+    if process and process.started_ms <= mtime_ms(file) + CLOCK_SLACK_MS:
+        return "live", table.by_pid.get(pid)
+    return "stale", None
 
 
 def _is_same(process: Process, ticks: int | None, entry: Json) -> bool:
