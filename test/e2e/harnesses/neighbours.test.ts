@@ -13,7 +13,7 @@ const list = (client: Machine, host: string) => client.json<Listing>(["ls", host
 
 describeLab("harnesses that share a host", (lab) => {
   test("pi and oh-my-pi in one store each list, and delete, only their own threads", async (context) => {
- needs(context, "pi");
+    needs(context, "pi");
     const env = { PI_CODING_AGENT_DIR: "/home/dev/both" };
     const [vm, laptop] = await Promise.all([lab.host("shared", { harnesses: [pi, omp], env }), lab.client("desktop")]);
     await vm.must("mkdir both; cp .pi/agent/* .omp/agent/* both");
@@ -33,7 +33,7 @@ describeLab("harnesses that share a host", (lab) => {
   });
 
   test("a released client works beside runs, stores and trash of harnesses that it does not know", async (context) => {
- needs(context, "qwen");
+    needs(context, "qwen");
     const names = ["qwen", "kilo", "omp"];
     const [vm, laptop, old] = await Promise.all([
       lab.host("vm1", { harnesses: [standIn, qwen, kilo, omp] }),

@@ -12,7 +12,7 @@ const files = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter(
 
 describeLab("the helper's unit tests, on Python 3.8", (lab) => {
   test.for(files)("%s", async (file, context) => {
- if (file === "test_interpreter.py") needs(context, "python38");
+    if (file === "test_interpreter.py") needs(context, "python38");
     const module = basename(file, ".py");
     const host = await lab.host(module.replaceAll("_", "-"), { harnesses: [], python: "3.8" });
     const folders = ["helpers", "test/helper", `test/helper/${dirname(file)}`];
@@ -24,12 +24,17 @@ describeLab("the helper's unit tests, on Python 3.8", (lab) => {
 });
 
 if (findObstacle()) {
-  test.each(files.filter((file) => file !== "test_interpreter.py"))("with no lab, what touches no process in %s", (file) => {
-    const HOME = mkdtempSync(join(tmpdir(), "mooring-home-"));
-    onTestFinished(() => rmSync(HOME, { recursive: true }));
-    const PYTHONPATH = [join(CHECKOUT, "helpers"), folder, join(folder, dirname(file))].join(":");
-    const argv = ["-B", "-m", "without_processes", basename(file, ".py")];
-    const { status, stderr, error } = spawnSync("python3", argv, { env: { PATH: process.env.PATH, HOME, PYTHONPATH } });
-    expect(status, String(error ?? stderr)).toBe(0);
-  });
+  test.each(files.filter((file) => file !== "test_interpreter.py"))(
+    "with no lab, what touches no process in %s",
+    (file) => {
+      const HOME = mkdtempSync(join(tmpdir(), "mooring-home-"));
+      onTestFinished(() => rmSync(HOME, { recursive: true }));
+      const PYTHONPATH = [join(CHECKOUT, "helpers"), folder, join(folder, dirname(file))].join(":");
+      const argv = ["-B", "-m", "without_processes", basename(file, ".py")];
+      const { status, stderr, error } = spawnSync("python3", argv, {
+        env: { PATH: process.env.PATH, HOME, PYTHONPATH },
+      });
+      expect(status, String(error ?? stderr)).toBe(0);
+    },
+  );
 }

@@ -2,7 +2,16 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
-import { needs, ask, describeLab, eventually, type Host, journal, type Machine, standIn } from "../../support/lab/index.js";
+import {
+  ask,
+  describeLab,
+  eventually,
+  type Host,
+  journal,
+  type Machine,
+  needs,
+  standIn,
+} from "../../support/lab/index.js";
 import { CHECKOUT } from "../../support/lab/paths.js";
 
 describeLab("the lab", (lab) => {
@@ -54,7 +63,7 @@ describeLab("the lab", (lab) => {
   });
 
   test("a cut link carries nothing until it is healed, even after a reboot that keeps the home", async (context) => {
- needs(context, "python38");
+    needs(context, "python38");
     const old = await lab.host("old", { harnesses: [], python: "3.8", dtach: false });
     await old.write("kept", "still here");
     const before = await old.read("/proc/sys/kernel/random/boot_id");

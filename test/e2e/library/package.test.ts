@@ -4,7 +4,15 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { describeLab, GUEST_CHECKOUT, type Host, installed, type Machine, needs, standIn } from "../../support/lab/index.js";
+import {
+  describeLab,
+  GUEST_CHECKOUT,
+  type Host,
+  installed,
+  type Machine,
+  needs,
+  standIn,
+} from "../../support/lab/index.js";
 import { CHECKOUT } from "../../support/lab/paths.js";
 
 const run = promisify(execFile);
@@ -73,8 +81,8 @@ describeLab("the package, as npm packs it", (lab) => {
   });
 
   test("the newest npm installs it with scripts off, and the newest Node lists and resumes a thread", async (context) => {
- needs(context, "newest");
- const newest = await installed("newest");
+    needs(context, "newest");
+    const newest = await installed("newest");
     const registry = `${GUEST_CHECKOUT}/test/support/lab/guest/registry.mjs`;
     await laptop.spawn(["node", registry, "4873", GUEST_CHECKOUT, newest]).waitFor("listening");
     await laptop.write(

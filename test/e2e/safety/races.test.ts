@@ -133,7 +133,7 @@ describeBothSystems("one writer and one keyboard", (lab) => {
     }
     expect((await laptop.json(["takeover", id, "--stop", "--detach"])).thread.state).toBe("running");
     expect(await byHand.exit()).toBe(143);
-    expect(await turns(vm, id)).toEqual(["first"]);
+    expect(await turns(vm, id)).toEqual(["first", "waiting until ~/never"]);
   });
 
   test("a run's leases follow its harness from thread to thread", async () => {

@@ -1,7 +1,15 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import type { Prompt } from "../../../src/core/prompt.js";
 import { expectSameScreens } from "../../support/keeper-screen.js";
-import { ask, describeLab, eventually, type Host, type Machine, type Terminal } from "../../support/lab/index.js";
+import {
+  ask,
+  canInstall,
+  describeLab,
+  eventually,
+  type Host,
+  type Machine,
+  type Terminal,
+} from "../../support/lab/index.js";
 import { listed, STATE } from "../../support/runs.js";
 import { replySaved, SLOW } from "../harnesses/table.js";
 import { awkwardPrompts, SCREENS } from "./screens.js";
@@ -24,9 +32,11 @@ function loseFocus(terminal: Terminal): void {
   if (terminal.modes().sendFocusMode) terminal.type(FOCUS_LOST);
 }
 
+const ROWS = SCREENS.map((row) => ({ ...row, name: row.lab.name })).filter(({ name }) => canInstall(name));
+
 describeLab("typing into every real harness", (lab) => {
   // The tests of one harness share its run, and go in order.
-  describe.each(SCREENS.map((row) => ({ ...row, name: row.lab.name })))("$name", (row) => {
+  describe.each(ROWS)("$name", (row) => {
     const { name, menus, approval, untrusted, leaves } = row;
     let vm: Host;
     let laptop: Machine;

@@ -1,6 +1,5 @@
 import { beforeAll, expect, test } from "vitest";
 import { describeBothSystems, GUEST_CHECKOUT, type Host } from "../../support/lab/index.js";
-
 import { MAC_PYTHON } from "../../support/lab/mac.js";
 
 const OUTCOMES = {
@@ -22,7 +21,29 @@ const cases = ["delete", "restore", "move"]
       process.env.ALL_CRASHES || action !== "move" || (harness === "claude") === (disks === "two"),
   );
 
+// Only the calls differ on a Mac, so unless all are asked for, it tries each action once.
+const macCases = [
+  { action: "delete", harness: "claude", disks: "two" },
+  { action: "restore", harness: "codex", disks: "one" },
+  { action: "move", harness: "claude", disks: "one" },
+];
+
+const LOSSES: [keyof typeof OUTCOMES, string][] = [
+  ["delete", "codex"],
+  ["restore", "codex"],
+  ["purge", "claude"],
+  ["move", "claude"],
+];
+
+const FULL_DISKS = [
+  ["delete", "codex", "two"],
+  ["restore", "codex", "two"],
+  ["move", "claude", "one"],
+];
+
 describeBothSystems("a failure at every step leaves one whole copy", (lab) => {
+  const isBrief = lab.system === "mac" && !process.env.ALL_CRASHES;
+  const firstIfBrief = <T>(all: T[]) => (isBrief ? all.slice(0, 1) : all);
   let vm: Host;
 
   beforeAll(async () => {
@@ -46,7 +67,7 @@ describeBothSystems("a failure at every step leaves one whole copy", (lab) => {
     return Object.keys(outcomes).sort();
   }
 
-  test.each([...cases, { action: "purge", harness: "codex", disks: "one" }])(
+  test.each([...(isBrief ? macCases : cases), { action: "purge", harness: "codex", disks: "one" }])(
     "a $action of a $harness thread on $disks disk(s) is killed, and so is its recovery",
     async ({ action, harness, disks }) => {
       expect(await enumerate(action, harness, "kill", disks)).toEqual(OUTCOMES[action as keyof typeof OUTCOMES]);
@@ -54,12 +75,7 @@ describeBothSystems("a failure at every step leaves one whole copy", (lab) => {
     TIMEOUT_MS,
   );
 
-  test.each([
-    ["delete", "codex"],
-    ["restore", "codex"],
-    ["purge", "claude"],
-    ["move", "claude"],
-  ] as const)(
+  test.each(firstIfBrief(LOSSES))(
     "a %s of a %s thread is killed, and the ledger is then lost and repaired",
     async (action, harness) => {
       expect(await enumerate(action, harness, "lose", "one")).toEqual(OUTCOMES[action]);
@@ -67,11 +83,7 @@ describeBothSystems("a failure at every step leaves one whole copy", (lab) => {
     TIMEOUT_MS,
   );
 
-  test.each([
-    ["delete", "codex", "two"],
-    ["restore", "codex", "two"],
-    ["move", "claude", "one"],
-  ])(
+  test.each(firstIfBrief(FULL_DISKS))(
     "the disks fill up during a %s of a %s thread",
     async (action, harness, disks) => {
       expect(await enumerate(action, harness, "full", disks)).toContain(action === "move" ? "source" : "store");

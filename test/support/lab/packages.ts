@@ -6,7 +6,9 @@ import { LAB } from "./paths.js";
 
 const known = new Map<string, Promise<string>>();
 
-export const HAS_MICROMAMBA = (process.env.PATH ?? "").split(":").some((folder) => existsSync(join(folder, "micromamba")));
+export const HAS_MICROMAMBA = (process.env.PATH ?? "")
+  .split(":")
+  .some((folder) => existsSync(join(folder, "micromamba")));
 
 /** False for what comes from conda-forge, on a machine that lacks micromamba. */
 export function canInstall(name: string): boolean {

@@ -16,7 +16,9 @@ export function setup(): void {
   if (!HAS_MICROMAMBA && process.env.CI) throw new Error("CI may not skip the tests that need micromamba.");
   if (!HAS_MICROMAMBA) {
     const left = readdirSync(join(LAB, "packages")).filter((name) => !canInstall(name));
-    console.warn(`Without micromamba, the tests of ${left.join(", ")} are skipped, and every host has Debian's Python.`);
+    console.warn(
+      `Without micromamba, the tests of ${left.join(", ")} are skipped, and every host has Debian's Python.`,
+    );
   }
   execFileSync(process.execPath, ["build.mjs"], { cwd: CHECKOUT, stdio: "inherit" });
   execFileSync(join(LAB, "install.sh"), { stdio: "inherit" });

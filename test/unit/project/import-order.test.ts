@@ -99,7 +99,8 @@ test("the broker's files import each other in no circle", () => {
 });
 
 test("only system/ and the code for containers know Linux", () => {
-  const linux = /\/proc\b|ctypes|system\.linux|select\.poll|\b(pipe2|O_PATH|O_TMPFILE|CLOCK_BOOTTIME|F_OFD_\w+|PR_SET_\w+|SO_PEERCRED|epoll|pidfd\w*)\b/;
+  const linux =
+    /\/proc\b|ctypes|system\.linux|select\.poll|\b(pipe2|O_PATH|O_TMPFILE|CLOCK_BOOTTIME|F_OFD_\w+|PR_SET_\w+|SO_PEERCRED|epoll|pidfd\w*)\b/;
   const portable = [...helper].filter(([file]) => !/^(system|sandboxes|places\/sandbox)\//.test(file));
   expect(portable.filter(([, code]) => linux.test(code)).map(([file]) => file)).toEqual([]);
 });
