@@ -20,8 +20,8 @@ export function parseThreadName(text: string): ThreadName {
 }
 
 /** The part of an id that tells threads apart. Ids that begin with a time, as Codex's do, differ at their end. */
-export function shortId(thread: Pick<Thread, "id" | "run">, length = 8): string {
-  if (thread.id === null) return thread.run?.id ?? "";
+export function shortId(thread: Pick<Thread, "id" | "run" | "ref">, length = 8): string {
+  if (thread.id === null) return thread.run?.id ?? parseThreadName(thread.ref).id;
   const isRandomUuid = /^[0-9a-f]{8}-[0-9a-f]{4}-4/.test(thread.id);
   if (thread.id.length <= length + 4) return thread.id;
   return isRandomUuid ? thread.id.slice(0, length) : thread.id.slice(-length).replace(/^-/, "");

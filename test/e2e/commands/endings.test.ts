@@ -27,7 +27,7 @@ describeLab("what is kept of a run that is over", (lab) => {
       expect(stderr).toContain("exited with status 3");
     }
     expect((await laptop.json(["log", thread.ref])).events.map(({ action }) => action)).toEqual(["start", "exit"]);
-    expect((await laptop.json(["wait", thread.ref])).event).toBe("ended");
+    expect(await laptop.must(["mooring", "wait", thread.ref])).toMatch(new RegExp(`^ended +vm1:${thread.run.id} `));
     expect((await laptop.json(["ls", "vm1", "--all"])).threads).toEqual([]);
   });
 
