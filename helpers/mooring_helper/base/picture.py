@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from functools import lru_cache
 from typing import NamedTuple, Sequence
@@ -12,6 +13,8 @@ FOREGROUND_SHIFT, BACKGROUND_SHIFT, COLOUR_MASK = 8, 34, (1 << 26) - 1
 PALETTE, RGB = 1 << 24, 2 << 24
 
 WIDE_TAIL = "\0"  # The second cell of a wide character.
+# The scripts of South and South-East Asia, and joined emoji. Harnesses count fewer cells for them than `width_of`.
+SHAPED = re.compile("[\u0900-\u109f\u1780-\u17ff\u200d]")
 
 
 @lru_cache(maxsize=2048)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ..base.picture import WIDE_TAIL, Picture, width_of
+from ..base.picture import SHAPED, WIDE_TAIL, Picture, width_of
 from .modes import ALTERNATE_SCREENS
 from .page import Page
 from .pens import background_only, restyle
@@ -87,7 +87,7 @@ class Grid:
                 self._page.put(self._row, self._column, piece, self._pen)
                 self._column += len(piece)
                 at += room
-            elif self._wraps and self._column:
+            elif self._wraps and self._column and not self._is_row_shaped():
                 self._page.erase(self._row, self._column, self._cols, self._pen)
                 self._column = 0
                 self._line_feed()
@@ -95,6 +95,14 @@ class Grid:
                 at += 2
             else:
                 self._column = self._cols - 1
+
+    def _is_row_shaped(self) -> bool:
+        """Such a row is cut off, since the harness thinks that it fits. A wrap would shift all that is drawn later."""
+        row = self._page.cells[self._row]
+        if ALL_NARROW.fullmatch(row):
+            return False
+        clusters = (cluster for cluster, stand_in in self._clusters.items() if chr(stand_in) in row)
+        return any(map(SHAPED.search, (row, *clusters)))
 
     def _to_cells(self, text: str) -> str:
         cells: list[str] = []

@@ -7,6 +7,7 @@ import time
 import unicodedata
 from typing import Callable, Generator, TypeVar
 
+from ..base.picture import SHAPED
 from ..stores.screens import ScreenReader, is_command
 from ..stores.turns import letters
 from .control import PASTE_END, PASTE_START
@@ -19,8 +20,6 @@ Steps = Generator[None, None, Result]
 SHOW_S = 10.0  # For a harness that has read keys to show them, on a loaded machine.
 ERASE_AGAIN_S = 0.5
 ROW_LENGTH, MAX_ERASURES = 20, 200
-# The scripts of South and South-East Asia. Harnesses and terminals differ on their widths, so letters get covered.
-SHAPED = re.compile("[\u0900-\u109f\u1780-\u17ff]")
 
 
 def wait(done: Callable[[], object], limit_s: float = float("inf")) -> Steps[bool]:
@@ -33,6 +32,7 @@ def wait(done: Callable[[], object], limit_s: float = float("inf")) -> Steps[boo
 
 
 def _legible(text: str) -> str:
+    """The letters that are sure to be seen. What follows a shaped one may cover it."""
     return letters(SHAPED.sub("", unicodedata.normalize("NFC", text)))
 
 

@@ -74,7 +74,7 @@ export const SCREENS: Screens[] = [
     widensTabs: true,
     recordsEnds: true,
     leaves: "/new",
-    wrapping: /<\/?user_query>/g,
+    wrapping: /^.*<user_query>|<\/user_query>.*$|^<system-reminder>.*/gs,
   },
   {
     lab: pi,
@@ -110,6 +110,7 @@ export const SCREENS: Screens[] = [
     recordsEnds: true,
     leaves: "/new",
     guards: /^(!|exit|\/clear)/,
+    widensTabs: true,
     wrapping: /<(current_datetime|system_reminder|tagged_files)>.*?<\/\1>/gs,
   },
 ];

@@ -128,3 +128,8 @@ class PictureTest(unittest.TestCase):
         screen.feed(b"x\x1b[999999999b\x1b[999999999L\x1b[999999999@\x1b[999999999S" + marked.encode(), False)
         picture = screen.picture()
         self.assertEqual((len(picture.cells), set(map(len, picture.cells)), len(picture.clusters)), (250, {750}, 2048))
+
+    def test_does_not_wrap_a_row_that_a_harness_takes_to_be_narrower(self) -> None:
+        for text, next_row in (("हिन्दी", 1), ("👨\u200d👩\u200d👧", 1), ("日本語", 2)):
+            with self.subTest(text):
+                self.assertEqual(fed(f"{text}{' ' * 78}\r\n".encode()).picture().row, next_row)

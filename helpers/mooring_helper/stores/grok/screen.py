@@ -8,6 +8,7 @@ from ...base.picture import Picture
 from ..screens import Reading, ScreenReader, box_text, offers_choice, rows_between
 
 EDGE = re.compile(r" *(╭─.*╮|╰─.*╯)$")
+DIALOG = re.compile(r"\[✗\] ─┐|^ +Login with Grok +l$")
 MARGIN = len("│ ❯ ")
 SCROLL_BAR = re.compile(r" [▁-█]$", re.MULTILINE)
 
@@ -22,7 +23,7 @@ class GrokScreen(ScreenReader):
             return Reading("waiting")
         is_working = "Ctrl+c:cancel" in hints or any(line.rstrip(" █").endswith("[stop]") for line in lines)
         if rows is None:
-            is_dialog = offers_choice(picture) or any("[✗] ─┐" in line for line in lines)
+            is_dialog = offers_choice(picture) or any(map(DIALOG.search, lines))
             return Reading("working" if is_working else "waiting" if is_dialog else None)
         return Reading("working" if is_working else "idle", _box(picture, rows, hints))
 
