@@ -68,7 +68,7 @@ export const SCREENS: Screens[] = [
   },
   {
     lab: grok,
-    menus: { "/settings": "Appearance", "/dashboard": "ashboard", "/resume": "Resume" },
+    menus: { "/settings": "Appearance", "/dashboard": "New Agent", "/resume": "Resume" },
     approval: { prompt: risky, shows: "Yes, proceed", decline: "\x03" },
     guards: /^(exit|\/clear)/,
     widensTabs: true,
