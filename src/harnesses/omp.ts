@@ -16,6 +16,7 @@ export const omp: Harness = {
   resume: (thread, args) => invoke(open(thread), ...args),
   headless: (thread, prompt, args) => invoke(open(thread), ...args, "--print", "--", prompt),
   unattended: ["--auto-approve"],
+  alsoUnattended: /--yolo|--plan-yolo|--approval-mode[ =]yolo/,
   // No flag turns off the tools of MCP servers, so those must ask.
   restricted: { args: ["--tools=read,grep,glob", "--no-extensions", "--approval-mode=always-ask"], env: {} },
   findForbidden: (args) =>

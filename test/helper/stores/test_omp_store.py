@@ -26,6 +26,14 @@ class OmpStore(StoreCase):
         self.assertEqual((self.summary().title, self.summary().directory), ("Named", "/w"))
         self.assertEqual((self.read_on(), self.items[0]), (["one"], Origin(B)))
 
+    def test_an_edit_names_the_files_of_its_sections(self):
+        patch = "[src/a b.py#1F2e]\nPUT 1.=1:\n+[not.py#abcd]\n[c.py#0000]\nREM"
+        call = {"type": "toolCall", "id": "t", "name": "edit", "arguments": {"input": patch}}
+        reply = {"type": "message", "id": "n", "parentId": "m", "message": {"role": "assistant", "content": [call]}}
+        self.append(self.session(stem(A)), reply)
+        self.read_on()
+        self.assertEqual(self.items[1].files, ("src/a b.py", "c.py"))
+
     def test_a_file_with_no_title_is_its_own_unless_pi_may_have_written_it(self):
         self.append(f"{stem(A)}.jsonl", {"type": "session", "id": A})
         self.assertEqual(list(self.store.scan([])), [A])

@@ -7,17 +7,18 @@ import re
 import stat
 from typing import Iterator
 
-from ...base.documents import Json
+from ...base.documents import Json, parse_object
 from ...system.processes import Process, ProcessTable
 from .. import jsonl
 from ..argv import has_flag, option, program
 from ..base import Evidence, Footprint, MoveNeeds, Parcel, Sighting, Summary, Writer
 from ..pi import AGENT_DIR, SESSION_DIR, TITLE_LINE, PiStore, dashed, id_in_name
 from ..plain import ID
-from ..transcript import Item, Origin
-from ..values import UUID, mtime_ms, name, stamp, title
+from ..transcript import Entry, Item, Origin
+from ..values import UUID, dig, mtime_ms, name, stamp, title
 
 BLOB = re.compile(rb"blob:sha256:([0-9a-f]{64})")
+EDITED_FILE = re.compile(r"^\[(.{1,4096})#[0-9A-Fa-f]{4}\]$", re.MULTILINE)  # Heads a section of an edit.
 MAX_SUBAGENT_DEPTH = 4
 CLOCK_SLACK_MS = 50  # The times of files and of processes are both kept in ticks.
 
@@ -100,8 +101,11 @@ class OmpStore(PiStore):
 
     def read(self, thread: str, sighting: Sighting, cursor: Json | None) -> Iterator[Item]:
         """A subagent's header names its parent in the way that a fork's names its source."""
-        items = super().read(thread, sighting, cursor)
-        return (item for item in items if not (isinstance(item, Origin) and _is_subagent(thread)))
+        for item in super().read(thread, sighting, cursor):
+            if isinstance(item, Entry) and item.tool == "edit" and not item.files:
+                yield item._replace(files=_edited_files(item))
+            elif not (isinstance(item, Origin) and _is_subagent(thread)):
+                yield item
 
     def evidence(self, table: ProcessTable) -> Evidence:
         """It notes each terminal's thread in a file. With no terminal, it mostly has the transcript open."""
@@ -190,6 +194,11 @@ class OmpStore(PiStore):
             if not self.is_flat and not rest.startswith(".."):
                 return f"{self.path}/{prefix or '-'}" if rest == "." else f"{self.path}/{prefix}-{dashed(rest)}"
         return super().folder_for(real)
+
+
+def _edited_files(call: Entry) -> tuple[str, ...]:
+    patch = dig(parse_object(call.text.encode("utf-8", "replace")), "input")
+    return tuple(dict.fromkeys(EDITED_FILE.findall(patch))) if isinstance(patch, str) else ()
 
 
 def _folder(path: str) -> str:
