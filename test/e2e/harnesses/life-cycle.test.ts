@@ -71,7 +71,8 @@ describeLab("a thread of every real harness", (lab) => {
       await eventually(() => vm.mock.requests().some(({ prompts }) => `${prompts}`.includes(`- ${marks[0]}`)), SLOW);
       id = await eventually(async () => (await list())[0]?.id ?? null);
       await saved();
-      await listedAs({ id, directory, state: "running", title: expect.stringMatching(/MARK_|Mock title/) });
+      const title = expect.stringMatching(/MARK_|Mock title/);
+      await listedAs({ id, directory, title, state: "running", activity: "idle" });
       await mooring("stop", id);
       expect(await list()).toMatchObject([{ id, directory, state: "saved", run: null }]);
     });

@@ -2,8 +2,11 @@ import { parse, stringify } from "smol-toml";
 import { copilot } from "../../support/lab/harnesses/copilot.js";
 import { gemini } from "../../support/lab/harnesses/gemini.js";
 import { grok } from "../../support/lab/harnesses/grok.js";
+import { kilo } from "../../support/lab/harnesses/kilo.js";
+import { omp } from "../../support/lab/harnesses/omp.js";
 import { opencode } from "../../support/lab/harnesses/opencode.js";
 import { pi } from "../../support/lab/harnesses/pi.js";
+import { qwen } from "../../support/lab/harnesses/qwen.js";
 import { ask, claude, codex, type LabHarness } from "../../support/lab/index.js";
 
 /** What the typing tests need to know of a harness. */
@@ -26,6 +29,10 @@ export interface Screens {
   guards?: RegExp;
   /** Its input box turns a tab into spaces. */
   widensTabs?: boolean;
+  /** What else becomes of a text on its way. */
+  changes?(text: string): string;
+  /** Prompts that are awkward for it alone. */
+  morePrompts?: string[];
   /** What it wraps around a prompt for the model. */
   wrapping?: RegExp;
 }
@@ -35,6 +42,8 @@ const without = <Value>(settings: Record<string, Value>, ...names: string[]) =>
 
 const CODEX_CONFIG = ".codex/config.toml";
 const codexConfig = without(parse(codex.files?.[CODEX_CONFIG] ?? ""), "approval_policy", "sandbox_mode");
+const OMP_CONFIG = ".omp/agent/config.yml";
+const ompConfig = JSON.parse(omp.files?.[OMP_CONFIG] as string);
 const risky = ask.run("rm -r /tmp/nothing");
 
 export const SCREENS: Screens[] = [
@@ -112,6 +121,36 @@ export const SCREENS: Screens[] = [
     guards: /^(!|exit|\/clear)/,
     widensTabs: true,
     wrapping: /<(current_datetime|system_reminder|tagged_files)>.*?<\/\1>/gs,
+  },
+  {
+    lab: qwen,
+    menus: { "/model": "Select Model", "/settings": "Vim Mode", "/resume": "Resume Session" },
+    approval: { prompt: risky, shows: "Allow execution" },
+    guards: /^(exit|\/clear)/,
+    recordsEnds: true,
+    leaves: "/clear",
+  },
+  {
+    lab: kilo,
+    menus: { "\x18m": "Select model", "\x18l": "Sessions", "\x10": "Commands" },
+    recordsEnds: true,
+    leaves: "\x18n",
+    approval: { prompt: risky, shows: "Permission required" },
+    guards: /^(exit|\/clear)/,
+  },
+  {
+    // By default it asks nothing.
+    lab: {
+      ...omp,
+      files: { ...omp.files, [OMP_CONFIG]: JSON.stringify({ ...ompConfig, tools: { approvalMode: "always-ask" } }) },
+    },
+    menus: { "/model": "Roles", "/settings": "Dark Theme", "/resume": "Resume Session" },
+    approval: { prompt: risky, shows: "Allow tool" },
+    guards: /^(!|\/clear|\$ |->)/,
+    recordsEnds: true,
+    leaves: "/new",
+    changes: (text) => text.replace("\t", "   ").replace("8) ", "8)\u2800 "),
+    morePrompts: ["$ print(1)", "-> not queued", "8) is a step", "a line\n".repeat(120)],
   },
 ];
 

@@ -61,7 +61,7 @@ describeLab("typing into every real harness", (lab) => {
     /** The texts of the newest turn's request, which repeats the earlier turns. */
     function heard(): string[] {
       const { body } = vm.mock.requests().findLast(({ tools, wantsTitle }) => tools.length > 1 && !wantsTitle) ?? {};
-      return stringsIn(body).map((text) => text.replace(row.wrapping ?? /^/, "").trim());
+      return stringsIn({ ...body, tools: [] }).map((text) => text.replace(row.wrapping ?? /^/, "").trim());
     }
 
     /** A person attaches, does something, and leaves. */
@@ -137,12 +137,13 @@ describeLab("typing into every real harness", (lab) => {
     }
 
     test("awkward prompts reach the model as they were written", async () => {
-      const written = awkwardPrompts(vm.path("app"));
+      const written = [...awkwardPrompts(vm.path("app")), ...(row.morePrompts ?? [])];
       for (const text of written) await send(text);
       await until(async () => expect((await prompts()).at(-1)?.state).toMatch(/done|doubt/), SLOW);
       expect((await prompts()).filter(({ state }) => state !== "done")).toEqual([]);
       const expected = written
         .map((text) => (row.widensTabs ? text.replace("\t", "    ") : text).trim())
+        .map((text) => row.changes?.(text) ?? text)
         .map((text) => (row.guards?.test(text) ? BLANK + text : text));
       expect(heard().filter((text) => expected.includes(text))).toEqual(expected);
       expect(await vm.exists("app/made-by-a-shell")).toBe(false);

@@ -75,7 +75,8 @@ def _entries(record: Json) -> Iterator[Entry]:
     parts = objects(dig(record, "message", "parts"))
     yield from said("prompt", _prompt(record), at_ms)
     if record.get("type") == "assistant":
-        yield from said("message", text([part for part in parts if not part.get("thought")]), at_ms, model)
+        words = text([part for part in parts if not part.get("thought")])
+        yield from said("message", words, at_ms, model, ends_turn=not any("functionCall" in part for part in parts))
     for part in parts:
         call, result = part.get("functionCall"), part.get("functionResponse")
         if isinstance(call, dict):
