@@ -113,7 +113,7 @@ export const SCREENS: Screens[] = [
       prepare: (machine, directory) =>
         machine.write(".copilot/config.json", JSON.stringify({ trustedFolders: [directory] })),
     },
-    menus: { "/model": "Search models", "/theme": "heme", "/resume": "ession" },
+    menus: { "/model": "Search models", "/theme": "heme" },
     approval: { prompt: risky, shows: "Do you want to" },
     untrusted: "Confirm folder trust",
     recordsEnds: true,

@@ -139,7 +139,13 @@ describeLab("typing into every real harness", (lab) => {
     test("awkward prompts reach the model as they were written", async () => {
       const written = [...awkwardPrompts(vm.path("app")), ...(row.morePrompts ?? [])];
       for (const text of written) await send(text);
-      await until(async () => expect((await prompts()).at(-1)?.state).toMatch(/done|doubt/), SLOW);
+      for (let left = written.length; left > 0; ) {
+        const before = left;
+        await until(async () => {
+          left = (await prompts()).filter(({ state }) => state !== "done" && state !== "doubt").length;
+          expect(left).toBeLessThan(before);
+        }, SLOW);
+      }
       expect((await prompts()).filter(({ state }) => state !== "done")).toEqual([]);
       const expected = written
         .map((text) => (row.widensTabs ? text.replace("\t", "    ") : text).trim())
