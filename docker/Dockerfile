@@ -7,10 +7,12 @@ USER root
 COPY install-tools.sh /tmp/
 RUN sh /tmp/install-tools.sh dtach python3 git
 
-# The npm packages of the chosen harnesses, separated by spaces.
+# The npm packages of the chosen harnesses, separated by spaces. Some are only stubs until their install scripts have run,
+# which npm 12 has to be told to allow.
 ARG PACKAGES=""
 RUN if [ -n "$PACKAGES" ]; then \
       sh /tmp/install-tools.sh npm curl ps less rg ca-certificates \
-      && npm install --global --no-fund --no-audit --no-update-notifier --cache /tmp/npm $PACKAGES; \
+      && npm_config_dangerously_allow_all_scripts=true \
+        npm install --global --no-fund --no-audit --no-update-notifier --cache /tmp/npm $PACKAGES; \
     fi \
     && rm -rf /tmp/npm /tmp/install-tools.sh

@@ -45,7 +45,9 @@ function noteTried(out: Output, { name, threads, error }: Tried): void {
     noteError(out, { message: `Added ${name}, which cannot be used yet. ${error.message}`, hint: error.hint });
     return;
   }
-  const counts = Object.entries(threads).map(([harness, count]) => counted(count, `${harness} thread`));
+  const counts = Object.entries(threads)
+    .sort()
+    .map(([harness, count]) => counted(count, `${harness} thread`));
   out.note(`Added ${name}. It has ${counts.join(", ") || "no threads yet"}.`);
 }
 

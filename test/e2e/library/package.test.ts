@@ -107,6 +107,24 @@ describeLab("the package, as npm packs it", (lab) => {
     });
   });
 
+  test("the newest npm runs a harness's install script as the sandbox image calls it", async (context) => {
+    needs(context, "newest");
+    const newest = await installed("newest");
+    const dockerfile = await readFile(join(CHECKOUT, "docker/Dockerfile"), "utf8");
+    const [install] = /npm_config[^;]*\$PACKAGES/.exec(dockerfile) ?? [];
+    const manifest = { name: "harness", version: "1.0.0", scripts: { postinstall: "touch ~/unpacked" } };
+    await laptop.write("package/package.json", JSON.stringify(manifest));
+    const PATH = `${newest}/node_modules/.bin:${newest}/bin:/usr/bin:/bin`;
+    const env = {
+      PATH,
+      PACKAGES: "./harness.tgz",
+      npm_config_prefix: laptop.path("image"),
+      npm_config_offline: "true",
+    };
+    await laptop.must(`tar czf harness.tgz package; ${install}`, { env });
+    expect(await laptop.exists("unpacked")).toBe(true);
+  });
+
   test("the README's first command works in a checkout", async () => {
     const { scripts } = JSON.parse(await readFile(join(CHECKOUT, "package.json"), "utf8"));
     expect(await laptop.must(`${scripts.start} ls vm1 --json`, { cwd: GUEST_CHECKOUT })).toContain('"status":"ok"');
