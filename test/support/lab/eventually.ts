@@ -10,6 +10,7 @@ export async function eventually<T>(
 ): Promise<Exclude<T, false | null>> {
   const deadline = performance.now() + timeoutMs;
   for (let pauseMs = 10; ; pauseMs = Math.min(pauseMs * 1.5, 400)) {
+    const began = performance.now();
     try {
       const value = await check();
       if (value === false || value === null) throw new Error(`Still ${value} after ${timeoutMs} ms: ${check}`);
@@ -17,6 +18,7 @@ export async function eventually<T>(
     } catch (error) {
       if (performance.now() > deadline) throw error;
     }
-    await sleep(pauseMs);
+    // A check that starts a command would otherwise take the processor from what it is waiting for.
+    await sleep(Math.max(pauseMs, Math.min(2 * (performance.now() - began), 1500)));
   }
 }
