@@ -22,7 +22,7 @@ export interface AppOptions {
   log(error: unknown): void;
 }
 
-type Env = { Bindings: HttpBindings; Variables: { board: Board; mayWrite: boolean } };
+type Env = { Bindings: HttpBindings; Variables: { board: Board; mayWrite: boolean; run: string | null } };
 
 const STATUSES: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
   bad_usage: 400,
@@ -71,7 +71,7 @@ export function createApp(service: BoardService, options: AppOptions): Hono<Env>
     });
   }
   app.post("/mcp", limitBody(true), async (context) =>
-    answerMcp(context.req.raw, await readObject(context), context.var.board, options.version),
+    answerMcp(context.req.raw, await readObject(context), context.var, options.version),
   );
   app.all("/mcp", (context) => context.body(null, 405, { allow: "POST" }));
   return app;
@@ -97,6 +97,7 @@ function admit(
     }
     const board = service.as(caller);
     context.set("mayWrite", caller.scope !== "read");
+    context.set("run", caller.run);
     context.set("board", {
       call: (name, input) => board.call(name, input).catch((error) => Promise.reject(conceal(error))),
     });

@@ -6,15 +6,15 @@ import {
 import { createMcpServer, newAgentName } from "../mcp.js";
 import type { Board } from "../operations/table.js";
 
-/** Keeps no state, so any server can answer any request. */
+/** Keeps no state, so any server can answer any request. `run` is the one that the caller's token was made for. */
 export async function answerMcp(
   request: Request,
   parsedBody: object,
-  board: Board,
+  { board, run }: { board: Board; run: string | null },
   version: string,
 ): Promise<Response> {
   if (await isLegacyRequest(request, parsedBody)) return answerWithSession(request, parsedBody, board, version);
-  const handler = createMcpHandler(() => createMcpServer(board, version, "named by caller"), {
+  const handler = createMcpHandler(() => createMcpServer(board, version, run ? { name: run } : "named by caller"), {
     legacy: "reject",
     maxSubscriptions: 0,
   });

@@ -1,9 +1,14 @@
 import { expect, onTestFinished, test } from "vitest";
 import { Rig, throughTools, WEB } from "../../support/board/rig.js";
 
-async function connect() {
+async function open() {
   const rig = await Rig.open(":memory:", "MCP");
   onTestFinished(() => rig.service.close());
+  return rig;
+}
+
+async function connect() {
+  const rig = await open();
   return rig.sessionlessMcp(await rig.secret({ person: "dev" }));
 }
 
@@ -16,6 +21,14 @@ test("a client of revision 2026-07-28 must name its agent, so two of one person'
   await claim("two");
   const { claims } = await board.call("list_claims", { repository: WEB });
   expect(claims.map(({ agent }) => agent).sort()).toEqual(["one", "two"]);
+});
+
+test("a run's token names its agent, so such a client need not", async () => {
+  const rig = await open();
+  const run = { id: "run-1", host: "vm1", client: "laptop" };
+  const { secret } = await rig.admin.call("create_run_token", { repository: WEB, run });
+  const board = throughTools(await rig.sessionlessMcp(secret));
+  expect((await board.call("claim_item", { item: "#1" })).claim.agent).toBe("run-1");
 });
 
 test("the tools that end or replace something say so", async () => {
