@@ -39,7 +39,7 @@ const TWO_FACTORS = "PasswordAuthentication yes\nAuthenticationMethods publickey
 export const SETUPS: Setup[] = [
   {
     name: "a Mac's directives, and its order of key exchanges",
-    config: "IgnoreUnknown UseKeychain\nUseKeychain yes\nKexAlgorithms ^ecdh-sha2-nistp256",
+    config: "UseKeychain yes\nKexAlgorithms ^ecdh-sha2-nistp256",
     outcome: "ssh2",
   },
   {

@@ -26,6 +26,8 @@ describeLab("reaching a host", (lab) => {
   beforeAll(async () => {
     [vm, laptop] = await Promise.all([lab.host("vm", { harnesses: [standIn] }), lab.client("laptop")]);
     await laptop.must(MAKE_KEYS);
+    // Within one host's block it would leave the file unreadable for the others.
+    await laptop.must("sed -i '1i IgnoreUnknown UseKeychain' .ssh/config");
     await vm.write(".ssh/authorized_keys", `${await laptop.must("cat keys/{rsa,ecdsa}.pub")}\n`, { append: true });
     await vm.must("echo dev:secret | chpasswd; ssh-keygen -q -N '' -t rsa -b 2048 -f /etc/ssh/rsa", { asRoot: true });
     await laptop.write("keys/host-rsa.pub", await vm.read("/etc/ssh/rsa.pub"));
