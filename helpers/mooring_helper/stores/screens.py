@@ -8,6 +8,7 @@ from typing import Callable, NamedTuple
 from ..base.picture import Picture
 
 COMMAND = r"/[\w:-]+(?:\s|$)"  # Not a path, such as /etc/hosts.
+PLAIN_COMMAND = re.compile(r"/[\w:-]+(?: [\w-]+)*")
 QUIT = r"(?:exit|quit|:w?q!?)$"
 BLANK = "\u2800"  # Shows as a space, but no harness trims it.
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -44,7 +45,8 @@ class ScreenReader:
         """The prompt as the box must hold it. A space at each end keeps it from opening a mode or a completion."""
         text = CONTROLS.sub("", re.sub(r"\r\n?", "\n", prompt))
         if is_command(text):
-            return f"{text.rstrip()} "
+            # After a command's own words, a space would open a list of subcommands, from which Enter picks the first.
+            return text.rstrip() if PLAIN_COMMAND.fullmatch(text.rstrip()) else f"{text.rstrip()} "
         is_long_path = len(text.strip()) > MAX_SHORT_PASTE and PATH.fullmatch(text.strip())
         guard = BLANK if is_long_path or re.match(self.misread, text.strip(), re.IGNORECASE) else ""
         return f" {guard}{text.strip()} "
