@@ -35,17 +35,22 @@ class Records:
         Where these records continue an earlier reading that ended at `after`, None says that they took another branch.
         """
         chosen = bytearray(len(self))
-        at, root, gaps = self._find(hash(leaf), len(self)), -1, 0
+        at, root, first, gaps = self._find(hash(leaf), len(self)), -1, len(self), 0
         while at >= 0:
-            chosen[at], root = True, at
-            if not self._parents[root]:
+            chosen[at], root, first = True, at, min(first, at)
+            parent = self._parents[root]
+            if not parent:
                 break
-            at = self._find(self._parents[root], root) if gaps < MAX_GAPS else -1
-            if at < 0 and after is None:
-                at, gaps = root - 1, gaps + 1  # The parent's line is damaged, which must not hide all before it.
+            at = self._find(parent, root) if gaps < MAX_GAPS else -1
+            if at < 0 and gaps < MAX_GAPS:
+                # On a busy machine, Claude Code can write a thread's first records after their children.
+                at, gaps = self._find(parent, len(self)), gaps + 1
+            if at < 0 or chosen[at]:
+                # The parent's line is damaged, which must not hide all before it.
+                at = first - 1 if after is None else -1
         if after is not None:
             joins = leaf == after if root < 0 else self._clings[root] or self._parents[root] == hash(after)
-            if not joins:
+            if not joins or 0 in self._parents:  # A late root may be what the earlier records were missing.
                 return None
         return self._with_siblings(chosen, after)
 

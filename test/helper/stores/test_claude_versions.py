@@ -203,6 +203,16 @@ class Branches(Case):
                 self.assertEqual(self.requests(), [3])
                 self.assertEqual(self.summary(ONE).damage, f"a record at byte {len(start)} cannot be read")
 
+    def test_a_first_prompt_that_was_written_after_its_children_is_read(self):
+        self.add(bulk("c", "b"), bulk("d", "c"))
+        early = self.read(ONE)
+        self.add(user("a", None, "1"), bulk("b", "a"), assistant("e", "d", "2"))
+        self.assertEqual([said(self.read(ONE)), said(self.read(ONE, early))], [["1", "2"], ["1", "2"]])
+
+    def test_records_that_are_each_others_parents_hide_nothing(self):
+        self.add(user("a", None, "1"), assistant("b", "c", "2"), user("c", "b", "3"))
+        self.assertEqual(said(self.read(ONE)), ["1", "2", "3"])
+
     def test_two_whole_records_on_one_line_are_both_read(self):
         self.add(as_lines(user("a", None, "één"))[:-1], assistant("b", "a", "two"))
         self.assertEqual(said(self.read(ONE)), ["één", "two"])
