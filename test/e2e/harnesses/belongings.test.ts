@@ -46,6 +46,8 @@ async function useEverything(name: string, host: Host, client: Machine, features
       await terminal.waitFor(features.image, SLOW);
     }
     terminal.paste(`MARK_paste${" word word word word\n".repeat(60)}`);
+    // Copilot CLI joins two pastes that come together.
+    await terminal.waitFor(/word word|\[paste|6\d lines/i, SLOW);
     await terminal.submit(" MARK_look");
     // Gemini takes an Enter that closely follows a paste as part of it.
     const again = name === "gemini" ? setInterval(() => terminal.type("\r"), 1000) : undefined;

@@ -51,8 +51,8 @@ export class Session {
   async writePlan(path: RegExp, fileName = ""): Promise<void> {
     await this.turn("MARK_think");
     const { body } = await this.host.mock.waitForRequest("MARK_think");
-    const [found] = JSON.stringify(body).match(path) ?? [];
-    if (!found) throw new Error(`${this.name} told the model of no ${path}`);
+    const found = JSON.stringify(body).match(path)?.join("/");
+    if (!found) throw new Error(`${this.host.name} told the model of no ${path}`);
     await this.turn("MARK_plan", ask.write(found + fileName, "MARK_step"));
   }
 }
@@ -79,15 +79,16 @@ export interface Features {
 }
 
 const task = (more: object) => ask.call("task", { description: "sub", prompt: "MARK_child", ...more });
+const PLAN_FILE = /\/home[\w/.]*\/plans\/[\w-]+\.md/;
 const compactAll = { compaction: { keepRecentTokens: 1 } };
 
-const openCode = (tabsToPlan: string[]): Features => ({
+const openCode = (tabsToPlan: string[], ...plan: Parameters<Session["writePlan"]>): Features => ({
   subagent: task({ subagent_type: "general" }),
   image: /\[Image 1\]/,
   compact: (session) => session.press("\x18c", /Compaction · mock · /),
   async plan(session) {
     for (const agent of tabsToPlan) await session.press("\t", new RegExp(`┃  ${agent} `));
-    await session.writePlan(/\/home[\w/.]*\/plans\/[\w-]+\.md/);
+    await session.writePlan(...plan);
   },
   carried: [/\/plans\//],
 });
@@ -99,7 +100,7 @@ export const FEATURES: Record<string, Features> = {
     compact: (session) => session.enter("/compact", "Compacted"),
     async plan(session) {
       await session.enter("/plan", "plan mode on");
-      await session.writePlan(/\/home[\w/.]*\/plans\/[\w-]+\.md/);
+      await session.writePlan(PLAN_FILE);
     },
     carried: [/\/plans\//, /\/file-history\//, /\/subagents\//, /\/tool-results\//],
   },
@@ -114,8 +115,10 @@ export const FEATURES: Record<string, Features> = {
     carried: [/\/rollout-/],
     local: /\/shell_snapshots\/|\/tui-thread-reference-capabilities\//,
   },
-  opencode: { ...openCode(["Plan"]), settings: { env: { OPENCODE_EXPERIMENTAL_PLAN_MODE: "1" } } },
+  opencode: { ...openCode(["Plan"], PLAN_FILE), settings: { env: { OPENCODE_EXPERIMENTAL_PLAN_MODE: "1" } } },
   grok: {
+    // Over SSH it takes a pasted path for text.
+    settings: { env: { SSH_CONNECTION: "", SSH_CLIENT: "" } },
     subagent: ask.spawn("MARK_child"),
     image: /\[Image #1\]/,
     async compact(session) {
@@ -168,7 +171,7 @@ export const FEATURES: Record<string, Features> = {
     carried: [/\/plans\//, /\/file-history\//, /\/subagents\//],
     local: /\.runtime\.json$/,
   },
-  kilo: { ...openCode(["Ask", "Debug", "Orchestrator", "Plan"]), local: /\/kilo-sandbox-policy\// },
+  kilo: { ...openCode(["Ask", "Debug", "Orchestrator", "Plan"], /\/home[\w/.]*\/plans|\d{13}-(?=<)/g, "fence.md"), local: /\/kilo-sandbox-policy\// },
   omp: {
     settings: { files: { ".omp/agent/config.yml": compactAll } },
     subagent: ask.call("task", { context: "none", tasks: [{ agent: "task", name: "Sub", task: "MARK_child" }] }),

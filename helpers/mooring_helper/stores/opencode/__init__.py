@@ -150,14 +150,14 @@ class OpenCodeStore(PlainStore):
         return found
 
     def footprint(self, thread: str) -> Footprint:
-        from .rows import family, forks, plan_names, thread_rows
+        from .rows import family, forks, plan_stems, thread_rows
 
         self.require(thread)
         with self.connect() as database:
             threads = family(database, thread)
             rows = thread_rows(database, self.path, threads)
             dependants = forks(database, threads)
-            plans = [f"{self.data}/plans/{plan}" for plan in plan_names(database, threads)]
+            stems = plan_stems(database, threads)
         if rows is None:
             raise self.unknown_format(self.path)
         kept = {
@@ -166,8 +166,12 @@ class OpenCodeStore(PlainStore):
             f"{self.data}/snapshot": "copies of the files that it edited",
             f"{self.data}/log": "its id and its commands",
         }
-        paths = self.side_files(threads) + self.existing(*plans)
+        paths = self.side_files(threads) + self.plans(stems)
         return Footprint(threads, paths, rows, dependants, [FREE_PAGES.format(self.path), *self.remains(kept)])
+
+    def plans(self, stems: list[str]) -> list[str]:
+        """The files of plan mode. Those of a thread in a git checkout are in the checkout."""
+        return self.existing(*(f"{self.data}/plans/{stem}.md" for stem in stems))
 
     def side_files(self, threads: list[str]) -> list[str]:
         return self.existing(*(f"{self.data}/storage/session_diff/{thread}.json" for thread in threads))

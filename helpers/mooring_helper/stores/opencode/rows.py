@@ -38,11 +38,11 @@ def forks(database: sqlite3.Connection, threads: list[str]) -> list[str]:
     return [fork for fork in _related(database, "id", "fork_session_id", threads) if fork not in threads]
 
 
-def plan_names(database: sqlite3.Connection, threads: list[str]) -> list[str]:
-    """The files of plan mode. Those of a thread in a git checkout are in the checkout."""
+def plan_stems(database: sqlite3.Connection, threads: list[str]) -> list[str]:
+    """When each thread was made, a dash and its slug: the name of its plan."""
     if "slug" not in columns(database, "session"):
         return []
-    return _related(database, "time_created || '-' || slug || '.md'", "id", threads, ("session",))
+    return _related(database, "time_created || '-' || slug", "id", threads, ("session",))
 
 
 def _related(

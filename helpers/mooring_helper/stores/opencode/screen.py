@@ -9,7 +9,7 @@ from ..screens import Reading, ScreenReader, box_text, offers_choice
 
 FOOT = re.compile("╹▀+")
 MARGIN = len("┃  ")
-DIALOG = re.compile(r"△ Permission required|\S {3,}esc(?: {3}|$)")
+DIALOG = re.compile(r"△ (?:Permission required|Reject permission)|\S {3,}esc(?: {3}|$)")
 
 
 class OpenCodeScreen(ScreenReader):
