@@ -17,8 +17,8 @@ export interface Screens {
   menus: Record<string, string>;
   /** The menu that opens in a search field, which takes an Escape of its own to leave. */
   searches?: string;
-  /** A prompt that makes it ask for approval, words of the question, and the key that declines. */
-  approval?: { prompt: string; shows: string; decline?: string };
+  /** A prompt that makes it ask for approval, words of the question, and the keys that decline. */
+  approval?: { prompt: string; shows: string; decline?: string[] };
   /** Words of the dialog with which it starts in a git repository that it has not seen. */
   untrusted?: string;
   /** The slash command or keys with which it goes on to a new thread. */
@@ -78,7 +78,7 @@ export const SCREENS: Screens[] = [
   {
     lab: grok,
     menus: { "/settings": "Appearance", "/dashboard": "New Agent", "/resume": "Resume" },
-    approval: { prompt: risky, shows: "Yes, proceed", decline: "\x03" },
+    approval: { prompt: risky, shows: "Yes, proceed", decline: ["\x03"] },
     guards: /^(exit|\/clear)/,
     widensTabs: true,
     recordsEnds: true,
@@ -135,7 +135,7 @@ export const SCREENS: Screens[] = [
     menus: { "\x18m": "Select model", "\x18l": "Sessions", "\x10": "Commands" },
     recordsEnds: true,
     leaves: "\x18n",
-    approval: { prompt: risky, shows: "Permission required" },
+    approval: { prompt: risky, shows: "Permission required", decline: ["\x1b", "\r"] },
     guards: /^(exit|\/clear)/,
   },
   {

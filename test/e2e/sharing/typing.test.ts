@@ -69,8 +69,8 @@ describeLab("typing into every real harness", (lab) => {
       const terminal = laptop.terminal(["mooring", "resume", `${name}:${id}`], SIZE);
       await eventually(() => terminal.modes().bracketedPasteMode && terminal.screen() !== "");
       await act(terminal);
-      // The keeper does not wrap a row with Devanagari or joined emoji, and xterm.js does.
-      seen.push(Buffer.from(terminal.raw().replace(/\p{Script=Devanagari}|\u200d/gu, "")));
+      // The keeper does not wrap a row with Devanagari or joined emoji, and drops a zero-width space that stands alone.
+      seen.push(Buffer.from(terminal.raw().replace(/\p{Script=Devanagari}|\u200b|\u200d/gu, "")));
       loseFocus(terminal);
       terminal.type(DETACH);
       expect(await terminal.exit()).toBe(0);
@@ -191,7 +191,7 @@ describeLab("typing into every real harness", (lab) => {
       test("it waits at a question, which a prompt does not answer", async () => {
         await send(approval.prompt);
         await becomes("waiting");
-        await expectParked(/waiting for a person/, approval.shows, approval.decline ?? ESCAPE);
+        await expectParked(/waiting for a person/, approval.shows, ...(approval.decline ?? [ESCAPE]));
       });
     }
 

@@ -13,7 +13,7 @@ test("any text is a query that FTS5 accepts", () => {
   const match = db.prepare("SELECT * FROM t WHERE t MATCH ?");
   fc.assert(
     fc.property(anyText, (text) => {
-      for (const phrase of [wholePhrase(text), ...parseQuery(text).map((term) => term.phrase)]) {
+      for (const phrase of [wholePhrase(text), ...parseQuery(text)].map((term) => term.phrase)) {
         if (phrase !== null) expect(() => match.all(phrase)).not.toThrow();
       }
     }),
@@ -22,7 +22,7 @@ test("any text is a query that FTS5 accepts", () => {
 });
 
 test("quotes make a phrase, code is matched exactly, and a sentence's punctuation is dropped", () => {
-  expect(parseQuery('"two words" foo_bar why? C++ -> "open')).toEqual([
+  expect(parseQuery('"two words" foo_bar why? C++ -> "open')).toMatchObject([
     { phrase: '"two words"', literal: null },
     { phrase: '"foo_bar"*', literal: "foo_bar" },
     { phrase: '"why"*', literal: null },
