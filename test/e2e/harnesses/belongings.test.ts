@@ -1,6 +1,7 @@
 import { beforeAll, expect, test, vi } from "vitest";
 import type { Listing } from "../../../src/core/thread.js";
 import { ask, describeLab, eventually, GUEST_CHECKOUT, type Host, type Machine } from "../../support/lab/index.js";
+import { Resident } from "../../support/resident/index.js";
 import { FEATURES, type Features, replyWith, Session } from "./features.js";
 import { SLOW, TABLE } from "./table.js";
 
@@ -18,7 +19,7 @@ async function inventory(host: Host, ids: string[]): Promise<File[]> {
 }
 
 /** Edits, a long output, a subagent, an image, a long paste, compaction and plan mode, in one thread. */
-async function useEverything(name: string, host: Host, client: Machine, features: Features): Promise<void> {
+async function useEverything(name: string, host: Host, client: Machine, resident: Resident, features: Features) {
   const directory = await host.prepare("app");
   const image = `${directory}/noise.png`;
   await host.must(["python3", `${GUEST}/noise.py`, image]);
@@ -34,10 +35,10 @@ async function useEverything(name: string, host: Host, client: Machine, features
   const launch = ["--host", host.name, "--dir", directory, "--unattended", "--detach"];
   await client.must(["mooring", "new", name, ...launch, "--prompt", prompt]);
   const ref = await eventually(async () => {
-    const { threads } = await client.json<Listing>(["ls", host.name]);
-    return threads.find(({ id, state }) => id && state === "running")?.ref ?? null;
+    const threads = await resident.threads(host.name);
+    return threads.find(({ id, kind, state }) => id && kind !== "subagent" && state === "running")?.ref ?? null;
   }, SLOW);
-  const session = new Session(host, client, ref);
+  const session = new Session(host, client, resident, ref);
   await session.see(replyWith("MARK_work"));
   await session.idle();
   await session.visit(async (terminal) => {
@@ -65,8 +66,10 @@ vi.setConfig({ testTimeout: 3 * SLOW.timeoutMs });
 
 describeLab("a thread that has used all that its harness has", (lab) => {
   let laptop: Machine;
+  let resident: Resident;
   beforeAll(async () => {
     laptop = await lab.client("laptop");
+    resident = new Resident(laptop);
   });
 
   test.each(TABLE)("of $name leaves no file that is neither carried nor named as staying", async (row) => {
@@ -74,7 +77,7 @@ describeLab("a thread that has used all that its harness has", (lab) => {
     if (!features) throw new Error(`features.ts has no entry for ${row.name}`);
     const options = { harnesses: [row.lab], env: features.settings?.env ?? {} };
     const [vm, far] = await Promise.all([lab.host(row.name, options), lab.host(`${row.name}-far`, options)]);
-    await useEverything(row.name, vm, laptop, features);
+    await useEverything(row.name, vm, laptop, resident, features);
     const { threads } = await laptop.json<Listing>(["ls", vm.name, "--all"]);
     const ids = threads.map(({ id }) => id);
     const [thread, ...others] = threads.filter(({ kind }) => kind !== "subagent");

@@ -1,5 +1,6 @@
 import { expect } from "vitest";
 import { ask, eventually, type Host, type Machine, type Terminal } from "../../support/lab/index.js";
+import type { Resident } from "../../support/resident/index.js";
 import { SLOW } from "./table.js";
 
 const [DETACH, FOCUS_LOST] = ["\x1c", "\x1b[O"];
@@ -9,11 +10,12 @@ export class Session {
   constructor(
     readonly host: Host,
     readonly client: Machine,
+    readonly resident: Resident,
     readonly ref: string,
   ) {}
 
   async see(text: string | RegExp): Promise<void> {
-    await eventually(async () => expect(await this.client.must(["mooring", "peek", this.ref])).toMatch(text), SLOW);
+    await eventually(async () => expect(await this.resident.peek(this.ref)).toMatch(text), SLOW);
   }
 
   /** A harness shows a reply before it is ready for more. */
@@ -23,7 +25,7 @@ export class Session {
 
   /** Sends a line, and waits for some text. */
   async enter(line: string, effect: string | RegExp): Promise<void> {
-    await this.client.must(["mooring", "send", this.ref, line]);
+    await this.resident.must("send", this.ref, line, {});
     await this.see(effect);
   }
 
@@ -171,7 +173,10 @@ export const FEATURES: Record<string, Features> = {
     carried: [/\/plans\//, /\/file-history\//, /\/subagents\//],
     local: /\.runtime\.json$/,
   },
-  kilo: { ...openCode(["Ask", "Debug", "Orchestrator", "Plan"], /\/home[\w/.]*\/plans|\d{13}-(?=<)/g, "fence.md"), local: /\/kilo-sandbox-policy\// },
+  kilo: {
+    ...openCode(["Ask", "Debug", "Orchestrator", "Plan"], /\/home[\w/.]*\/plans|\d{13}-(?=<)/g, "fence.md"),
+    local: /\/kilo-sandbox-policy\//,
+  },
   omp: {
     settings: { files: { ".omp/agent/config.yml": compactAll } },
     subagent: ask.call("task", { context: "none", tasks: [{ agent: "task", name: "Sub", task: "MARK_child" }] }),

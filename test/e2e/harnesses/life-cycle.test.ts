@@ -2,7 +2,8 @@ import { beforeAll, describe, expect, test, vi } from "vitest";
 import type { Listing, Thread } from "../../../src/core/thread.js";
 import { findHarness } from "../../../src/harnesses/index.js";
 import { describeLab, eventually, type Host, type Machine, type Terminal } from "../../support/lab/index.js";
-import { LEFT_OUT, replySaved, SLOW, TABLE } from "./table.js";
+import { Resident } from "../../support/resident/index.js";
+import { LEFT_OUT, SLOW, TABLE } from "./table.js";
 
 const DETACH = "\x1c";
 
@@ -12,6 +13,7 @@ describeLab("a thread of every real harness", (lab) => {
   let vm: Host;
   let far: Host;
   let laptop: Machine;
+  let resident: Resident;
   const harnesses = TABLE.map((row) => row.lab);
 
   beforeAll(async () => {
@@ -19,6 +21,7 @@ describeLab("a thread of every real harness", (lab) => {
     far = await lab.host("vm2", { harnesses, user: "ops", uid: 1500, home: "/home/far/ops" });
     laptop = await lab.client("laptop");
     await laptop.must(["mooring", "host", "add", "vm1", "vm2"]);
+    resident = new Resident(laptop);
   });
 
   test.skip.each(LEFT_OUT)("$name needs micromamba", () => {});
@@ -44,7 +47,7 @@ describeLab("a thread of every real harness", (lab) => {
     /** OpenCode draws the brackets as a link. */
     const shown = (terminal: Terminal) => terminal.waitFor(new RegExp(`SEEN\\[?${marks}`), SLOW);
     /** The mock's reply names every mark that the harness sent it. */
-    const saved = () => replySaved(laptop, id, `SEEN[${marks}]`);
+    const saved = () => resident.replySaved(id, `SEEN[${marks}]`, SLOW);
 
     async function converse(terminal: Terminal, host = vm): Promise<void> {
       await shown(terminal);

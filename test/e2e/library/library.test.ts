@@ -1,28 +1,7 @@
 import { beforeAll, expect, test } from "vitest";
-import { describeLab, eventually, GUEST_CHECKOUT, type Host, type Machine, standIn } from "../../support/lab/index.js";
+import { describeLab, eventually, type Host, type Machine, standIn } from "../../support/lab/index.js";
+import { Resident } from "../../support/resident/index.js";
 import { turns } from "../../support/runs.js";
-
-function startDriver(client: Machine) {
-  const process = client.spawn(["node", "--import", "tsx", "test/e2e/library/driver.ts"], { cwd: GUEST_CHECKOUT });
-  const lines = () =>
-    process
-      .output()
-      .split("\n")
-      .slice(0, -1)
-      .map((line) => JSON.parse(line));
-  let last = 0;
-  function call(method: string, ...args: unknown[]) {
-    const number = ++last;
-    process.stdin.write(`${JSON.stringify({ number, method, args })}\n`);
-    const answer = eventually(() => lines().find((line) => line.number === number) ?? null, { timeoutMs: 170_000 });
-    return Object.assign(
-      answer.then(({ value, error }) => error ?? value),
-      { number },
-    );
-  }
-  const seen = (name: string) => lines().flatMap((line) => (line.name === name ? line.saw : []));
-  return { call, seen, process };
-}
 
 describeLab("one library object", (lab) => {
   let laptop: Machine;
@@ -40,7 +19,7 @@ describeLab("one library object", (lab) => {
     const seed = (host: Host) => host.seed("claude", "app", "first");
     const [left, right, resumed, sent] = [await seed(vm1), await seed(vm1), await seed(vm2), await seed(vm2)];
     await slow.must("mkfifo gate; echo '[ ! -p ~/gate ] || cat ~/gate' >.bashrc");
-    const { call, seen, process } = startDriver(laptop);
+    const { call, seen, process } = new Resident(laptop);
     const names = [`vm1:${left}`, `vm1:${right}`];
     const attachments = names.map((name) => call("attach", name));
     const replays = () => names.map((name) => seen(name).filter((saw) => saw === "replay").length);
@@ -81,7 +60,7 @@ describeLab("one library object", (lab) => {
   });
 
   test("starts, follows, reads, searches, takes over, stops and moves a thread", async () => {
-    const { call, seen, process } = startDriver(laptop);
+    const { call, seen, process } = new Resident(laptop);
     await Promise.all([vm1.prepare("web"), vm2.prepare("web")]);
     const following = call("follow", {});
     const { status, thread } = await call("start", "claude", { host: "vm1", directory: "web" });

@@ -10,8 +10,9 @@ import {
   type Machine,
   type Terminal,
 } from "../../support/lab/index.js";
-import { listed, STATE } from "../../support/runs.js";
-import { replySaved, SLOW } from "../harnesses/table.js";
+import { Resident } from "../../support/resident/index.js";
+import { STATE } from "../../support/runs.js";
+import { SLOW } from "../harnesses/table.js";
 import { awkwardPrompts, SCREENS } from "./screens.js";
 
 const SIZE = { rows: 30, cols: 100 };
@@ -35,18 +36,24 @@ function loseFocus(terminal: Terminal): void {
 const ROWS = SCREENS.map((row) => ({ ...row, name: row.lab.name })).filter(({ name }) => canInstall(name));
 
 describeLab("typing into every real harness", (lab) => {
+  let laptop: Machine;
+  let resident: Resident;
+  beforeAll(async () => {
+    laptop = await lab.client("laptop");
+    resident = new Resident(laptop);
+  });
+
   // The tests of one harness share its run, and go in order.
   describe.each(ROWS)("$name", (row) => {
     const { name, menus, approval, untrusted, leaves } = row;
     let vm: Host;
-    let laptop: Machine;
     let id: string;
     const seen: Buffer[] = [];
 
-    const send = async (text: string): Promise<Prompt> =>
-      (await laptop.json(["send", `${name}:${id}`, "-"], { input: text })).prompt;
-    const prompts = async (): Promise<Prompt[]> => (await laptop.json(["send", `${name}:${id}`, "--list"])).prompts;
-    const peek = (thread = id) => laptop.must(["mooring", "peek", `${name}:${thread}`]);
+    const send = (text: string) => resident.must("send", `${name}:${id}`, text, {});
+    const prompts = () => resident.prompts(`${name}:${id}`);
+    const peek = (thread = id) => resident.peek(`${name}:${thread}`);
+    const listed = async () => (await resident.threads(name)).find((thread) => thread.id === id);
     /** Fails with the screen, which tells most about why. */
     const until = (check: () => Promise<unknown>, options = {}) =>
       eventually(check, options).catch(async (error) => {
@@ -54,13 +61,13 @@ describeLab("typing into every real harness", (lab) => {
           `${error.message}\n${JSON.stringify(error.actual)?.slice(0, 3000)}\n${await peek().catch(String)}`,
         );
       });
-    const becomes = (activity: string) =>
-      until(async () => expect((await listed(laptop, id, name)).activity).toBe(activity));
+    const becomes = (activity: string) => until(async () => expect((await listed())?.activity).toBe(activity));
     const lastIs = (expected: Partial<Prompt>) =>
       until(async () => expect((await prompts()).at(-1)).toMatchObject(expected));
-    /** The texts of the newest turn's request, which repeats the earlier turns. */
+    /** The texts of the newest turn's request, which repeats the earlier turns. Qwen Code's side requests have fewer. */
     function heard(): string[] {
-      const { body } = vm.mock.requests().findLast(({ tools, wantsTitle }) => tools.length > 1 && !wantsTitle) ?? {};
+      const turns = vm.mock.requests().filter(({ tools, wantsTitle }) => tools.length > 1 && !wantsTitle);
+      const { body } = turns.sort((a, b) => a.prompts.length - b.prompts.length).at(-1) ?? {};
       return stringsIn({ ...body, tools: [] }).map((text) => text.replace(row.wrapping ?? /^/, "").trim());
     }
 
@@ -112,8 +119,6 @@ describeLab("typing into every real harness", (lab) => {
 
     beforeAll(async () => {
       vm = await lab.host(name, { harnesses: [row.lab], python: "3.8" });
-      laptop = await lab.client(`for-${name}`);
-      await laptop.must(["mooring", "host", "add", name]);
       await vm.write("app/README.md", "hello\n");
       await vm.write("app/dot.png", Buffer.from(DOT, "base64"));
       await vm.prepare("app");
@@ -122,8 +127,8 @@ describeLab("typing into every real harness", (lab) => {
 
     test("a first prompt is no shell command", async () => {
       await laptop.must(["mooring", "new", name, "--host", name, "--dir", "app", "--detach", "--prompt", FIRST]);
-      id = await eventually(async () => (await laptop.json(["ls", name])).threads[0]?.id ?? null, SLOW);
-      await replySaved(laptop, `${name}:${id}`, "SEEN[MARK_first]");
+      id = await eventually(async () => (await resident.threads(name))[0]?.id ?? null, SLOW);
+      await resident.replySaved(`${name}:${id}`, "SEEN[MARK_first]", SLOW);
       expect(heard().map((text) => text.replace(BLANK, ""))).toContain(FIRST);
       expect(await vm.exists("app/made-by-a-shell")).toBe(false);
     });
@@ -206,7 +211,7 @@ describeLab("typing into every real harness", (lab) => {
 
     if (leaves) {
       test("a prompt does not follow it to another thread", async () => {
-        const run = (await listed(laptop, id, name)).run?.id ?? "";
+        const run = (await listed())?.run?.id ?? "";
         await invoke(leaves, (screen) => !screen.includes("SEEN"), run);
         await send("meant for the first thread");
         await until(async () => {
@@ -224,7 +229,7 @@ describeLab("typing into every real harness", (lab) => {
         await vm.must("git init -q strange");
         const { thread } = await laptop.json(["new", name, "--host", name, "--dir", "strange", "--detach"]);
         await eventually(async () => {
-          const { threads } = await laptop.json(["ls", name, "--dir", vm.path("strange")]);
+          const threads = (await resident.threads(name)).filter(({ directory }) => directory === vm.path("strange"));
           expect(threads, await peek(thread.run.id)).toMatchObject([{ state: "running", activity: "waiting" }]);
         });
         expect(await peek(thread.run.id)).toContain(untrusted);

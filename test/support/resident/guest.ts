@@ -3,6 +3,7 @@ import { createInterface } from "node:readline";
 import { openApi, SILENT } from "../../../src/api/api.js";
 import { libraryOn } from "../../../src/api/library.js";
 import type { Attachment } from "../../../src/core/attachment.js";
+import { screenText } from "../../../src/terminal/screen/text.js";
 
 const say = (line: object) => console.log(JSON.stringify(line));
 const api = openApi({ connectTimeoutMs: 60_000 }, SILENT);
@@ -12,7 +13,9 @@ const cancels = new Map<number, AbortController>();
 
 const methods = {
   ...mooring,
-  /** The library has no terminal, so this goes to the API that it stands on. */
+  // The library has no terminal and no list of prompts, so these go to the API that it stands on.
+  peek: async (name: string) => screenText((await api.runs.peek(name)).replay),
+  prompts: (name: string) => api.prompts.list(name),
   async attach(name: string) {
     const size = { rows: 24, cols: 80 };
     const { thread, run } = await api.runs.resume(name, { screen: { size } });
