@@ -43,7 +43,8 @@ describeLab("stores that the real harnesses wrote", (lab) => {
 
   test("listing and reading change no file, and add none", async () => {
     // SQLite's readers mark their place in the -shm file, which holds no data.
-    const snapshot = () => vm.must("find .claude .codex ! -name '*-shm' -printf '%p %s %T@\\n' | sort");
+    const snapshot = async () =>
+      (await vm.must("find .claude .codex ! -name '*-shm' -printf '%p %s %T@\\n' | sort")).split("\n");
     const before = await snapshot();
     for (const args of [
       ["ls", "vm1"],
@@ -52,7 +53,7 @@ describeLab("stores that the real harnesses wrote", (lab) => {
     ]) {
       expect(await laptop.mooring(args)).toMatchObject({ status: 0 });
     }
-    expect(await snapshot()).toBe(before);
+    expect(await snapshot()).toEqual(before);
   });
 
   test("ls agrees with the listSessions of Claude's SDK", async () => {

@@ -1,8 +1,11 @@
 import { expect, onTestFinished, test } from "vitest";
 import { Rig, throughTools, WEB } from "../../support/board/rig.js";
+import { temporaryDatabases } from "../../support/board/sqlite.js";
+
+const newDatabase = temporaryDatabases();
 
 async function open() {
-  const rig = await Rig.open(":memory:", "MCP");
+  const rig = await Rig.open(await newDatabase(), "MCP");
   onTestFinished(() => rig.service.close());
   return rig;
 }
