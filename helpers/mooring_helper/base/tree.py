@@ -89,6 +89,14 @@ class Tree:
             os.close(fd)
         return entries
 
+    def has_log(self, database: str) -> bool:
+        """Whether a database's write-ahead log may hold rows.
+
+        A process that exits while it closes a database, as Codex often does, leaves an empty log with no index.
+        """
+        log = self.stat(database + "-wal")
+        return log is not None and (log.st_size > 0 or self.stat(database + "-shm") is not None)
+
     @contextmanager
     def database(self, path: str, write: bool = False) -> Iterator[sqlite3.Connection]:
         """An existing SQLite database, in autocommit mode. Reading leaves no new file beside it."""
@@ -99,7 +107,7 @@ class Tree:
         if not stat.S_ISREG(os.stat(path).st_mode):
             raise OSError(errno.EINVAL, "Not a regular file", path)
         # With no log there are no rows to miss, and `mode=ro` would create the log and its index.
-        quiet = self.stat(path + "-wal") is None and self.stat(path + "-journal") is None
+        quiet = not self.has_log(path) and self.stat(path + "-journal") is None
         mode = "mode=rw" if write else "immutable=1" if quiet else "mode=ro"
         uri = f"file:{quote(os.fsencode(path))}?{mode}"
         connection = sqlite3.connect(uri, uri=True, timeout=DATABASE_WAIT_S, isolation_level=None)

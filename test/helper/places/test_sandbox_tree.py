@@ -11,6 +11,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from unittest import mock
 
+from mooring_helper.base.tree import Tree
 from mooring_helper.places.sandbox.folder import Folder
 from mooring_helper.places.sandbox.tree import ConfinedTree
 
@@ -122,6 +123,14 @@ class Confinement(unittest.TestCase):
             self.assertEqual(values(db), ["inside"])
         with self.assertRaisesRegex(Exception, "middle of a transaction"), self.tree.database(DATABASE, write=True):
             pass
+
+    def test_reading_beside_an_empty_log_that_has_no_index_adds_no_file(self) -> None:
+        make_database(self.store / "state.db", "inside")
+        (self.store / "state.db-wal").touch()
+        for tree, path in ((self.tree, DATABASE), (Tree(), str(self.store / "state.db"))):
+            with self.subTest(path), tree.database(path) as db:
+                self.assertEqual(values(db), ["inside"])
+                self.assertEqual(sorted(os.listdir(self.store)), ["state.db", "state.db-wal"])
 
     def test_a_live_harness_and_the_helper_see_each_other_s_rows_and_locks(self) -> None:
         make_database(self.store / "state.db", "first")

@@ -51,7 +51,7 @@ def open_pinned(tree: Tree, path: str, scratch: str, write: bool) -> Iterator[sq
                 converter.execute("PRAGMA journal_mode=WAL")
         _lock_as_reader(file.fileno(), path)
         mode = "immutable=1"
-        if write or tree.stat(f"{path}-wal") is not None:
+        if write or tree.has_log(path):
             mode = "mode=rw" if write else "mode=ro"
             for suffix in ("-wal", "-shm"):
                 with suppress(FileExistsError):
