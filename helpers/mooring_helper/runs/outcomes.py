@@ -36,7 +36,7 @@ def describe_prompt(site: Site, thread: str, queue: PromptQueue, prompt: Prompt)
         attended = (later is not None and later.prompt == prompt.id) or prompt not in queue.all()
     reason = None
     if prompt.state == "parked":
-        reason = _why_still_parked(prompt, everyone, run)
+        reason = _why_still_parked(prompt, everyone, run, thread)
     elif prompt.state in ("sending", "sent", "doubt") and not attended:
         is_final = run is not None or verdict.state == "gone"
         prompt, reason = _settle(site, thread, queue, prompt, is_final)
@@ -53,10 +53,10 @@ def describe_prompt(site: Site, thread: str, queue: PromptQueue, prompt: Prompt)
     }
 
 
-def _why_still_parked(prompt: Prompt, everyone: list[Prompt], run: Run | None) -> str | None:
+def _why_still_parked(prompt: Prompt, everyone: list[Prompt], run: Run | None, thread: str) -> str | None:
     if run is None:
         return "no_run"
-    reason = why_parked(run)
+    reason = why_parked(run, thread)
     is_behind = any(one.state == "parked" and one.number < prompt.number for one in everyone)
     if run.prompt == prompt.id:
         return None

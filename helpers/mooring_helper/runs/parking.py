@@ -84,6 +84,8 @@ def find_courier(site: Site, thread: str, request: protocol.Launch) -> Courier:
             if not isinstance(answer, Verdict) and answer.get("accepted"):
                 types = run.mode in ("interactive", "join") and not run.restricted
                 return Courier(types_blind=types and not answer.get("checks"))
+            if run.phase == "running" and _has_gone_on(run, thread):
+                return Courier()
             keepers.await_change(site.place, run.id, ("starting", "running", "ending"), 2)
         try:
             launch(request).events.close()
@@ -97,8 +99,15 @@ def find_courier(site: Site, thread: str, request: protocol.Launch) -> Courier:
     raise Obstacle("held", "its run takes no prompts at the moment")
 
 
-def why_parked(run: Run) -> str | None:
-    """What keeps the run from its first parked prompt, as one of `PromptReason`. None if it is about to type it."""
+def _has_gone_on(run: Run, thread: str) -> bool:
+    """Grok and Copilot CLI keep a thread open, and so leased, after `/new`. It gets its prompts if they return to it."""
+    return run.mode == "interactive" and run.thread not in ("", thread)
+
+
+def why_parked(run: Run, thread: str) -> str | None:
+    """What keeps the run from the thread's next prompt, as one of `PromptReason`. None if it is about to type it."""
+    if _has_gone_on(run, thread):
+        return "other_thread"
     if run.mode in ("headless", "gate"):
         return "no_keyboard" if run.mode == "gate" or run.prompt else None
     if run.restricted:

@@ -39,7 +39,7 @@ def _is_pending(prompt: Prompt, run: Run) -> bool:
         return prompt.state in OPEN_STATES
     if prompt.state != "parked":
         return False
-    reason = why_parked(run)
+    reason = why_parked(run, run.thread)
     return reason is None or (reason == "no_box" and abs(now_ms() - run.activity_ms) < NO_BOX_AFTER_MS)
 
 

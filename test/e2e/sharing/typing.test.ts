@@ -64,10 +64,13 @@ describeLab("typing into every real harness", (lab) => {
     const becomes = (activity: string) => until(async () => expect((await listed())?.activity).toBe(activity));
     const lastIs = (expected: Partial<Prompt>) =>
       until(async () => expect((await prompts()).at(-1)).toMatchObject(expected));
-    /** The texts of the newest turn's request, which repeats the earlier turns. Qwen Code's side requests have fewer. */
+    /** The texts of the newest turn's request. Qwen Code's side requests have few tools, or only the later turns. */
     function heard(): string[] {
-      const turns = vm.mock.requests().filter(({ tools, wantsTitle }) => tools.length > 1 && !wantsTitle);
-      const { body } = turns.sort((a, b) => a.prompts.length - b.prompts.length).at(-1) ?? {};
+      const requests = vm.mock
+        .requests()
+        .filter(({ marks, wantsTitle }) => marks.includes("MARK_first") && !wantsTitle);
+      const mostTools = Math.max(...requests.map(({ tools }) => tools.length));
+      const { body } = requests.findLast(({ tools }) => tools.length > mostTools / 2) ?? {};
       return stringsIn({ ...body, tools: [] }).map((text) => text.replace(row.wrapping ?? /^/, "").trim());
     }
 
@@ -196,6 +199,8 @@ describeLab("typing into every real harness", (lab) => {
       test("it waits at a question, which a prompt does not answer", async () => {
         await send(approval.prompt);
         await becomes("waiting");
+        // Claude Code says that it waits before it has drawn the question.
+        await until(async () => expect(await peek()).toContain(approval.shows));
         await expectParked(/waiting for a person/, approval.shows, ...(approval.decline ?? [ESCAPE]));
       });
     }
