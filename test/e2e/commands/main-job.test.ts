@@ -91,6 +91,9 @@ function mainJob(lab: Lab, harnesses?: LabHarness[]) {
     },
   );
 
+  // The rest is about what each version of a harness takes as arguments.
+  if (lab.system === "mac") return;
+
   test.each(["claude", "codex"])(
     "%s: new starts a thread with a prompt, and the run's ref stays valid",
     async (harness) => {

@@ -3,7 +3,7 @@ import type { Listing } from "../../../src/core/thread.js";
 import { ask, describeLab, eventually, GUEST_CHECKOUT, type Host, type Machine } from "../../support/lab/index.js";
 import { Resident } from "../../support/resident/index.js";
 import { FEATURES, type Features, replyWith, Session } from "./features.js";
-import { SLOW, TABLE } from "./table.js";
+import { SLOW, THOROUGH } from "./table.js";
 
 interface File {
   path: string;
@@ -72,7 +72,7 @@ describeLab("a thread that has used all that its harness has", (lab) => {
     resident = new Resident(laptop);
   });
 
-  test.each(TABLE)("of $name leaves no file that is neither carried nor named as staying", async (row) => {
+  test.each(THOROUGH)("of $name leaves no file that is neither carried nor named as staying", async (row) => {
     const features = FEATURES[row.name];
     if (!features) throw new Error(`features.ts has no entry for ${row.name}`);
     const options = { harnesses: [row.lab], env: features.settings?.env ?? {} };

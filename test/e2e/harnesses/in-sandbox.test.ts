@@ -3,10 +3,10 @@ import type { Listing } from "../../../src/core/thread.js";
 import { LAB_IMAGE, LabEngine } from "../../support/lab/engine.js";
 import { describeLab, eventually, type Host, type Machine } from "../../support/lab/index.js";
 import { CACHE } from "../../support/lab/paths.js";
-import { replySaved, SLOW, TABLE } from "./table.js";
+import { replySaved, SLOW, THOROUGH } from "./table.js";
 
 /** The lab's image has Claude Code and Codex, which the tests of sandboxes run. */
-const ROWS = TABLE.filter(({ name }) => name !== "claude" && name !== "codex");
+const ROWS = THOROUGH.filter(({ name }) => name !== "claude" && name !== "codex");
 
 vi.setConfig({ testTimeout: 3 * SLOW.timeoutMs });
 

@@ -1,15 +1,15 @@
 import { beforeAll, expect, test } from "vitest";
 import { findHarness } from "../../../src/harnesses/index.js";
 import { ask, describeLab, type Host } from "../../support/lab/index.js";
-import { TABLE } from "./table.js";
+import { THOROUGH } from "./table.js";
 
 describeLab("the modes of the real harnesses", (lab) => {
   let vm: Host;
   beforeAll(async () => {
-    vm = await lab.host("vm1", { harnesses: TABLE.map((row) => row.lab) });
+    vm = await lab.host("vm1", { harnesses: THOROUGH.map((row) => row.lab) });
   });
 
-  test.each(TABLE)("$name writes only when unattended, which search --tools finds", async ({ name }) => {
+  test.each(THOROUGH)("$name writes only when unattended, which search --tools finds", async ({ name }) => {
     const { headless, unattended, restricted } = findHarness(name, {});
     const directory = vm.path(name);
     const thread = { id: await vm.seed(name, directory, "MARK_first"), directory, file: null };

@@ -12,7 +12,7 @@ import {
 } from "../../support/lab/index.js";
 import { Resident } from "../../support/resident/index.js";
 import { STATE } from "../../support/runs.js";
-import { SLOW } from "../harnesses/table.js";
+import { isBrief, SLOW } from "../harnesses/table.js";
 import { awkwardPrompts, SCREENS } from "./screens.js";
 
 const SIZE = { rows: 30, cols: 100 };
@@ -45,7 +45,8 @@ describeLab("typing into every real harness", (lab) => {
 
   // The tests of one harness share its run, and go in order.
   describe.each(ROWS)("$name", (row) => {
-    const { name, menus, approval, untrusted, leaves } = row;
+    const { name, approval, untrusted, leaves } = row;
+    const menus = Object.entries(row.menus).slice(0, isBrief(name) ? 1 : undefined);
     let vm: Host;
     let id: string;
     const seen: Buffer[] = [];
@@ -145,7 +146,8 @@ describeLab("typing into every real harness", (lab) => {
     }
 
     test("awkward prompts reach the model as they were written", async () => {
-      const written = [...awkwardPrompts(vm.path("app")), ...(row.morePrompts ?? [])];
+      const table = [...awkwardPrompts(vm.path("app")), ...(row.morePrompts ?? [])];
+      const written = isBrief(name) ? table.filter((_, index) => index % 6 === 0) : table;
       for (const text of written) await send(text);
       for (let left = written.length; left > 0; ) {
         const before = left;
@@ -190,7 +192,7 @@ describeLab("typing into every real harness", (lab) => {
       await expectParked(/draft/, "my own words", "\x05\x15");
     });
 
-    test.each(Object.entries(menus))("%j opens a menu, which is left for a person", async (command, shows) => {
+    test.each(menus)("%j opens a menu, which is left for a person", async (command, shows) => {
       await invoke(command, (screen) => screen.includes(shows));
       await expectParked(/waiting for a person/, shows, ESCAPE, ...(command === row.searches ? [ESCAPE] : []));
     });

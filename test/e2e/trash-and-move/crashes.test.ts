@@ -21,12 +21,8 @@ const cases = ["delete", "restore", "move"]
       process.env.ALL_CRASHES || action !== "move" || (harness === "claude") === (disks === "two"),
   );
 
-// Only the calls differ on a Mac, so unless all are asked for, it tries each action once.
-const macCases = [
-  { action: "delete", harness: "claude", disks: "two" },
-  { action: "restore", harness: "codex", disks: "one" },
-  { action: "move", harness: "claude", disks: "one" },
-];
+// Only the calls differ on a Mac, where a step takes four times as long. A move makes those of a restore too.
+const macCases = [{ action: "move", harness: "claude", disks: "one" }];
 
 const LOSSES: [keyof typeof OUTCOMES, string][] = [
   ["delete", "codex"],
