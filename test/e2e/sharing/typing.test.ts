@@ -223,8 +223,8 @@ describeLab("typing into every real harness", (lab) => {
         await send("meant for the first thread");
         await until(async () => {
           const { state, reason } = (await prompts()).at(-1) ?? {};
-          // Where the run has let go of the thread, the prompt gets a headless turn.
-          expect(`${state}: ${reason}`).toMatch(/^done|^parked: .*(another thread|no input box)/);
+          // A run may let go of the thread before the send, which then gets a headless turn, or just after it.
+          expect(`${state}: ${reason}`).toMatch(/^done|^parked: .*(another thread|no input box|has no run)/);
         });
         const requests = vm.mock.requests().map(({ body }) => JSON.stringify(body));
         expect(requests.filter((body) => body.includes("meant for") && !body.includes("MARK_second"))).toHaveLength(0);
