@@ -53,6 +53,14 @@ describeLab("a sandboxed run, when its container or its engine fails", (lab) => 
     expect(without).toMatchObject({ status: 1, stderr: expect.stringContaining("--env API_KEY") });
   });
 
+  test("damage to the helper, which the sandbox's copy shares, is mended there too", async () => {
+    await laptop.must(["mooring", "stop", thread.ref]);
+    const before = await starts();
+    await vm.must(`shred --exact --iterations=0 --zero ${STATE}/helpers/*/mooring_helper/keeper/supervisor.py`);
+    expect(await resume()).toMatchObject({ status: "started" });
+    expect(await startsAfter(before)).toBe(before + 1);
+  });
+
   test("a live run is never replaced or removed", async () => {
     const before = await starts();
     const { error } = await laptop.json(["sandbox", "create", "vm1:box", "--memory", "1g"]);

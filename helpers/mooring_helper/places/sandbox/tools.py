@@ -33,7 +33,9 @@ def install(folder: Folder, uid: int, gid: int) -> None:
 
 def install_code(folder: Folder) -> None:
     target = folder.path("tools", VERSION)
-    if not os.path.isdir(target):
+    if os.path.isdir(target):
+        _mend(folder, os.path.join(target, os.path.basename(PACKAGE_FOLDER)))
+    else:
         _compile_keeper()
         draft = folder.path("scratch", os.urandom(6).hex())
         shutil.copytree(PACKAGE_FOLDER, os.path.join(draft, os.path.basename(PACKAGE_FOLDER)), copy_function=_copy)
@@ -68,6 +70,30 @@ def _compile_keeper() -> None:
 
     for room in ("keeper", "leases", "system"):
         compileall.compile_dir(f"{PACKAGE_FOLDER}/{room}", quiet=2)
+
+
+def _mend(folder: Folder, package: str) -> None:
+    """Each login checks and mends the host's package. A link to a file that it replaced would keep the damage."""
+    for parent, _, names in os.walk(PACKAGE_FOLDER):
+        for name in names:
+            source, target = f"{parent}/{name}", f"{package}{parent[len(PACKAGE_FOLDER) :]}/{name}"
+            stamp = _stamp(target)
+            # Missing bytecode does no harm.
+            if (stamp or name.endswith(".py")) and stamp != _stamp(source):
+                draft = folder.path("scratch", os.urandom(6).hex())
+                for needed in (draft, target):
+                    os.makedirs(os.path.dirname(needed), exist_ok=True)
+                _copy(source, draft)
+                with suppress(FileNotFoundError):
+                    os.replace(draft, target)
+                    os.unlink(draft)  # It stays if another helper has just made the same link.
+
+
+def _stamp(path: str) -> tuple[int, int] | None:
+    with suppress(FileNotFoundError):
+        found = os.stat(path)
+        return found.st_size, found.st_mtime_ns
+    return None
 
 
 def _copy(source: str, target: str) -> None:
