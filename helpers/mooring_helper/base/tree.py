@@ -22,6 +22,7 @@ class Tree:
     """The host's own files. Links are followed, as the harness would follow them."""
 
     follows_links = True
+    in_sandbox = False  # Then no process outside the sandbox's own container writes these files.
 
     def open_folder(self, path: str, create: bool = False) -> int:
         """A descriptor of the folder, for the `dir_fd` of other calls. The caller closes it."""

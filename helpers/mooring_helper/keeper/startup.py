@@ -16,6 +16,7 @@ from ..base.errors import Refusal
 from ..leases.lease import Lease
 from ..leases.records import Run, read_run, write_run
 from ..places.place import Place
+from ..places.sandbox.folder import RUN as SANDBOX_RUN_FOLDER
 from ..stores.storeless import open_store
 from ..system import calls, sockets
 from ..system.locks import try_lock
@@ -47,6 +48,7 @@ def main(folder: str, under_dtach: bool) -> None:
     _redirect(f"{folder}/keeper.log")
     place = Place()
     place.run_folder = os.path.dirname(os.path.dirname(folder))
+    place.tree.in_sandbox = place.run_folder == SANDBOX_RUN_FOLDER
     launcher = sockets.connect(place.tree, f"{folder}/launch.sock", 60)
     stdio = _receive_descriptors(launcher)
     launch = frames.receive_message(launcher)

@@ -170,6 +170,13 @@ describeLab("a sandboxed run, when its container or its engine fails", (lab) => 
     expect(await journal(vm, "exit", log())).toHaveLength(exits + 1);
   });
 
+  test("a prompt gets its headless turn beside the entry of a Claude that died with an earlier container", async () => {
+    const entry = { pid: 991, procStart: "1", pidDomain: "linux::pid:[1]", sessionId: thread.id, status: "idle" };
+    await vm.write(engine.folder("box", "home/.claude/sessions/991.json"), JSON.stringify(entry));
+    const { prompt } = await laptop.json(["send", thread.ref, "MARK_later", "--wait"], { env });
+    expect(prompt).toMatchObject({ state: "done" });
+  });
+
   test("a sandbox whose engine is gone for good can still be removed", async () => {
     await engine.kill();
     await laptop.must("mooring sandbox rm vm1:box --force --assume-stopped");

@@ -20,6 +20,7 @@ class ConfinedTree(Tree):
     """Only the three writable mounts exist, and a link is never followed, wherever it leads."""
 
     follows_links = False
+    in_sandbox = True
 
     def __init__(self, sandbox: Folder) -> None:
         self.sandbox = sandbox

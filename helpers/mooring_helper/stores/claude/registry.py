@@ -28,7 +28,7 @@ def identify(entry: Json, file: os.stat_result, table: ProcessTable, in_sandbox:
         if process and _is_same(process, ticks, entry):
             return "live", table.by_pid.get(pid)
     if in_sandbox or not entry.get("pidDomain"):
-        return "stale", None  # Nothing but a sandbox's own container writes to its folder.
+        return "stale", None
     if not domain:
         return "unseen", None
     inner = find_nested(pid, ticks) if namespace != table.namespace else None

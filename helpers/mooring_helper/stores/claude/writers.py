@@ -58,7 +58,7 @@ def _from_registry(store: Store, table: ProcessTable, found: Evidence) -> set[in
                 registered.add(namesake.pid)
                 found.doubts.append(_doubt(f"has an entry that cannot be read, {path}", namesake))
             continue
-        verdict, process = identify(entry, status, table, in_sandbox=not store.tree.follows_links)
+        verdict, process = identify(entry, status, table, store.tree.in_sandbox)
         if process:
             registered.add(process.pid)
         thread = name(entry.get("sessionId"))
