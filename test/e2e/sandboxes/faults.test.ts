@@ -53,14 +53,6 @@ describeLab("a sandboxed run, when its container or its engine fails", (lab) => 
     expect(without).toMatchObject({ status: 1, stderr: expect.stringContaining("--env API_KEY") });
   });
 
-  test("damage to the helper, which the sandbox's copy shares, is mended there too", async () => {
-    await laptop.must(["mooring", "stop", thread.ref]);
-    const before = await starts();
-    await vm.must(`shred --exact --iterations=0 --zero ${STATE}/helpers/*/mooring_helper/keeper/supervisor.py`);
-    expect(await resume()).toMatchObject({ status: "started" });
-    expect(await startsAfter(before)).toBe(before + 1);
-  });
-
   test("a live run is never replaced or removed", async () => {
     const before = await starts();
     const { error } = await laptop.json(["sandbox", "create", "vm1:box", "--memory", "1g"]);
@@ -175,6 +167,15 @@ describeLab("a sandboxed run, when its container or its engine fails", (lab) => 
     await vm.write(engine.folder("box", "home/.claude/sessions/991.json"), JSON.stringify(entry));
     const { prompt } = await laptop.json(["send", thread.ref, "MARK_later", "--wait"], { env });
     expect(prompt).toMatchObject({ state: "done" });
+  });
+
+  test("damage to the helper, which the sandbox's copy shares, is mended there too", async () => {
+    await laptop.must(["mooring", "stop", thread.ref]);
+    const before = await starts();
+    await vm.must(`shred --exact --iterations=0 --zero ${STATE}/helpers/*/mooring_helper/keeper/supervisor.py`);
+    expect(await resume()).toMatchObject({ status: "started" });
+    expect(await startsAfter(before)).toBe(before + 1);
+    await laptop.must("mooring sandbox stop vm1:box");
   });
 
   test("a sandbox whose engine is gone for good can still be removed", async () => {
