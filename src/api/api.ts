@@ -9,6 +9,9 @@ import { findFolders } from "../core/folders.js";
 import type { Caller, OpenLink, TransportChoice } from "../hosts/link.js";
 import { LinkPool } from "../hosts/pool.js";
 import { Binding } from "./binding.js";
+import { bindFiles } from "./files.js";
+import { bindWork } from "./work.js";
+import { bindWorktrees } from "./worktrees.js";
 
 export { SILENT };
 
@@ -145,6 +148,18 @@ export class Api {
       diff: bind.to(async () => (await import("../broker/work/sandbox.js")).diffSandbox),
       pull: bind.to(async () => (await import("../broker/work/sandbox.js")).pullSandbox),
     };
+  }
+
+  get work() {
+    return bindWork(this.bind);
+  }
+
+  get worktrees() {
+    return bindWorktrees(this.bind);
+  }
+
+  get files() {
+    return bindFiles(this.bind);
   }
 
   get board() {

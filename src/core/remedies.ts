@@ -1,21 +1,20 @@
 // The helper and the broker say what can be done about a failure as data. This module puts that into words.
 import { type ErrorCode, MooringError } from "./errors.js";
 import { typeThread } from "./names.js";
+import * as carrying from "./remedies/carrying.js";
+import * as files from "./remedies/files.js";
+import { says, type Wording, type Wordings } from "./remedies/wording.js";
+import * as work from "./remedies/work.js";
+import * as worktrees from "./remedies/worktrees.js";
 import { plainText, shellWord } from "./text.js";
 import type { Thread } from "./thread.js";
 
-/** A sentence, or a label and a command. The commands of one hint are lined up. */
-type Wording = string | [label: string, command: string];
-
-function says<Fact extends string = never>(
-  word: string | ((facts: Record<Fact, string>) => string),
-  ...facts: Fact[]
-): { facts: Fact[]; word(facts: Record<Fact, string>): string } {
-  return { facts, word: typeof word === "string" ? () => word : word };
-}
-
 /** What the helper may suggest, with the facts that it must give. Its Python types are generated from this table. */
 export const HOST_REMEDIES = {
+  ...worktrees.HOST,
+  ...work.HOST,
+  ...carrying.HOST,
+  ...files.HOST,
   retry: says("Try again."),
   retry_later: says("Try again when it has finished."),
   find_ledger_holder: says("Try again. If it lasts, look for a suspended Mooring helper on the host."),
@@ -134,6 +133,10 @@ const IF_FREE = "If you know that nothing is writing it";
 
 /** What the broker may suggest besides. */
 const CLIENT_REMEDIES = {
+  ...worktrees.CLIENT,
+  ...work.CLIENT,
+  ...carrying.CLIENT,
+  ...files.CLIENT,
   /** A hint from a layer below the broker, such as a login's. */
   worded: ({ text }: { text: string }) => text,
 
@@ -247,13 +250,13 @@ const CLIENT_REMEDIES = {
   set_clock: () => "On the machine whose clock is wrong: sudo timedatectl set-ntp true",
   keep_longer: ({ setting, file }: { setting: string; file: string }) =>
     `To keep threads longer, change "${setting}" in ${file}.`,
-} satisfies Record<string, (facts: never) => Wording>;
+} satisfies Wordings;
 
-type Wordings = typeof CLIENT_REMEDIES & { [K in keyof typeof HOST_REMEDIES]: (typeof HOST_REMEDIES)[K]["word"] };
+type Known = typeof CLIENT_REMEDIES & { [K in keyof typeof HOST_REMEDIES]: (typeof HOST_REMEDIES)[K]["word"] };
 
 export type Remedy = {
-  [K in keyof Wordings]: { kind: K } & (Wordings[K] extends (facts: infer Facts) => Wording ? Facts : never);
-}[keyof Wordings];
+  [K in keyof Known]: { kind: K } & (Known[K] extends (facts: infer Facts) => Wording ? Facts : never);
+}[keyof Known];
 
 /** A failure whose hint is worded from remedies, which it keeps. */
 export class Refusal extends MooringError {

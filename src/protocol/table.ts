@@ -7,6 +7,7 @@ export const FAMILIES = {
   activity: () => import("./activity.js"),
   checkouts: () => import("./checkouts.js"),
   doctor: () => import("./doctor.js"),
+  files: () => import("./files.js"),
   gate: () => import("./gate.js"),
   handoffs: () => import("./handoffs.js"),
   link: () => import("./link.js"),
@@ -17,6 +18,8 @@ export const FAMILIES = {
   threads: () => import("./threads.js"),
   transcript: () => import("./transcript.js"),
   trash: () => import("./trash.js"),
+  work: () => import("./work.js"),
+  worktrees: () => import("./worktrees.js"),
 };
 
 type Family = keyof typeof FAMILIES;

@@ -4,7 +4,7 @@ from typing import Callable
 
 from ..base import protocol
 from ..wire.streams import Stream
-from . import activity, checkouts, doctor, gate, handoffs, link, move, prompts, runs, sandbox, threads, transcript, trash
+from . import activity, checkouts, doctor, files, gate, handoffs, link, move, prompts, runs, sandbox, threads, transcript, trash, work, worktrees
 
 activity_ahead: Callable[[protocol.ActivityAhead], protocol.ActivityAheadReply] = activity.ahead
 activity_follow: Callable[[protocol.ActivityFollow], Stream[protocol.ActivityFollowReply]] = activity.follow

@@ -1,0 +1,5 @@
+"""Requests."""
+
+from __future__ import annotations
+
+__all__: list[str] = []
