@@ -20,6 +20,8 @@ const host = z
     /** What `mooring new` starts here when no harness is named. */
     harness: name.optional(),
     directory: z.string().optional(),
+    /** Runs in each new worktree or clone here, before its agent starts. */
+    setup: z.string().optional(),
     /** False keeps this host's conversations out of the search index. */
     index: z.boolean().optional(),
     transport: z.enum(["auto", "ssh2", "openssh"]).optional(),

@@ -1,0 +1,97 @@
+import { hasCode } from "../../core/errors.js";
+import { newKey } from "../../core/names.js";
+import { Refusal } from "../../core/remedies.js";
+import { oneLine, plainText, shellWord } from "../../core/text.js";
+import { checkWorktreeName } from "../../core/worktree.js";
+import type { Broker } from "../broker.js";
+
+const MAX_LINE = 16_384;
+
+export interface WorktreeOptions {
+  name: string;
+  /** A directory in a checkout of the host's, as the host has resolved it. */
+  directory: string;
+  /** Where the branch begins; by default that checkout's HEAD. The repository must have it. */
+  commit?: string;
+  /** The files to begin with. What differs from `commit` is left uncommitted. */
+  tree?: string;
+  /** By default the host's in the settings. An empty one is none. */
+  setup?: string;
+  /** The same key gives the same worktree. */
+  key?: string;
+}
+
+export interface MadeWorktree {
+  host: string;
+  name: string;
+  key: string;
+  path: string;
+  branch: string;
+  /** Where to start: the counterpart of the directory that it was made from. */
+  directory: string;
+}
+
+/** Adds a branch and a worktree to a repository of the host, and runs the set-up command there. */
+export async function makeWorktree(broker: Broker, host: string, options: WorktreeOptions): Promise<MadeWorktree> {
+  const { directory: from, commit = null, tree = null } = options;
+  const claim = { name: checkWorktreeName(options.name), key: options.key ?? newKey("w") };
+  const setup = await chooseSetup(broker, host, options.setup);
+  const request = { ...claim, directory: from, commit, tree, ready: !setup };
+  const { worktree, directory, copied, warnings } = await broker.change(host, "worktrees.make", request);
+  const files = copied ? `, with ${copied} ignored ${copied === 1 ? "file" : "files"}` : "";
+  const start = `${worktree.commit.slice(0, 7)} of ${host}:${worktree.checkout}`;
+  broker.notify(oneLine(`The worktree and branch ${worktree.name} begin at ${start}${files}.`));
+  for (const warning of warnings) broker.warn(oneLine(warning));
+  if (setup) await runSetup(broker, host, directory, setup, claim);
+  return { host, ...claim, path: worktree.path, branch: worktree.branch, directory };
+}
+
+/** Runs `start`. If that fails the worktree stays, and the same command may be given it again. */
+export async function startInWorktree<T>(broker: Broker, made: MadeWorktree, start: () => Promise<T>): Promise<T> {
+  try {
+    return await start();
+  } catch (error) {
+    const { host, name, key } = made;
+    // After a lost link or a cancel, the agent may be running all the same.
+    if (!hasCode(error, "unreachable") && !broker.context.signal?.aborted) {
+      await broker.ask(host, "worktrees.release", { name, key }).catch(() => {});
+    }
+    broker.notify(`The worktree stays, for another try or for: mooring worktree rm ${shellWord(`${host}:${name}`)}`);
+    throw error;
+  }
+}
+
+/** The command for a new worktree or clone on the host; empty for none. */
+export async function chooseSetup(broker: Broker, host: string, given: string | undefined): Promise<string> {
+  return (given ?? (await broker.settings()).hosts[host]?.setup ?? "").trim();
+}
+
+/** Shows the command's output as it comes, and fails if the command does. */
+export async function runSetup(
+  broker: Broker,
+  host: string,
+  directory: string,
+  command: string,
+  worktree: { name: string; key: string } | null = null,
+): Promise<void> {
+  broker.notify(`Setting up: ${oneLine(command)}`);
+  const show = (line: string) => broker.notify(`  ${plainText(line)}`);
+  const status = await broker.withHelper(host, async (helper) => {
+    const { stream } = await helper.open("worktrees.set_up", { directory, command, worktree });
+    let rest = "";
+    try {
+      for await (const event of helper.readLines("worktrees.set_up", stream)) {
+        if ("status" in event) return event.status;
+        const lines = (rest + event.output).split(/\r*\n|\r(?=[^\r\n])/);
+        rest = (lines.at(-1) ?? "").length > MAX_LINE ? "" : (lines.pop() ?? "");
+        for (const line of lines) show(line);
+      }
+    } finally {
+      if (rest) show(rest);
+    }
+  });
+  if (status === 0) return;
+  const ending = status === undefined ? "was cut off" : `exited with status ${status}`;
+  const message = `The set-up command ${ending} in ${host}:${oneLine(directory)}, so no agent was started.`;
+  throw new Refusal("failed", message, { kind: "repeat_setup" });
+}
