@@ -29,8 +29,8 @@ export const sandboxRecord = z.object({
   variables: z.record(z.string(), z.string()).default({}),
   /** The harnesses whose login is borrowed from the host. */
   borrowed: z.array(z.string()).default([]),
-  /** What `--from` was given, and the tree that it led to. */
-  origin: z.object({ source: z.string(), tree: objectId }).optional(),
+  /** What `--from` was given, the tree that it led to, and the commit under that. Earlier releases noted no commit. */
+  origin: z.object({ source: z.string(), tree: objectId, commit: objectId.nullish() }).optional(),
   /** Commits and trees that exist outside the sandbox too, oldest first. */
   delivered: z.array(objectId).default([]),
 });

@@ -2,7 +2,7 @@ import { MooringError } from "../core/errors.js";
 import { whileAwake } from "./container.js";
 import type { Git } from "./git.js";
 import type { HeldSandbox } from "./held.js";
-import { addDelivered, type Description, lookInside, readDescription, runInWorkspace } from "./workspace.js";
+import { addDelivered, type Description, readDescription, runInWorkspace } from "./workspace.js";
 
 const MAX_PACK_BYTES = 4 * 2 ** 30;
 
@@ -57,7 +57,7 @@ async function fetchObjects(sandbox: HeldSandbox, git: Git): Promise<Description
   const present = await git.run(["cat-file", "--batch-check=%(objectname)"], asked);
   const known = present.split("\n").filter((line) => /^\w+$/.test(line));
   const output = runInWorkspace(sandbox, "export.sh", ["pack", ...known]);
-  const { description, rest } = await readDescription(output, lookInside(sandbox));
+  const { description, rest } = await readDescription(output);
   // --strict rejects a tree that would write into .git when it is checked out, and any object that is missing.
   const indexed = await git.try(["index-pack", "--stdin", "--strict", `--max-input-size=${MAX_PACK_BYTES}`], rest);
   if (!indexed.ok) throw new MooringError("failed", `git rejected the work of ${sandbox.address}: ${indexed.stderr}`);

@@ -1,95 +1,66 @@
-import * as z from "zod";
-import { MooringError } from "../core/errors.js";
-import { objectId } from "../protocol/sandbox-record.js";
-import { readFrames } from "./frames.js";
+import { posix } from "node:path";
+import type { SandboxRecord } from "../protocol/sandbox-record.js";
+import { type Description, describe as describeIn, listObjects } from "../workspaces/description.js";
+import { readFrames } from "../workspaces/frames.js";
+import { type Process, runScript, type Workspace } from "../workspaces/workspace.js";
+import type { Execution } from "./engine.js";
 import type { HeldSandbox } from "./held.js";
 import { INSIDE } from "./plan.js";
-import { readShipped } from "./shipped.js";
 
-const MAX_DESCRIPTION_BYTES = 1 << 20;
-const MAX_OTHERS = 200;
+export { type Description, readDescription } from "../workspaces/description.js";
+
 const MAX_DELIVERED = 1000;
+/** Earlier releases refuse a record with a longer id. Git takes this much of a SHA-256 id as its abbreviation. */
+const RECORDED_DIGITS = 40;
+const NOT_FOUND = 127;
 
-const descriptionSchema = z.object({
-  /** The files as they are now, committed or not. */
-  tree: objectId,
-  head: objectId.optional(),
-  headTree: objectId.optional(),
-  /** Branches and stashes that `head` does not contain. */
-  others: z.array(z.object({ commit: objectId, name: z.string().min(1).max(200) })).max(MAX_OTHERS),
-  /** Repositories inside this one, which cannot travel with it. */
-  nested: z.array(z.string()),
-});
-
-/** What `docker/work/export.sh` says of a checkout. */
-export type Description = z.infer<typeof descriptionSchema>;
-
-/** Runs a script of `docker/work/` in the running container, where whatever the workspace has planted can do no harm. */
-export async function* runInWorkspace(sandbox: HeldSandbox, script: string, args: string[]): AsyncGenerator<Buffer> {
-  const argv = ["sh", "-c", readShipped(`work/${script}`), script, ...args];
-  const command = { argv, directory: INSIDE.work, env: { MOORING_WORKSPACE: "1" } };
-  const { stream, status } = await sandbox.engine.execute(sandbox.container, command);
-  let complaint = "";
-  for await (const { source, bytes } of readFrames(stream)) {
-    if (source === "stdout") yield bytes;
-    else complaint = (complaint + bytes).slice(-2000);
-  }
-  const code = await status();
-  if (code === 0) return;
-  const hint = code === 127 ? "Give it an image that has git." : lookInside(sandbox);
-  throw new MooringError("failed", `git failed in ${sandbox.address}: ${complaint.trim()}`, hint);
+/** A directory of the running container, where whatever the workspace has planted can do no harm. */
+export function inSandbox(sandbox: HeldSandbox, directory: string = INSIDE.work): Workspace {
+  const { address, engine, container } = sandbox;
+  const isWhole = directory === INSIDE.work;
+  return {
+    label: isWhole ? address : `${directory} of ${address}`,
+    remedies: (status) => [status === NOT_FOUND ? { kind: "add_git_to_image" } : { kind: "look_inside", address }],
+    at: (path) => inSandbox(sandbox, posix.resolve(directory, path)),
+    start: async (argv, { env, hasInput }) => {
+      const variables = { ...(isWhole && { MOORING_WORKSPACE: "repository" }), ...env };
+      return toProcess(await engine.execute(container, { argv, directory, env: variables, stdin: hasInput }), false);
+    },
+  };
 }
 
-/** The hint for a workspace that cannot be read. */
-export function lookInside({ address }: HeldSandbox): string {
-  return `Look at it with: mooring sandbox shell ${address}`;
+export function toProcess({ stream, resize, status }: Execution, hasTerminal: boolean): Process {
+  async function* output(): Process["output"] {
+    if (hasTerminal) for await (const bytes of stream) yield { source: "stdout", bytes };
+    else for await (const { source, bytes } of readFrames(stream)) if (source !== "status") yield { source, bytes };
+  }
+  return { input: stream, output: output(), resize, status, close: () => stream.destroy() };
 }
 
-/** Reads the description that a script's output begins with. `rest` gives what follows, and must be read or returned. */
-export async function readDescription(
-  output: AsyncGenerator<Buffer>,
-  hint?: string,
-): Promise<{ description: Description; rest: AsyncGenerator<Buffer> }> {
-  let start: Buffer = Buffer.alloc(0);
-  while (!start.includes("\n\n") && start.length < MAX_DESCRIPTION_BYTES) {
-    const { done, value } = await output.next();
-    if (done) break;
-    start = Buffer.concat([start, value]);
-  }
-  const end = start.indexOf("\n\n");
-  const description = end < 0 ? undefined : parseDescription(start.subarray(0, end).toString());
-  if (!description) {
-    await output.return(undefined);
-    const message = `The workspace is malformed, or has more than ${MAX_OTHERS} unmerged branches.`;
-    throw new MooringError("failed", message, hint);
-  }
-  async function* rest(): AsyncGenerator<Buffer> {
-    yield start.subarray(end + 2);
-    yield* output;
-  }
-  return { description, rest: rest() };
+/** An object's id as a sandbox's record has it. */
+export function asRecorded(id: string): string {
+  return id.slice(0, RECORDED_DIGITS);
 }
 
-/** For a script that prints nothing else. */
-export async function describe(sandbox: HeldSandbox, script: string, args: string[]): Promise<Description> {
-  const { description, rest } = await readDescription(runInWorkspace(sandbox, script, args), lookInside(sandbox));
-  for await (const extra of rest) {
-    if (extra.length > 0) throw new MooringError("failed", `The workspace of ${sandbox.address} is malformed.`);
-  }
-  return description;
+/** What a sandbox's record gains once the work described has come in from `source`. */
+export function recordArrival(source: string, description: Description): Pick<SandboxRecord, "origin" | "delivered"> {
+  const { tree, head } = description;
+  return {
+    origin: { source, tree: asRecorded(tree), commit: head ? asRecorded(head) : null },
+    delivered: addDelivered([], listObjects(description)),
+  };
 }
 
-function parseDescription(text: string): Description | undefined {
-  const lines = text.split("\n");
-  const all = (key: string) =>
-    lines.filter((line) => line.startsWith(`${key} `)).map((line) => line.slice(key.length + 1));
-  const others = all("other").map((line) => ({ commit: line.slice(0, 40), name: line.slice(41) }));
-  const [[tree], [head], [headTree]] = [all("tree"), all("head"), all("headTree")];
-  return descriptionSchema.safeParse({ tree, head, headTree, others, nested: all("nested") }).data;
-}
-
-/** What a sandbox's record should count as delivered once the work described exists outside it too. */
-export function addDelivered(delivered: string[], { tree, head, headTree, others }: Description): string[] {
-  const added = [tree, head, headTree, ...others.map(({ commit }) => commit)].filter((id) => id !== undefined);
+/** What a sandbox's record should count as delivered once these objects exist outside it too. */
+export function addDelivered(delivered: string[], ids: string[] | Description): string[] {
+  const added = (Array.isArray(ids) ? ids : listObjects(ids)).map(asRecorded);
   return [...new Set([...delivered.filter((id) => !added.includes(id)), ...added])].slice(-MAX_DELIVERED);
+}
+
+export function runInWorkspace(sandbox: HeldSandbox, script: string, args: string[]): AsyncGenerator<Buffer> {
+  return runScript(inSandbox(sandbox), script, args);
+}
+
+export function describe(sandbox: HeldSandbox, script: string, args: string[]): Promise<Description> {
+  return describeIn(inSandbox(sandbox), script, args);
 }

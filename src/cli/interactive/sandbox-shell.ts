@@ -2,9 +2,9 @@ import { once } from "node:events";
 import type { Api } from "../../api/api.js";
 import type { SandboxAddress } from "../../core/names.js";
 import type { Execution } from "../../sandboxes/engine.js";
-import { readFrames } from "../../sandboxes/frames.js";
 import { Modes } from "../../terminal/screen/modes.js";
 import { holdTerminal, windowSize } from "../../terminal/tty.js";
+import { readFrames } from "../../workspaces/frames.js";
 
 /** Joins this process's input and output to a shell in a sandbox, and gives the shell's exit status. */
 export async function runShell(api: Api, address: SandboxAddress, command: string[], env?: string[]): Promise<number> {
@@ -39,7 +39,8 @@ async function joinTerminal(shell: Execution): Promise<void> {
 
 async function joinPipes({ stream }: Execution): Promise<void> {
   process.stdin.pipe(stream);
-  for await (const { source, bytes } of readFrames(stream)) await write(process[source], bytes);
+  for await (const { source, bytes } of readFrames(stream))
+    if (source !== "status") await write(process[source], bytes);
 }
 
 async function write(target: NodeJS.WriteStream, bytes: Buffer): Promise<void> {

@@ -2,10 +2,10 @@ import { Readable } from "node:stream";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { sandboxRecord } from "../../../src/protocol/sandbox-record.js";
-import { readFrames } from "../../../src/sandboxes/frames.js";
 import { imageBuild } from "../../../src/sandboxes/images.js";
 import { chooseImage, chooseSpec, parseCpus, parseMemory } from "../../../src/sandboxes/spec.js";
 import { chooseVariables } from "../../../src/sandboxes/variables.js";
+import { readFrames } from "../../../src/workspaces/frames.js";
 
 describe("a sandbox's wanted", () => {
   const record = sandboxRecord.parse({ spec: { harnesses: ["claude"], cpus: 2, network: "none" }, pinned: ["cpus"] });

@@ -1,12 +1,13 @@
 const HEADER_BYTES = 8;
-const STDERR = 2;
+/** The first two are the container engines'. The helper adds the third, of one byte, to end with. */
+const SOURCES: Record<number, Frame["source"]> = { 1: "stdout", 2: "stderr", 255: "status" };
 
 export interface Frame {
-  source: "stdout" | "stderr";
+  source: "stdout" | "stderr" | "status";
   bytes: Buffer;
 }
 
-/** Splits the output of a command that has no terminal. It reads no faster than its caller, and holds no frame whole. */
+/** Splits a command's framed output. It reads no faster than its caller, and holds no frame whole. */
 export async function* readFrames(stream: AsyncIterable<Buffer>): AsyncGenerator<Frame> {
   let pending: Buffer = Buffer.alloc(0);
   let source: Frame["source"] = "stdout";
@@ -15,7 +16,7 @@ export async function* readFrames(stream: AsyncIterable<Buffer>): AsyncGenerator
     pending = pending.length > 0 ? Buffer.concat([pending, chunk]) : chunk;
     while (pending.length >= (remaining > 0 ? 1 : HEADER_BYTES)) {
       if (remaining === 0) {
-        source = pending[0] === STDERR ? "stderr" : "stdout";
+        source = SOURCES[pending.readUInt8()] ?? "stdout";
         remaining = pending.readUInt32BE(4);
         pending = pending.subarray(HEADER_BYTES);
       } else {
