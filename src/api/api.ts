@@ -80,7 +80,7 @@ export class Api {
   get runs() {
     const { bind } = this;
     return {
-      start: bind.to(async () => (await import("../broker/runs/new.js")).newThread),
+      start: bind.to(async () => (await import("../broker/work/new.js")).startAgent),
       resume: bind.toThread(async () => (await import("../broker/runs/resume.js")).resumeThread),
       resumeById: bind.to(async () => (await import("../broker/runs/resume-by-id.js")).resumeById),
       resumeInterrupted: bind.to(async () => (await import("../broker/runs/interrupted.js")).resumeInterrupted),

@@ -63,7 +63,18 @@ export interface Mooring {
   /** Changes to the live threads of all hosts, or to those in `threads`. It goes on through lost links, until `close`. */
   changes(options?: Cancellable & { threads?: string[] }): AsyncIterable<ThreadChange>;
   /** Starts a harness on a new thread, without attaching to it. The host is `local` unless one is named. */
-  start(harness: string, options?: Launch & { host?: string; sandbox?: string; prompt?: string }): Promise<Running>;
+  start(
+    harness: string,
+    options?: Launch & {
+      host?: string;
+      sandbox?: string;
+      prompt?: string;
+      /** Make a branch and a git worktree of this name from the checkout in `directory`, and start there. */
+      worktree?: string;
+      /** A shell command to run there first. Its output goes to `onNotice`. */
+      setup?: string;
+    },
+  ): Promise<Running>;
   /** Makes sure that the thread has a run, without attaching to it. */
   resume(thread: string, options?: Launch): Promise<Running>;
   /** Takes control away from whoever has it, and leaves it free. `stop` ends a writer that cannot be taken over. */

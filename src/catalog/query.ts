@@ -67,7 +67,7 @@ export function selectThreads(catalog: Catalog, host: KnownHost, filter: ThreadF
     const site = sites.get(row.store);
     if (!site) continue;
     const status = live.get(`${row.store} ${row.id}`);
-    const thread = toThread(host.name, site, row, status);
+    const thread = toThread(host.name, site, row, status, host.worktrees);
     if (site.blind && !status) Object.assign(thread, { state: "unknown", reason: site.blind });
     if (thread.state === "saved" && interrupted.size > 0)
       thread.interrupted = interrupted.has(`${row.store} ${row.id}`);
@@ -80,7 +80,7 @@ export function selectThreads(catalog: Catalog, host: KnownHost, filter: ThreadF
     const isOnScreen = one.run ? one.run.thread === one.id : one.state !== "unknown";
     if (rowId !== undefined || !site || !isOnScreen || (filter.harness && filter.harness !== site.harness)) continue;
     if (directories && !directories.some((path) => `${one.directory}/`.startsWith(`${path}/`))) continue;
-    selected.push({ rowId: null, thread: toThread(host.name, site, null, one) });
+    selected.push({ rowId: null, thread: toThread(host.name, site, null, one, host.worktrees) });
   }
   return selected;
 }

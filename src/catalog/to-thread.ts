@@ -1,6 +1,6 @@
 import { oneLine } from "../core/text.js";
 import type { Thread } from "../core/thread.js";
-import type { Live, Site, Summary } from "../protocol/values.js";
+import type { Live, Site, Summary, WorktreeFolder } from "../protocol/values.js";
 import type { Row } from "./catalog.js";
 
 export type Shown = Omit<Summary | Row, "store" | "stamp" | "sweptMs" | "damage">;
@@ -11,19 +11,29 @@ export function makeRef(host: string, id: string, storeKey: string): string {
 }
 
 /** A thread has a summary, something live, or both. */
-export function toThread(host: string, site: Site, summary: Shown | null, live: Live | undefined): Thread {
+export function toThread(
+  host: string,
+  site: Site,
+  summary: Shown | null,
+  live: Live | undefined,
+  worktrees: WorktreeFolder[] = [],
+): Thread {
   const id = summary?.id ?? live?.id ?? null;
   const run = live?.run;
   const controller = run?.controller;
   const startedMs = run?.startedMs ?? Date.now();
+  const directory = summary?.directory ?? live?.directory ?? null;
+  const worktree =
+    site.sandbox === null ? worktrees.find(({ path }) => `${directory}/`.startsWith(`${path}/`)) : undefined;
   return {
     ref: makeRef(host, id ?? run?.id ?? "", site.key),
     host,
     harness: site.harness,
     id,
     title: (summary?.title && oneLine(summary.title)) || null,
-    directory: summary?.directory ?? live?.directory ?? null,
-    branch: summary?.branch ?? null,
+    directory,
+    branch: summary?.branch ?? worktree?.branch ?? null,
+    worktree: worktree?.name ?? null,
     sandbox: site.sandbox,
     state: live?.state ?? "saved",
     activity: live?.activity ?? null,

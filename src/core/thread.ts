@@ -28,6 +28,8 @@ export interface Thread {
   title: string | null;
   directory: string | null;
   branch: string | null;
+  /** The name of the worktree that holds its directory, if Mooring made that. */
+  worktree: string | null;
   sandbox: string | null;
   state: ThreadState;
   activity: Activity | null;

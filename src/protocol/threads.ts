@@ -1,7 +1,19 @@
 import * as z from "zod";
 import type { Requests } from "./request.js";
 import { trashEntry } from "./trash.js";
-import { hostWarning, listed, live, maybeText, site, summary, text, threadAddress, time, word } from "./values.js";
+import {
+  hostWarning,
+  listed,
+  live,
+  maybeText,
+  site,
+  summary,
+  text,
+  threadAddress,
+  time,
+  word,
+  worktreeFolder,
+} from "./values.js";
 
 /** `blind` is why none of its threads can be known to be free. */
 export const listedSite = site.extend({ blind: maybeText });
@@ -14,6 +26,8 @@ export const inventory = z.object({
   live: z.array(live),
   /** Some of them may have a writer again. */
   interrupted: z.array(threadAddress).optional(),
+  /** The catalog lacks them if an earlier release was the last to ask. */
+  worktrees: z.array(worktreeFolder).optional(),
   warnings: z.array(hostWarning),
 });
 export type Inventory = z.infer<typeof inventory>;
@@ -39,7 +53,12 @@ export const requests = {
   },
   find: {
     params: z.object({ id: word, storeKey: word.nullable() }),
-    reply: z.object({ account: text, matches: z.array(match), former: z.array(trashEntry) }),
+    reply: z.object({
+      account: text,
+      matches: z.array(match),
+      worktrees: z.array(worktreeFolder).optional(),
+      former: z.array(trashEntry),
+    }),
   },
   log: { params: threadAddress, reply: z.object({ events: z.array(event) }) },
 } satisfies Requests;

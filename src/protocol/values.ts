@@ -47,6 +47,10 @@ export type Listed = z.infer<typeof listed>;
 export const summary = listed.extend({ file: maybeText });
 export type Summary = z.infer<typeof summary>;
 
+/** A worktree that Mooring made, with the branch that it made for it. */
+export const worktreeFolder = z.object({ name: word, path: text, branch: text });
+export type WorktreeFolder = z.infer<typeof worktreeFolder>;
+
 export const holder = z.object({
   client: word,
   clientId: word,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import socket
 import sqlite3
 from contextlib import suppress
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Iterator
 
 from ..base import ledger
 from ..base.errors import CannotTell, Obstacle, Refusal
-from ..base.state import home, now_ms
+from ..base.state import home, now_ms, state_path
 from ..leases.records import RUN_ID, Run, list_runs, read_run
 from ..places.aliases import store_keys
 from ..places.place import Place, all_places
@@ -70,6 +71,7 @@ def changes(params: protocol.ThreadsChanges) -> Stream[protocol.ThreadsChangesRe
             "stores": stores,
             "live": live,
             "interrupted": interrupted,
+            "worktrees": _worktrees(),
             "warnings": sent,
         },
         send,
@@ -93,6 +95,7 @@ def find(params: protocol.ThreadsFind) -> protocol.ThreadsFindReply:
     return {
         "account": machine.account_id(home()),
         "matches": matches,
+        "worktrees": _worktrees() if matches else [],
         "former": [] if matches else _former(wanted, key),
     }
 
@@ -126,6 +129,14 @@ def log(params: protocol.ThreadsLog) -> protocol.ThreadsLogReply:
             for row in rows
         ]
     }
+
+
+def _worktrees() -> list[protocol.WorktreeFolder]:
+    if not os.path.isdir(state_path("worktrees")):
+        return []
+    from ..work.worktrees import list_worktrees
+
+    return [{"name": one.name, "path": one.path, "branch": one.branch} for one in list_worktrees()]
 
 
 def _sites() -> Iterator[tuple[Occupancy, Site]]:

@@ -35,7 +35,8 @@ class Git:
         return Git(directory, {**self.env, **variables})
 
     def attempt(self, *args: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-        argv = ["git", "-C", self.directory, *args]
+        # A relative hooksPath, such as husky's, would let the files that are checked out choose a command.
+        argv = ["git", "-C", self.directory, "-c", "core.hooksPath=/dev/null", *args]
         return subprocess.run(argv, env=self.env, input=stdin, capture_output=True, start_new_session=True)
 
     def run(self, *args: str, stdin: bytes = b"") -> str:

@@ -41,12 +41,16 @@ def copy_included(git: Git, worktree: Worktree, warnings: list[str]) -> int:
 
 
 def changed_copies(worktree: Worktree) -> list[str]:
-    """The copied files that hold something else now. One that was deleted holds nothing to lose."""
+    """The copied files that hold what neither they did at first, nor the checkout's own do now."""
     digests: dict[str, str] = {}
     with suppress(FileNotFoundError), open(record_path(worktree.name, "copied"), "rb") as file:
         digests = json.load(file)["digests"]
-    now = {path: os.path.join(worktree.path, path) for path in digests}
-    return [path for path in digests if os.path.lexists(now[path]) and _digest(now[path]) != digests[path]]
+    changed = []
+    for path, first in digests.items():
+        now = _digest(os.path.join(worktree.path, path))
+        if now not in (None, first) and now != _digest(os.path.join(worktree.checkout, path)):
+            changed.append(path)
+    return changed
 
 
 def _ignored(git: Git, paths: list[str]) -> list[str]:
@@ -62,13 +66,13 @@ def _is_vacant(worktree: Worktree, path: str) -> bool:
     return not os.path.lexists(target) and os.path.realpath(target) == target
 
 
-def _digest(path: str) -> str:
+def _digest(path: str) -> str | None:
     import hashlib
 
     if os.path.islink(path):
         return f"link {os.readlink(path)}"
     if not os.path.isfile(path):
-        return "no file"
+        return None
     digest = hashlib.sha256()
     with open(path, "rb") as file:
         while chunk := file.read(1 << 20):

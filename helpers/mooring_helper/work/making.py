@@ -30,12 +30,20 @@ class Origin(NamedTuple):
 
 
 def make_worktree(
-    git: Git, name: str, key: str, commit: str | None = None, tree: str | None = None, ready: bool = True
+    git: Git,
+    name: str,
+    key: str,
+    commit: str | None = None,
+    tree: str | None = None,
+    *,
+    ready: bool = True,
+    is_copy: bool = True,
 ) -> Made:
     """Adds a branch and a worktree to the repository of `git.directory`, which must have the objects named.
 
     The branch begins at `commit`, or else at that checkout's HEAD. What `tree` changes is left uncommitted.
     The same `key` gives the same worktree. So does any key until it is `ready`, so a failed command can be repeated.
+    Unless it `is_copy` of work that stays somewhere else, what it begins with counts as not yet pulled.
     """
     require_writable()
     path, origin = worktree_path(name), _find_origin(git, commit or "HEAD")
@@ -43,20 +51,20 @@ def make_worktree(
     copied = 0
     with locked(name):
         worktree = find_worktree(name)
-        if worktree and worktree.stage == "making":
+        if worktree and worktree.stage == "making" and (worktree.key == key or not os.path.lexists(path)):
             discard_worktree(git, worktree)
             worktree = None
         start = (origin.commit, tree or origin.commit_tree)
         if worktree is None:
             _require_vacant(git, name, path)
-            delivered = [*start, origin.commit_tree]
+            delivered = [*start, origin.commit_tree] if is_copy else []
             worktree = Worktree(
                 name, path, origin.repository, origin.checkout, name, *start, key, now_ms(), "making", delivered
             )
             copied = _add(git, save_worktree(worktree), origin, warnings)
-        elif worktree.key != key:
+        elif worktree.key != key or worktree.stage == "removing":
             is_same = worktree.repository == origin.repository and os.path.isdir(worktree.path)
-            if worktree.stage == "ready" or not is_same or (commit and start != (worktree.commit, worktree.tree)):
+            if worktree.stage != "made" or not is_same or (commit and start != (worktree.commit, worktree.tree)):
                 raise _name_taken(worktree)
         is_ready = ready or worktree.stage == "ready"
         worktree = save_worktree(worktree._replace(key=key, stage="ready" if is_ready else "made"))
@@ -69,7 +77,7 @@ def check_vacant(git: Git, name: str) -> None:
     worktree = find_worktree(name)
     if worktree is None:
         _require_vacant(git, name, worktree_path(name))
-    elif worktree.stage == "ready":
+    elif worktree.stage != "made":
         raise _name_taken(worktree)
 
 
@@ -78,13 +86,14 @@ def discard_worktree(git: Git, worktree: Worktree, tip: str | None = None) -> No
 
     The caller holds its lock. Each step is safe to repeat, and the record goes last.
     """
-    if os.path.lexists(worktree.path):
-        _remove_folder(worktree.path)
+    if worktree.stage != "removing":
+        remove_folder(worktree.path)
     if os.path.isdir(worktree.repository):
         shared = git.at(worktree.repository)
         with _administration():
             # Not `prune`, which would also forget the user's own worktrees on a disk that is unplugged.
-            shared.attempt("worktree", "remove", "--force", "--force", worktree.path)
+            if not os.path.lexists(worktree.path):
+                shared.attempt("worktree", "remove", "--force", "--force", worktree.path)
             if shared.resolve(f"refs/heads/{worktree.branch}") == (tip or worktree.commit):
                 # This fails, rightly, if the user has checked the branch out elsewhere.
                 shared.attempt("branch", "-D", worktree.branch)
@@ -118,12 +127,15 @@ def _require_vacant(git: Git, name: str, path: str) -> None:
 
 
 def _name_taken(worktree: Worktree) -> Refusal:
+    if worktree.stage in ("making", "removing"):
+        message = f"A command that was {worktree.stage} the worktree {worktree.name} did not finish."
+        return Refusal("occupied", message, {"kind": "remove_worktree", "name": worktree.name})
     message = f"The host already has a worktree {worktree.name}, of {worktree.checkout}."
     return Refusal("occupied", message, {"kind": "use_worktree", "path": worktree.path})
 
 
 def _add(git: Git, worktree: Worktree, origin: Origin, warnings: list[str]) -> int:
-    """Checks the files out by hand, since `worktree add` would run a hook that the repository may have chosen."""
+    """The files are checked out in a step of their own, so that a large checkout holds no other command up."""
     inside = git.at(worktree.path)
     try:
         with _administration():
@@ -143,9 +155,8 @@ def _administration() -> ContextManager[None]:
     return holding(state_path("worktrees", "lock"), "the host's worktrees")
 
 
-def _remove_folder(path: str) -> None:
-    if os.path.islink(path):
-        os.unlink(path)
+def remove_folder(path: str) -> None:
+    if not os.path.lexists(path):
         return
     # Some tools, such as Go's, leave folders read-only.
     for parent, folders, _ in os.walk(path):

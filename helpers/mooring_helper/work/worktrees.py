@@ -33,7 +33,7 @@ class Worktree(NamedTuple):
     tree: str  # The files as they began. Not the commit's tree if uncommitted changes came along.
     key: str  # Of the request that made it.
     created_ms: int
-    # "making" until its files are there, then "made" until it is set up, then "ready".
+    # "making" until its files are there, then "made" until it is set up, then "ready", and at last "removing".
     stage: str
     delivered: list[str]  # Commits and trees that exist outside it too.
 

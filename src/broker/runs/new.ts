@@ -2,6 +2,7 @@ import { makeRef } from "../../catalog/to-thread.js";
 import { harnessFailed } from "../../core/endings.js";
 import { hasCode } from "../../core/errors.js";
 import { Refusal } from "../../core/remedies.js";
+import type { Harness } from "../../harnesses/harness.js";
 import type { Broker } from "../broker.js";
 import { underWorkspace } from "../sandboxes/directory.js";
 import type { SandboxOptions } from "../sandboxes/launch.js";
@@ -24,19 +25,42 @@ export interface NewOptions extends LaunchOptions {
   screen?: Screen;
 }
 
+/** A harness that is fit to start, with its arguments. */
+export interface Chosen {
+  name: string;
+  harness: Harness;
+  args: string[];
+}
+
 /** Starts a harness on a new thread. */
 export async function newThread(broker: Broker, options: NewOptions): Promise<Running> {
-  const { host, prompt } = options;
-  const defaults = (await broker.settings()).hosts[host];
-  const name = options.harness ?? defaults?.harness;
+  const { host, sandbox = null } = options;
+  const chosen = await chooseForNew(broker, options);
+  const env = sandbox === null ? undefined : await readySandbox(broker, sandbox, chosen.name, options);
+  const usual = sandbox === null ? (await broker.settings()).hosts[host]?.directory : undefined;
+  const typed = underWorkspace(sandbox, options.directory ?? usual ?? ".");
+  return launchNew(broker, options, chosen, await resolveDirectory(broker, host, sandbox, typed), env);
+}
+
+/** Asks no host, so a mistake is found before anything is made. */
+export async function chooseForNew(broker: Broker, options: NewOptions): Promise<Chosen> {
+  const { host } = options;
+  const name = options.harness ?? (await broker.settings()).hosts[host]?.harness;
   if (!name) {
     throw new Refusal("bad_usage", "Which harness?", { kind: "name_harness", host });
   }
-  const { harness, args } = await chooseHarness(broker, name, options);
-  const sandbox = options.sandbox ?? null;
-  const env = sandbox === null ? undefined : await readySandbox(broker, sandbox, name, options);
-  const typed = options.directory ?? (sandbox === null ? defaults?.directory : undefined) ?? ".";
-  const directory = await resolveDirectory(broker, host, sandbox, underWorkspace(sandbox, typed));
+  return { name, ...(await chooseHarness(broker, name, options)) };
+}
+
+/** `directory` is as the host has resolved it. */
+export async function launchNew(
+  broker: Broker,
+  options: NewOptions,
+  { name, harness, args }: Chosen,
+  directory: string,
+  env?: Record<string, string>,
+): Promise<Running> {
+  const { host, prompt, sandbox = null } = options;
   const id = options.id ?? harness.newId?.() ?? null;
   const invocation = harness.start({ id, directory, prompt }, args);
   const place = { host, sandbox, directory, harness: name, storeKey: null, thread: id, mustExist: false, env };

@@ -6,6 +6,7 @@ import { Refusal } from "../../core/remedies.js";
 import type { Thread } from "../../core/thread.js";
 import type { Match } from "../../protocol/threads.js";
 import type { TrashEntry } from "../../protocol/trash.js";
+import type { WorktreeFolder } from "../../protocol/values.js";
 import type { Broker } from "../broker.js";
 import { type Answer, askHosts, withoutAliases } from "../fleet.js";
 
@@ -24,6 +25,7 @@ interface Found {
   host: string;
   account: string;
   matches: Match[];
+  worktrees?: WorktreeFolder[];
   former: TrashEntry[];
 }
 
@@ -145,9 +147,9 @@ function gather(answers: Answer<Found>[]): { located: Located[]; former: Former[
     ({ account }) => account,
   );
   return {
-    located: found.flatMap(({ host, matches }) =>
+    located: found.flatMap(({ host, matches, worktrees }) =>
       matches.map((match) => {
-        const thread = toThread(host, match.site, match.summary, match.live);
+        const thread = toThread(host, match.site, match.summary, match.live, worktrees);
         return { ...match, host, thread: { ...thread, interrupted: match.interrupted ?? false } };
       }),
     ),

@@ -58,10 +58,12 @@ export async function planRemoval(broker: Broker, located: Located): Promise<Rem
       thread,
     });
   }
-  return {
-    located,
-    ...(await broker.ask(host, "trash.preview", addressOf(thread))),
-  };
+  const preview = await broker.ask(host, "trash.preview", addressOf(thread));
+  return { located, ...preview, remains: withWorktree(preview.remains, located) };
+}
+
+function withWorktree(remains: string[], { thread }: Located): string[] {
+  return thread.worktree === null ? remains : [...remains, `Its worktree ${thread.worktree} stays, with its files.`];
 }
 
 /** Why a planned removal would be refused, as far as can be told beforehand. `others` are deleted together with it. */
@@ -114,7 +116,7 @@ export async function removeThread(broker: Broker, { located }: Removal, options
     throw refusal(error, located);
   });
   await forgetThread(broker, located);
-  return toTrashed(host, entry);
+  return { ...toTrashed(host, entry), worktree: thread.worktree, remains: withWorktree(entry.remains, located) };
 }
 
 /** The catalog is only a cache, so failing to update it fails nothing. */

@@ -1,7 +1,7 @@
 import { hasCode } from "../../core/errors.js";
 import { newKey } from "../../core/names.js";
 import { Refusal } from "../../core/remedies.js";
-import { oneLine, plainText, shellWord } from "../../core/text.js";
+import { counted, oneLine, plainText, shellWord } from "../../core/text.js";
 import { checkWorktreeName } from "../../core/worktree.js";
 import type { Broker } from "../broker.js";
 
@@ -19,6 +19,10 @@ export interface WorktreeOptions {
   setup?: string;
   /** The same key gives the same worktree. */
   key?: string;
+  /** The work has moved here, so `worktree rm` does not count what it begins with as pulled. */
+  isMoved?: boolean;
+  /** Takes care of LFS files, which are then not downloaded, and of submodules. It runs before the set-up command. */
+  fill?(path: string): Promise<void>;
 }
 
 export interface MadeWorktree {
@@ -36,13 +40,26 @@ export async function makeWorktree(broker: Broker, host: string, options: Worktr
   const { directory: from, commit = null, tree = null } = options;
   const claim = { name: checkWorktreeName(options.name), key: options.key ?? newKey("w") };
   const setup = await chooseSetup(broker, host, options.setup);
-  const request = { ...claim, directory: from, commit, tree, ready: !setup };
-  const { worktree, directory, copied, warnings } = await broker.change(host, "worktrees.make", request);
-  const files = copied ? `, with ${copied} ignored ${copied === 1 ? "file" : "files"}` : "";
+  const request = {
+    ...claim,
+    directory: from,
+    commit,
+    tree,
+    ready: !setup && !options.fill,
+    isCopy: !options.isMoved,
+    skipLfs: Boolean(options.fill),
+  };
+  const { worktree, directory, copied, hasSubmodules, warnings } = await broker.change(host, "worktrees.make", request);
+  const files = copied ? `, with ${counted(copied, "ignored file")}` : "";
   const start = `${worktree.commit.slice(0, 7)} of ${host}:${worktree.checkout}`;
   broker.notify(oneLine(`The worktree and branch ${worktree.name} begin at ${start}${files}.`));
   for (const warning of warnings) broker.warn(oneLine(warning));
+  if (hasSubmodules && !options.fill && !setup.includes("submodule")) {
+    broker.warn("A new worktree's submodules are empty. To fill them: git submodule update --init --recursive");
+  }
+  await options.fill?.(worktree.path);
   if (setup) await runSetup(broker, host, directory, setup, claim);
+  else if (options.fill) await broker.change(host, "worktrees.mark", { ...claim, ready: true });
   return { host, ...claim, path: worktree.path, branch: worktree.branch, directory };
 }
 
@@ -54,7 +71,7 @@ export async function startInWorktree<T>(broker: Broker, made: MadeWorktree, sta
     const { host, name, key } = made;
     // After a lost link or a cancel, the agent may be running all the same.
     if (!hasCode(error, "unreachable") && !broker.context.signal?.aborted) {
-      await broker.ask(host, "worktrees.release", { name, key }).catch(() => {});
+      await broker.ask(host, "worktrees.mark", { name, key, ready: false }).catch(() => {});
     }
     broker.notify(`The worktree stays, for another try or for: mooring worktree rm ${shellWord(`${host}:${name}`)}`);
     throw error;

@@ -66,6 +66,10 @@ export async function remove(context: Context, names: string[], flags: Flags): P
     threads.push(thread);
     if (!out.json)
       out.note(`${nameThread(thread)} is in the trash.\n  undo:  mooring trash restore ${typeThread(thread)}`);
+    if (!out.json && thread.worktree !== null) {
+      const address = shellWord(`${thread.host}:${thread.worktree}`);
+      out.note(`Its worktree is left.\n  remove it:  mooring worktree rm ${address}`);
+    }
   };
   await withInterruption(out, standing, async () => {
     for (const removal of removals) {

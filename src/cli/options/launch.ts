@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import type { LaunchOptions, Screen } from "../../api/types.js";
 import { parseDurationMs } from "../../core/duration.js";
 import { MooringError } from "../../core/errors.js";
+import { checkWorktreeName } from "../../core/worktree.js";
 import { windowSize } from "../../terminal/tty.js";
 import type { Context } from "../context.js";
 
@@ -19,6 +20,17 @@ export function addLaunchOptions(command: Command): Command {
     .addOption(new Option("--persist <how>", "with none, the run ends with this link").choices(["dtach", "none"]))
     .option("--idle <duration>", "stop the run after this long with no key and no change", parseDurationMs)
     .option("--unattended", "turn the harness's permission prompts off");
+}
+
+export interface WorktreeFlags {
+  worktree?: string;
+  setup?: string;
+}
+
+export function addWorktreeOptions(command: Command): Command {
+  return command
+    .option("--worktree <name>", "work on a new branch, in a git worktree of its own", checkWorktreeName)
+    .option("--setup <command>", "run this there first (default: the host's setup in config.toml)");
 }
 
 /** With `screen` unless the command is to detach. */

@@ -31,10 +31,19 @@ export function renderThreads<Row extends Thread>(threads: Row[], middle: Column
     { heading: "HOST", cell: placeOf, minWidth: 12 },
     { heading: "HARNESS", cell: ({ harness }) => harness, dropOrder: 2 },
     ...middle,
+    ...branchColumn(threads),
     { heading: "DIRECTORY", cell: ({ directory }) => directory, minWidth: 12, cut: "start", dropOrder: 3 },
     { heading: "TITLE", cell: ({ title }) => title, minWidth: 16 },
   ];
   return threads.length ? renderTable(columns, threads) : "";
+}
+
+/** Only where it tells rows apart. A narrow table keeps it before the directory only for worktrees, whose paths say little. */
+function branchColumn(threads: Thread[]): Column<Thread>[] {
+  const hasWorktree = threads.some(({ worktree }) => worktree !== null);
+  const branches = new Set(threads.map(({ branch }) => branch).filter((branch) => branch !== null || hasWorktree));
+  if (branches.size < 2) return [];
+  return [{ heading: "BRANCH", cell: ({ branch }) => branch, minWidth: 12, dropOrder: hasWorktree ? 2.5 : 4 }];
 }
 
 export const STATE_COLUMNS: Column<Thread>[] = [
