@@ -191,6 +191,10 @@ def main(source: io.BufferedReader) -> None:
         return say("no-module", str(error))
     say("ready")
     serve_link(source, b"".join(early))
+    if os.path.isdir(f"{state}/images"):
+        from mooring_helper.work.images import remove_old_images
+
+        remove_old_images()
     if temporary:
         remove(temporary)
     elif os.path.isdir(folder) and len(os.listdir(os.path.dirname(folder))) > KEPT_HELPERS:

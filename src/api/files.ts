@@ -1,5 +1,9 @@
 import type { Binding } from "./binding.js";
 
-export function bindFiles(_bind: Binding) {
-  return {};
+export type { Copied, CopyOptions } from "../broker/work/files/copy.js";
+
+export function bindFiles(bind: Binding) {
+  return {
+    copy: bind.toThread(async () => (await import("../broker/work/files/copy.js")).copyFiles),
+  };
 }

@@ -37,11 +37,34 @@ export interface AttachmentListener {
   reconnecting(attempt: number): void;
 }
 
+export interface Image {
+  bytes: Buffer;
+  extension: string;
+}
+
+export interface ImageUpload {
+  signal: AbortSignal;
+  onProgress(bytes: number): void;
+}
+
+/** Where the images go that are pasted into a run. */
+export interface ImageShelf {
+  /** The run's host or sandbox, in a sentence. */
+  place: string;
+  /** The run reads this machine's files by their own paths. */
+  sharesFiles: boolean;
+  /** Gives the path by which the run reads the image. */
+  keep(image: Image, upload: ImageUpload): Promise<string>;
+}
+
 /** A view of one run, with or without control. It reconnects by itself, and never resends input. */
 export interface Attachment {
   readonly readOnly: boolean;
   /** The id of the thread on the run's screen, if its keeper has told. A harness can switch, as on `/clear`. */
   readonly threadId?: string;
+  /** The same value for as long as keys reach the run without a break. None while they do not. */
+  readonly control: object | undefined;
+  readonly images: ImageShelf;
   /** Starts delivery. Resolves when the attachment is over; rejects if it cannot go on. */
   run(listener: AttachmentListener): Promise<Ending>;
   /** Sends keys. They are dropped while the link is down, or without control. */

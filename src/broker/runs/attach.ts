@@ -1,7 +1,7 @@
 import type { Duplex } from "node:stream";
 import { untilAborted } from "../../core/abort.js";
-import type { Attachment, Replay, WindowSize } from "../../core/attachment.js";
-import { nameThread } from "../../core/names.js";
+import type { Attachment, ImageShelf, Replay, WindowSize } from "../../core/attachment.js";
+import { nameThread, placeOf } from "../../core/names.js";
 import { Refusal } from "../../core/remedies.js";
 import type { Thread } from "../../core/thread.js";
 import { KeeperAttachment, type KeeperConnection } from "../../hosts/keeper/attachment.js";
@@ -79,7 +79,7 @@ async function open(
     throw notGranted(thread, answer);
   }
   const again = answer.kind === "granted" ? { op: "rejoin", client: broker.client, epoch: answer.epoch } : request;
-  return new KeeperAttachment(connection, size, async (now, detached) => {
+  return new KeeperAttachment(connection, size, shelfOf(broker, thread), async (now, detached) => {
     // A login that prompted or printed now would write across the run's screen.
     const quiet = broker.with(SILENT);
     // A detach gives up the login. It must not cut the connection, over which the last keys still have to go.
@@ -93,6 +93,17 @@ async function open(
       throw error;
     });
   });
+}
+
+function shelfOf(broker: Broker, place: Place): ImageShelf {
+  return {
+    place: placeOf(place),
+    sharesFiles: place.host === "local" && place.sandbox === null,
+    async keep(image, { signal, onProgress }) {
+      const { keepImage } = await import("./keep-image.js");
+      return keepImage(broker.with({ ...SILENT, signal }), place, image, onProgress);
+    },
+  };
 }
 
 /** Sends the opening request and reads the keeper's answer. The stream is left paused. */

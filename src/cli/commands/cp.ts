@@ -1,5 +1,68 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import type { Copied, CopyOptions } from "../../api/files.js";
+import { MooringError } from "../../core/errors.js";
+import { counted, oneLine, shellWord } from "../../core/text.js";
+import { withProgress } from "../../terminal/progress.js";
+import { action, type Context } from "../context.js";
+import { type Standing, withInterruption } from "../interactive/interruption.js";
+import { describeBytes } from "../print/sizes.js";
+
+interface Flags {
+  to?: string;
+  from?: string;
+  dir?: string;
+  force?: boolean;
+}
+
+const EXAMPLES = `
+At the thread's end, a relative path starts at the thread's directory.
+
+Examples:
+  mooring cp spec.pdf fixtures --to 9c3b4aa5
+  mooring cp .env --to 9c3b4aa5 --dir server --force
+  mooring cp coverage /tmp/build.log --from 9c3b4aa5`;
 
 export function define(command: Command): void {
-  command.description("cp");
+  command
+    .description("copy files and folders to or from a thread's directory")
+    .argument("<path...>")
+    .addOption(new Option("--to <thread>", "copy from this machine to the thread").conflicts("from"))
+    .option("--from <thread>", "copy from the thread to this machine")
+    .option("--dir <dir>", "the folder that gets them; default: the thread's directory, or the current one")
+    .option("--force", "overwrite files that differ")
+    .addHelpText("after", EXAMPLES)
+    .action(action(copy));
+}
+
+async function copy({ api, out }: Context, paths: string[], flags: Flags): Promise<void> {
+  const { dir: directory, force } = flags;
+  const name = flags.to ?? flags.from;
+  if (name === undefined) throw new MooringError("bad_usage", "Which way?", "Add --to THREAD or --from THREAD.");
+  const direction = flags.to === undefined ? "from" : "to";
+  const interrupted = new AbortController();
+  const standing = (): Standing => {
+    interrupted.abort();
+    const options = [`--${direction}`, name, ...(directory ? ["--dir", directory] : []), ...(force ? ["--force"] : [])];
+    return {
+      done: "Each file is whole or missing.",
+      finish: ["cp", ...options, "--", ...paths].map(shellWord).join(" "),
+    };
+  };
+  const { files } = api.with({ signal: interrupted.signal });
+  const copied = await withInterruption(out, standing, () =>
+    withProgress("Comparing", ({ update }) => {
+      const onProgress: CopyOptions["onProgress"] = ({ path, bytes, total }) =>
+        update(`Copying ${describeBytes(bytes)} of ${describeBytes(total)}: ${path}`);
+      return files.copy(name, { direction, paths, directory, force, onProgress });
+    }),
+  );
+  out.result({ files: copied.files }, () => "");
+  if (!out.json) out.note(describeOutcome(copied));
+}
+
+function describeOutcome({ files, unchanged, directory, where }: Copied): string {
+  const size = describeBytes(files.reduce((sum, { bytes }) => sum + bytes, 0));
+  const place = `${oneLine(directory)}${where === "here" ? "" : ` ${where}`}`;
+  const already = unchanged ? ` ${unchanged} ${unchanged === 1 ? "was" : "were"} there already.` : "";
+  return `Copied ${counted(files.length, "file")} (${size}) to ${place}.${already}`;
 }

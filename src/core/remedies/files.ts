@@ -1,6 +1,12 @@
 // Remedies for copying files, and forking threads.
-import type { Wordings } from "./wording.js";
+import { says, type Wordings } from "./wording.js";
 
-export const HOST = {};
+export const HOST = {
+  pack_files: says("Copy a part of it, or pack it into one archive first."),
+};
 
-export const CLIENT = {} satisfies Wordings;
+export const CLIENT = {
+  overwrite: () => "Add --force to overwrite, or name another folder with --dir.",
+  copy_elsewhere: () => "Move that away, or name another folder with --dir.",
+  copy_apart: () => "Copy them one at a time, into different folders with --dir.",
+} satisfies Wordings;

@@ -1,5 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
-import type { Attachment, AttachmentListener, Ending, WindowSize } from "../../core/attachment.js";
+import type { Attachment, AttachmentListener, Ending, ImageShelf, WindowSize } from "../../core/attachment.js";
 import { hasCode } from "../../core/errors.js";
 import { type KeeperConnection, Visit } from "./visit.js";
 
@@ -19,11 +19,16 @@ export class KeeperAttachment implements Attachment {
   constructor(
     first: KeeperConnection,
     private size: WindowSize | null,
+    readonly images: ImageShelf,
     private readonly reconnect: (size: WindowSize | null, signal: AbortSignal) => Promise<KeeperConnection>,
   ) {
     this.readOnly = size === null;
     this.epoch = first.answer.kind === "granted" ? first.answer.epoch : undefined;
     this.visit = new Visit(first, this.readOnly);
+  }
+
+  get control(): object | undefined {
+    return this.readOnly || this.leaving.signal.aborted ? undefined : this.visit;
   }
 
   async run(listener: AttachmentListener): Promise<Ending> {

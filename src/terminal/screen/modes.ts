@@ -60,6 +60,11 @@ export class Modes {
     this.settings.delete("region");
   }
 
+  /** Whether the program has asked for pastes to be marked. */
+  get takesPastes(): boolean {
+    return this.settings.has("2004");
+  }
+
   /** The row that cursor addresses count from. */
   get originRow(): number {
     return this.settings.has("6") ? Number(/^\x1b\[(\d+)/.exec(this.settings.get("region")?.set ?? "")?.[1] ?? 1) : 1;

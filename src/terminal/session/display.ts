@@ -1,10 +1,14 @@
 import type { Attachment, AttachmentListener, Replay, WindowSize } from "../../core/attachment.js";
+import { oneLine } from "../../core/text.js";
 import { END_SEQUENCES } from "../screen/modes.js";
 import { windowSize } from "../tty.js";
 import type { View } from "./view.js";
 
 /** Enough of the latest output to find the same place in a later replay. */
 const SEEN_BYTES = 4096;
+const [REPEAT_MS, ANNOUNCE_MS] = [400, 4000];
+/** How long the run has another size, so that it notices the change. */
+const JIGGLE_MS = 150;
 const [PUSH_TITLE, POP_TITLE] = ["\x1b[22;0t", "\x1b[23;0t"];
 
 /** Shows an attachment on stdout, in the order in which things arrive. */
@@ -19,6 +23,7 @@ export class Display implements AttachmentListener {
   /** The output of the last step in the queue, which later output may still join. */
   private batch: Uint8Array[] | undefined;
   private failure: unknown;
+  private readonly timers: NodeJS.Timeout[] = [];
 
   constructor(
     private readonly attachment: Attachment,
@@ -59,11 +64,32 @@ export class Display implements AttachmentListener {
   }
 
   reconnecting(attempt: number): void {
+    this.clearTimers();
     this.notify(`link lost, reconnecting (try ${attempt}). Ctrl-\\ detaches.`);
   }
 
   sending(unsentBytes: number): void {
     this.notify(`still sending your input, ${Math.ceil(unsentBytes / 1000)} KB to go. Ctrl-\\ leaves without it.`);
+  }
+
+  get takesPastes(): boolean {
+    return this.view.modes?.takesPastes ?? false;
+  }
+
+  /** Shows a notice for a few seconds while the run goes on drawing, and then has the run draw that row again. */
+  announce(text: string): void {
+    this.clearTimers();
+    const after = (ms: number, step: () => void): unknown => this.timers.push(setTimeout(step, ms));
+    const { attachment } = this;
+    this.notify(oneLine(text));
+    // The run's own answer to the key may have covered it.
+    after(REPEAT_MS, () => this.notify(oneLine(text)));
+    after(ANNOUNCE_MS, () => {
+      const { rows, cols } = windowSize();
+      this.enqueue(() => this.writeLastRow(""));
+      attachment.resize({ rows: rows - 1 || 2, cols });
+      setTimeout(() => attachment.resize(windowSize()), JIGGLE_MS).unref();
+    });
   }
 
   windowResized(): void {
@@ -79,16 +105,23 @@ export class Display implements AttachmentListener {
   /** Shows nothing further, and gives the sequences that leave the terminal as a shell expects it. */
   close(): string {
     this.closed = true;
+    this.clearTimers();
     return this.drawn ? `${this.view.undo()}${POP_TITLE}${this.view.leave()}\x1b[J` : "";
   }
 
   /** Puts a notice on the last row. */
   private notify(text: string): void {
-    this.enqueue(() => {
-      const { rows, cols } = windowSize();
-      const notice = ` mooring: ${text} `.slice(0, cols - 1);
-      this.write(`${END_SEQUENCES}\x1b7\x1b[?6l\x1b(B\x1b[${rows}H\x1b[2K\x1b[7m${notice}\x1b[0m\x1b8`);
-    });
+    this.enqueue(() => this.writeLastRow(`\x1b[7m${` mooring: ${text} `.slice(0, windowSize().cols - 1)}`));
+  }
+
+  /** Leaves the cursor, the pen and a half-written sequence as they were, for the output that follows. */
+  private writeLastRow(text: string): void {
+    const row = `\x18\x1b7${END_SEQUENCES}\x1b[?6l\x1b(B\x1b[${windowSize().rows}H\x1b[2K${text}\x1b[0m\x1b8`;
+    this.write(Buffer.concat([Buffer.from(row), Buffer.from(this.view.modes?.unfinished ?? "", "latin1")]));
+  }
+
+  private clearTimers(): void {
+    for (const timer of this.timers.splice(0)) clearTimeout(timer);
   }
 
   /** Gives a promise only if the view needs time. */

@@ -4,11 +4,12 @@ export interface Decoded {
   detach: boolean;
 }
 
+export const [PASTE_START, PASTE_END] = ["\x1b[200~", "\x1b[201~"];
+
 const TOKEN = /\x1b\[[0-?]{0,40}[ -/]?[@-~]|[\x03\x1cq]/g;
 const UNFINISHED = /\x1b(?:\[[0-?]{0,40}[ -/]?)?$/;
 const KITTY_KEY = /^\x1b\[(\d+)(?::\d*(?::(\d+))?)?(?:;(\d*)(?::(\d+))?(?:;[\d:]*)?)?u$/;
 const OTHER_KEY = /^\x1b\[27;(\d+);(\d+)~$/;
-const BACKSLASH = "92";
 const CTRL = 4;
 const CAPS_AND_NUM_LOCK = 64 | 128;
 const RELEASE = "3";
@@ -52,20 +53,22 @@ export class KeyDecoder {
   }
 
   private leaves(token: string): boolean {
-    if (token === "\x1b[200~" || token === "\x1b[201~") this.pasting = token === "\x1b[200~";
+    if (token === PASTE_START || token === PASTE_END) this.pasting = token === PASTE_START;
     if (this.pasting) return false;
-    return token === "q" || token === "\x03" ? this.viewer : isDetachKey(token);
+    return token === "q" || token === "\x03" ? this.viewer : isCtrlKey(token, "\\");
   }
 }
 
-function isDetachKey(token: string): boolean {
-  if (token === "\x1c") return true;
+/** Whether `token` is a press of Ctrl and `character`, in the legacy, kitty or modifyOtherKeys encoding. */
+export function isCtrlKey(token: string, character: string): boolean {
+  const wanted = character.charCodeAt(0);
+  if (token.length === 1) return token.charCodeAt(0) === (wanted & 0x1f);
   const other = OTHER_KEY.exec(token);
-  if (other) return other[2] === BACKSLASH && isCtrlAlone(other[1]);
+  if (other) return Number(other[2]) === wanted && isCtrlAlone(other[1]);
   const [, code, baseLayoutCode, modifiers, event] = KITTY_KEY.exec(token) ?? [];
   // On a non-Latin layout the key is known by its place on a US keyboard.
   const key = Number(code) > 127 ? baseLayoutCode : code;
-  return key === BACKSLASH && isCtrlAlone(modifiers) && event !== RELEASE;
+  return Number(key) === wanted && isCtrlAlone(modifiers) && event !== RELEASE;
 }
 
 function isCtrlAlone(modifiers: string | undefined): boolean {

@@ -6,7 +6,7 @@ import type { View } from "./view.js";
 
 /** The view with control: the run has this window's size, and speaks to this terminal itself. */
 export class PassThrough implements View {
-  private modes = new Modes();
+  modes = new Modes();
 
   async replay(replay: Replay, seen: Buffer): Promise<Uint8Array> {
     const screen = await restoreScreen(replay, windowSize(), seen);

@@ -1,6 +1,7 @@
 import type { Attachment, Ending } from "../../core/attachment.js";
 import { holdTerminal, windowSize } from "../tty.js";
 import { Display } from "./display.js";
+import { Keyboard } from "./keyboard.js";
 import { KeyDecoder } from "./keys.js";
 import { Mirror } from "./mirror.js";
 import { PassThrough } from "./pass-through.js";
@@ -15,7 +16,7 @@ export async function runInTerminal(attachment: Attachment): Promise<Ending> {
     attachment.resize(windowSize());
   };
   const release = holdTerminal(() => display.close());
-  const stopKeys = forwardKeys(attachment);
+  const stopKeys = forwardKeys(attachment, new Keyboard(attachment, display));
   process.stdout.on("resize", resize);
   try {
     const ending = await attachment.run(display);
@@ -32,15 +33,16 @@ export async function runInTerminal(attachment: Attachment): Promise<Ending> {
  * Sends typed keys to the attachment, and detaches on the detach key. After that nothing is sent, and the keys that
  * end a watch insist on leaving. Returns the function that stops this.
  */
-function forwardKeys(attachment: Attachment): () => void {
+function forwardKeys(attachment: Attachment, keyboard: Keyboard): () => void {
   let decoder = new KeyDecoder(attachment.readOnly);
   let isSending = !attachment.readOnly;
   let timer: NodeJS.Timeout | undefined;
   const send = (bytes: Buffer): void => {
-    if (bytes.length > 0 && isSending) attachment.write(bytes);
+    if (bytes.length > 0 && isSending) keyboard.type(bytes.toString("latin1"));
   };
   const leave = (): void => {
     isSending = false;
+    keyboard.close();
     decoder = new KeyDecoder(true);
     process.stdin.off("end", leave);
     attachment.detach();
@@ -56,6 +58,7 @@ function forwardKeys(attachment: Attachment): () => void {
   if (process.stdin.isTTY || !attachment.readOnly) process.stdin.on("end", leave);
   return () => {
     clearTimeout(timer);
+    keyboard.close();
     process.stdin.off("data", read).off("end", leave);
   };
 }
