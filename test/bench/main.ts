@@ -12,6 +12,7 @@ import { echo, output, reattach, sandbox } from "./running.js";
 import { crowd, keeper, tenfold } from "./scale.js";
 import { slow } from "./slow.js";
 import { Stage } from "./stage.js";
+import { worktree } from "./worktree.js";
 
 const ROWS = new Map(
   Object.entries({
@@ -27,6 +28,7 @@ const ROWS = new Map(
     delay,
     slow,
     sandbox,
+    worktree,
     tenfold,
     age,
     fleet,

@@ -98,7 +98,7 @@ def _nested_loss(git: Git, worktree: Worktree, known: list[str]) -> Loss | None:
     else:
         elsewhere.append("--branches")
     lost = [tip for tip in dict.fromkeys(tips) if _has_own_commits(git, tip, known, elsewhere)]
-    if not lost and tree == (git.resolve("HEAD^{tree}") or git.run("mktree")):
+    if not lost and tree in (*known, git.resolve("HEAD^{tree}") or git.run("mktree")):
         return None
     phrase = f"work in the repository {os.path.relpath(git.directory, worktree.path)}"
     return Loss([phrase], git, _commit(git, tree, list(dict.fromkeys([*tips[:1], *lost])), worktree))

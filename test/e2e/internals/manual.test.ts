@@ -63,9 +63,7 @@ describeLab("the output in the manual, with the real harnesses", (lab) => {
     await ends(first);
     await eventually(async () => (await listed(laptop, id)).activity === "idle");
     await ends(open(laptop, "ls", "--live"));
-    await ends(
-      open(laptop, "new", "claude", "--host", "vm1", "--dir", "app", "--prompt", "Update the changelog", "--detach"),
-    );
+    await ends(open(laptop, "new", "claude", "vm1:app", "--prompt", "Update the changelog", "--detach"));
 
     const left = open(laptop, "resume", id);
     await Promise.all([left.waitFor("SEEN["), desktop.must("mooring host add vm1")]);

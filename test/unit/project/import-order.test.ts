@@ -6,7 +6,9 @@ import { describe, expect, test } from "vitest";
 const words = (text: string) => text.split(" ");
 
 /** The folders of each tree, from the top down. "" stands for the files at its root. */
-const CLIENT = words("index.ts cli terminal api board broker sandboxes workspaces catalog hosts protocol harnesses core");
+const CLIENT = words(
+  "index.ts cli terminal api board broker sandboxes workspaces catalog hosts protocol harnesses core",
+);
 const BROKER = [...words("move work trash sharing runs sandboxes hosts reading threads"), ""];
 const HELPER = words("ops move trash work sandboxes runs threads plans keeper leases places stores wire system base");
 
