@@ -142,11 +142,11 @@ export class Api {
       listOn: bind.to(async () => (await import("../broker/sandboxes/list.js")).listSandboxesOn),
       resolve: bind.to(async () => (await import("../broker/sandboxes/list.js")).resolveSandbox),
       prepare: bind.to(async () => (await import("../broker/sandboxes/launch.js")).prepareSandbox),
-      shell: bind.to(async () => (await import("../broker/sandboxes/shell.js")).openShell),
+      shell: bind.to(async () => (await import("../broker/work/shell.js")).openShell),
       stop: bind.to(async () => (await import("../broker/sandboxes/stop.js")).stopSandbox),
       remove: bind.to(async () => (await import("../broker/sandboxes/stop.js")).removeSandbox),
-      diff: bind.to(async () => (await import("../broker/work/sandbox.js")).diffSandbox),
-      pull: bind.to(async () => (await import("../broker/work/sandbox.js")).pullSandbox),
+      diff: bind.to(async () => (await import("../broker/work/code.js")).diffCode),
+      pull: bind.to(async () => (await import("../broker/work/code.js")).pullCode),
     };
   }
 

@@ -16,6 +16,12 @@ export function counted(count: number, one: string, many = `${one}s`): string {
   return `${count} ${count === 1 ? one : many}`;
 }
 
+/** The first few of some untrusted names, for a sentence. */
+export function listSome(names: string[], shown = 8): string {
+  const more = names.length > shown ? ` and ${names.length - shown} more` : "";
+  return oneLine(names.slice(0, shown).join(", ")) + more;
+}
+
 /** A word as it would be typed into a shell, for hints. */
 export function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;

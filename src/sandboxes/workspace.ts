@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import type { SandboxRecord } from "../protocol/sandbox-record.js";
+import type { AgentWork } from "../workspaces/agent-work.js";
 import { type Description, describe as describeIn, listObjects } from "../workspaces/description.js";
 import { readFrames } from "../workspaces/frames.js";
 import { type Process, runScript, type Workspace } from "../workspaces/workspace.js";
@@ -13,6 +14,7 @@ const MAX_DELIVERED = 1000;
 /** Earlier releases refuse a record with a longer id. Git takes this much of a SHA-256 id as its abbreviation. */
 const RECORDED_DIGITS = 40;
 const NOT_FOUND = 127;
+const WHOLE = { MOORING_WORKSPACE: "repository" };
 
 /** A directory of the running container, where whatever the workspace has planted can do no harm. */
 export function inSandbox(sandbox: HeldSandbox, directory: string = INSIDE.work): Workspace {
@@ -23,9 +25,24 @@ export function inSandbox(sandbox: HeldSandbox, directory: string = INSIDE.work)
     remedies: (status) => [status === NOT_FOUND ? { kind: "add_git_to_image" } : { kind: "look_inside", address }],
     at: (path) => inSandbox(sandbox, posix.resolve(directory, path)),
     start: async (argv, { env, hasInput }) => {
-      const variables = { ...(isWhole && { MOORING_WORKSPACE: "repository" }), ...env };
+      const variables = { ...(isWhole && WHOLE), ...env };
       return toProcess(await engine.execute(container, { argv, directory, env: variables, stdin: hasInput }), false);
     },
+  };
+}
+
+/** All of the workspace is the agent's. */
+export function workOfSandbox(sandbox: HeldSandbox): AgentWork {
+  const { origin, delivered } = sandbox.record;
+  return {
+    workspace: inSandbox(sandbox),
+    title: `the sandbox ${sandbox.address}`,
+    name: sandbox.name,
+    identity: sandbox.container,
+    scope: WHOLE,
+    start: { tree: origin?.tree ?? null, commit: origin?.commit },
+    delivered,
+    noteDelivered: (ids) => sandbox.save({ delivered: addDelivered(delivered, ids) }),
   };
 }
 

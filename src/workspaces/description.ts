@@ -1,12 +1,11 @@
 import * as z from "zod";
 import { Refusal, type Remedy } from "../core/remedies.js";
+import { objectId } from "../protocol/work.js";
 import { type RunOptions, runScript, type Workspace } from "./workspace.js";
 
 const MAX_DESCRIPTION_BYTES = 1 << 20;
 const MAX_OTHERS = 200;
 
-/** By SHA-1 or SHA-256. */
-export const objectId = z.string().regex(/^[0-9a-f]{40}([0-9a-f]{24})?$/);
 const name = z.string().min(1).max(4096);
 
 const descriptionSchema = z.object({

@@ -9,18 +9,41 @@ from typing import TYPE_CHECKING
 
 from ..base.errors import Refusal
 from ..base.state import home
+from ..base.tree import Tree
 from ..places.login import login_shell, read_environment
 from ..wire.streams import Stream, serve
-from ..work import commands
+from ..work import commands, worktrees
+from ..work.checkouts import Checkouts
 from ..work.git import Git, git_environment
 
 if TYPE_CHECKING:
     from ..base import protocol
 
 
-__all__ = ["execute", "resize"]
+__all__ = ["execute", "locate", "note_delivered", "resize"]
 
 ENVIRONMENT_LASTS_S = 60
+
+
+def locate(params: protocol.WorkLocate) -> protocol.WorkLocateReply:
+    directory = Git(os.path.realpath(params["directory"]), {}).directory
+    found, checkout = worktrees.worktree_around(directory), Checkouts(Tree()).around(directory)
+    reply: protocol.WorkLocateReply = {"directory": directory, "exists": os.path.isdir(directory), "worktree": None}
+    if found and checkout and checkout.root == found.path:
+        reply["worktree"] = {
+            "name": found.name,
+            "key": found.key,
+            "path": found.path,
+            "branch": found.branch,
+            "commit": found.commit,
+            "tree": found.tree,
+            "delivered": found.delivered,
+        }
+    return reply
+
+
+def note_delivered(params: protocol.WorkNoteDelivered) -> protocol.WorkNoteDeliveredReply:
+    worktrees.note_delivered(params["name"], params["ids"])
 
 
 def execute(params: protocol.WorkExecute) -> Stream[protocol.WorkExecuteReply]:

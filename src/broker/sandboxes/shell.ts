@@ -1,33 +1,46 @@
 import { once } from "node:events";
+import type { WindowSize } from "../../core/attachment.js";
 import type { SandboxAddress } from "../../core/names.js";
 import { wake } from "../../sandboxes/container.js";
-import type { Execution } from "../../sandboxes/engine.js";
 import { INSIDE } from "../../sandboxes/plan.js";
+import { toProcess } from "../../sandboxes/workspace.js";
+import type { Process } from "../../workspaces/workspace.js";
 import type { Broker } from "../broker.js";
 import { withSandbox } from "./access.js";
-import { checkExported, passVariables } from "./launch.js";
+import { passVariables } from "./launch.js";
 
 export interface ShellRequest {
   /** Empty for a shell. */
   command: string[];
-  /** The terminal's type, if there is to be one. */
-  term: string | undefined;
+  /** The size of its terminal, if it is to have one. */
+  terminal: WindowSize | null;
+  /** The names of this machine's variables to pass. */
   env: string[] | undefined;
 }
 
+/** An image or a server has few terminal descriptions, but this one is in them all. */
+export function terminalType({ terminal }: ShellRequest): string {
+  return terminal ? "xterm-256color" : "dumb";
+}
+
 /** Starts a shell or a command in a sandbox. It is hung up when the link ends. */
-export function openShell(broker: Broker, address: SandboxAddress, request: ShellRequest): Promise<Execution> {
-  checkExported(request.env);
+export function openSandboxShell(
+  broker: Broker,
+  address: SandboxAddress,
+  request: ShellRequest,
+  directory: string = INSIDE.work,
+): Promise<Process> {
+  const tty = request.terminal !== null;
   return withSandbox(broker, address, {}, async (sandbox) => {
-    const variables = { ...(await passVariables(broker, sandbox, request.env)), TERM: request.term ?? "dumb" };
+    const variables = { ...(await passVariables(broker, sandbox, request.env)), TERM: terminalType(request) };
     await wake(sandbox);
     const offer = await sandbox.open("sandbox.offer_shell", { variables });
-    const argv = [...offer.reply, ...request.command];
+    const argv = [...offer.reply, directory, ...request.command];
     // Until it has connected to the helper, another command would not see it, and might replace the container.
     const [execution] = await Promise.all([
-      sandbox.engine.execute(sandbox.container, { argv, directory: INSIDE.work, stdin: true, tty: !!request.term }),
+      sandbox.engine.execute(sandbox.container, { argv, directory: INSIDE.work, stdin: true, tty }),
       once(offer.stream, "data"),
     ]);
-    return execution;
+    return toProcess(execution, tty);
   });
 }

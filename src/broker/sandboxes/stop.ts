@@ -1,10 +1,11 @@
 import { hasCode, type MooringError } from "../../core/errors.js";
 import type { SandboxAddress } from "../../core/names.js";
 import { Refusal, type Remedy } from "../../core/remedies.js";
-import { oneLine } from "../../core/text.js";
-import { describeOccupants } from "../../sandboxes/container.js";
+import { listSome } from "../../core/text.js";
+import { describeOccupants, whileAwake } from "../../sandboxes/container.js";
 import type { HeldSandbox } from "../../sandboxes/held.js";
-import { findUnpulled } from "../../sandboxes/work-out.js";
+import { workOfSandbox } from "../../sandboxes/workspace.js";
+import { findUnpulled } from "../../workspaces/unpulled.js";
 import type { Broker } from "../broker.js";
 import { withSandbox } from "./access.js";
 
@@ -81,14 +82,15 @@ async function refuseIfBusy(sandbox: HeldSandbox): Promise<void> {
 async function refuseIfUnpulled(sandbox: HeldSandbox): Promise<void> {
   const { address } = sandbox;
   const anyway: Remedy = { kind: "remove_anyway", address };
-  const unpulled = await findUnpulled(sandbox).catch((error) => {
+  if (!(await sandbox.ask("sandbox.has_work", {}))) return;
+  const unpulled = await whileAwake(sandbox, () => findUnpulled(workOfSandbox(sandbox))).catch((error) => {
     if (!hasCode(error, "failed")) throw error;
     throw new Refusal("would_lose_work", `${address} may have work that was never pulled. ${error.message}`, anyway);
   });
   if (unpulled.length === 0) return;
   throw new Refusal(
     "would_lose_work",
-    `${address} has work that was never pulled: ${oneLine(unpulled.slice(0, 8).join(", "))}.`,
+    `${address} has work that was never pulled: ${listSome(unpulled)}.`,
     { kind: "see_work", address },
     { kind: "pull_work", address },
     anyway,

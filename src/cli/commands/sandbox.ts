@@ -3,12 +3,15 @@ import type { RemovalOptions, Sandbox } from "../../api/types.js";
 import { parseDurationMs } from "../../core/duration.js";
 import { MooringError } from "../../core/errors.js";
 import { parseSandboxAddress } from "../../core/names.js";
-import { oneLine, plainText, shellWord } from "../../core/text.js";
+import { oneLine, shellWord } from "../../core/text.js";
 import { describeLimits } from "../../sandboxes/plan.js";
 import { action, type Context } from "../context.js";
 import { addEnvOption, addSandboxOptions, readSandboxOptions, type SandboxFlags } from "../options/sandbox.js";
 import { reportHosts } from "../print/outcome.js";
 import { type Column, renderTable } from "../print/table.js";
+import { addDiffOptions, type DiffFlags, printDiff } from "./diff.js";
+import { printPulled } from "./pull.js";
+import { refuseJson } from "./shell.js";
 
 const SANDBOX = "HOST:NAME, or a name that only one host has";
 
@@ -33,11 +36,9 @@ Examples:
     .argument("<sandbox>", SANDBOX)
     .argument("[command...]", "after --")
     .action(action(shell));
-  command
-    .command("diff")
+  addDiffOptions(command.command("diff"))
     .description("show what has changed in the workspace, committed or not")
     .argument("<sandbox>", SANDBOX)
-    .option("--stat", "list the files only")
     .action(action(diff));
   command
     .command("pull")
@@ -94,30 +95,17 @@ async function list({ api, out }: Context, named: string[]): Promise<number> {
 }
 
 async function shell({ api, out }: Context, text: string, command: string[], { env }: SandboxFlags): Promise<number> {
-  if (out.json) throw new MooringError("bad_usage", "A shell prints no JSON.", "Leave --json out.");
-  const { runShell } = await import("../interactive/sandbox-shell.js");
-  return runShell(api, await api.sandboxes.resolve(text), command, env);
+  refuseJson(out);
+  const [{ runShell }, address] = await Promise.all([import("../interactive/shell.js"), api.sandboxes.resolve(text)]);
+  return runShell((terminal) => api.sandboxes.shell(address, { command, env, terminal }));
 }
 
-async function diff({ api, out }: Context, text: string, { stat = false }: { stat?: boolean }): Promise<void> {
-  const address = await api.sandboxes.resolve(text);
-  const patch = await api.sandboxes.diff(address, stat);
-  out.result({ ...address, diff: patch }, () => plainText(patch).replace(/\n$/, ""));
-  if (!patch && !out.json) out.note("Nothing has changed.");
+async function diff({ api, out }: Context, text: string, flags: DiffFlags): Promise<void> {
+  await printDiff(out, await api.sandboxes.diff(await api.sandboxes.resolve(text), flags.stat ?? false), flags);
 }
 
 async function pull({ api, out }: Context, text: string, { branch }: { branch?: string }): Promise<void> {
-  const address = await api.sandboxes.resolve(text);
-  const pulled = await api.sandboxes.pull(address, process.cwd(), branch);
-  for (const path of pulled.left) out.warn(`${oneLine(path)} is a repository of its own; it stays in the sandbox.`);
-  out.result({ ...address, ...pulled }, () =>
-    [
-      `${pulled.branch} is ${pulled.changed ? "now" : "already"} at ${pulled.commit.slice(0, 12)}` +
-        (pulled.uncommitted ? ", a commit of the sandbox's uncommitted changes." : "."),
-      ...pulled.others.map((other) => `${other.branch} is at ${other.commit.slice(0, 12)}.`),
-      `  git log -p ..${shellWord(pulled.branch)}`,
-    ].join("\n"),
-  );
+  printPulled(out, await api.sandboxes.pull(await api.sandboxes.resolve(text), process.cwd(), branch));
 }
 
 async function stop({ api, out }: Context, text: string): Promise<void> {

@@ -2,7 +2,7 @@
 
 An engine keeps a command's variables, and lets the command live on when its client has vanished.
 
-Usage: shell.py SOCKET [COMMAND...]
+Usage: shell.py SOCKET DIRECTORY [COMMAND...]
 """
 
 from __future__ import annotations
@@ -31,7 +31,7 @@ def hang_up_after(helper: socket.socket, child: subprocess.Popen[bytes]) -> None
     child.kill()
 
 
-def main(path: str, command: list[str]) -> int:
+def main(path: str, directory: str, command: list[str]) -> int:
     helper = socket.socket(socket.AF_UNIX)
     helper.connect(path)
     with helper.makefile("rb") as stream:
@@ -42,7 +42,8 @@ def main(path: str, command: list[str]) -> int:
     for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
         signal.signal(number, lambda *_: None)
     try:
-        child = subprocess.Popen(command or [shutil.which("bash") or "sh"], env={**os.environ, **variables})
+        argv = command or [shutil.which("bash") or "sh"]
+        child = subprocess.Popen(argv, cwd=directory, env={**os.environ, **variables})
     except OSError as error:
         print(f"{error.filename}: {error.strerror}", file=sys.stderr)
         return 127
@@ -52,4 +53,4 @@ def main(path: str, command: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1], sys.argv[2:]))
+    sys.exit(main(sys.argv[1], sys.argv[2], sys.argv[3:]))

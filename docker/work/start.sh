@@ -1,0 +1,28 @@
+#!/bin/sh
+# Usage: start.sh DIRECTORY SECONDS
+#
+# Says how the checkout around DIRECTORY stood at that time, in lines of "KEY VALUE": its `root`, the `commit` that
+# HEAD was at, and the `tree` of its files. It prints nothing outside a repository, and writes nothing.
+set -eu
+git --version >/dev/null
+cd "$1" 2>/dev/null && root=$(git rev-parse --show-toplevel 2>/dev/null) || exit 0
+cd "$root"
+printf 'root %s\n' "$root"
+
+# Newest first, as "SECONDS COMMIT ACTION".
+moves=$(git log --walk-reflogs --no-show-signature --date=unix --format='%gd %H %gs' HEAD -- 2>/dev/null |
+  LC_ALL=C sed 's/^HEAD@{\([0-9]*\)}/\1/')
+commit=$(printf '%s\n' "$moves" | awk -v time="$2" 'NF && $1 <= time && !found { found = 1; print $2 }')
+oldest=$(printf '%s\n' "$moves" | tail -n 1)
+case $commit:$oldest in
+  ?*:*) ;;
+  :*' commit (initial): '*) exit 0 ;;
+  # Git gives the oldest commit that the reflog still knows.
+  *) commit=$(git rev-parse -q --verify "HEAD@{$2 +0000}" 2>/dev/null || git rev-parse -q --verify HEAD) || exit 0 ;;
+esac
+echo "commit $commit"
+
+# A clone that import.sh made knows which files came with its first commit.
+tree=
+case $oldest in *" $commit "*) [ ! -d .git ] || tree=$(git rev-parse -q --verify refs/mooring/start || :) ;; esac
+echo "tree ${tree:-$(git rev-parse "$commit^{tree}")}"
