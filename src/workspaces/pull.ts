@@ -57,7 +57,8 @@ async function fetchWork(work: AgentWork, git: Git, branch: string, warn: Warn):
   const others = await commitOthers(work, git, description, branch);
   const mover = { verb: "pull", mark: `mooring: pull from ${work.identity}`, source: work.title } as const;
   const moves = await planMoves(git, [{ branch, commit: tip.commit }, ...others], mover);
-  for (const path of description.nested) warn(`${oneLine(path)} is a repository of its own; it stays in ${work.title}.`);
+  for (const path of description.nested)
+    warn(`${oneLine(path)} is a repository of its own; it stays in ${work.title}.`);
 
   const inner = await fetchSubmodules(work, git, description.submodules, branch, warn);
   return {
@@ -80,7 +81,10 @@ async function fetchObjects(work: AgentWork, git: Git, knownStart: string | unde
   const { workspace, scope, start, delivered } = work;
   const known = [...(await git.present(delivered)), ...(knownStart ? [knownStart] : await git.recentCommits())];
   const began = start.tree && start.commit !== undefined;
-  const env = { ...scope, ...(began && { MOORING_START_TREE: start.tree ?? "", MOORING_START_COMMIT: start.commit ?? "" }) };
+  const env = {
+    ...scope,
+    ...(began && { MOORING_START_TREE: start.tree ?? "", MOORING_START_COMMIT: start.commit ?? "" }),
+  };
   const output = runScript(workspace, "export.sh", ["pack", ...known], { env });
   try {
     const { description, rest } = await readDescription(output, ...workspace.remedies(1));
@@ -119,14 +123,22 @@ async function commitFiles(
   let earlier: Pulled["earlier"] = null;
   if (before.tree) {
     const message = `Changes that were uncommitted before the work in ${title} began`;
-    earlier = { commit: await commitTree(git, branch, { tree: before.tree, parent: head, message }), paths: before.paths };
+    earlier = {
+      commit: await commitTree(git, branch, { tree: before.tree, parent: head, message }),
+      paths: before.paths,
+    };
     if (before.tree === tree) return { commit: earlier.commit, uncommitted: true, earlier };
   }
   const changes = { tree, parent: earlier?.commit ?? head, message: `Uncommitted changes in ${title}` };
   return { commit: await commitTree(git, branch, changes), uncommitted: true, earlier };
 }
 
-async function commitOthers({ title }: AgentWork, git: Git, description: Description, main: string): Promise<BranchAt[]> {
+async function commitOthers(
+  { title }: AgentWork,
+  git: Git,
+  description: Description,
+  main: string,
+): Promise<BranchAt[]> {
   const found: BranchAt[] = [];
   // Two names can have one spelling here, as `fix/a` and `fix-a` do. The later one then gets a `+` more.
   const nameBranch = (kind: string, name: string): string => {
@@ -168,7 +180,14 @@ async function fetchSubmodules(work: AgentWork, git: Git, paths: string[], branc
 
 /** The path is the agent's word, so it must be one that the user's own index has as a submodule. */
 async function findSubmodule(git: Git, path: string): Promise<Git | undefined> {
-  const { stdout } = await git.try(["ls-files", "-z", "--stage", "--full-name", "--", `:(top,literal)${oneLine(path)}`]);
+  const { stdout } = await git.try([
+    "ls-files",
+    "-z",
+    "--stage",
+    "--full-name",
+    "--",
+    `:(top,literal)${oneLine(path)}`,
+  ]);
   if (!stdout.split("\0").some((entry) => /^160000 \w+ \d\t(.*)$/s.exec(entry)?.[1] === path)) return undefined;
   const folder = `${await git.run(["rev-parse", "--show-toplevel"])}/${path}`;
   const isCheckedOut = (await git.try(["rev-parse", "--resolve-git-dir", `${folder}/.git`])).ok;

@@ -7,7 +7,11 @@ export interface DatedStart extends Start {
 }
 
 /** The checkout around `directory`, as its reflog says that it stood at an ISO time. Nothing outside a repository. */
-export async function findStart(workspace: Workspace, directory: string, time: string): Promise<DatedStart | undefined> {
+export async function findStart(
+  workspace: Workspace,
+  directory: string,
+  time: string,
+): Promise<DatedStart | undefined> {
   const seconds = Math.floor(Date.parse(time) / 1000);
   const text = await readText(runScript(workspace, "start.sh", [directory, String(seconds)]), 1 << 20);
   const value = (key: string) => new RegExp(`^${key} (.*)`, "m").exec(text)?.[1] ?? "";

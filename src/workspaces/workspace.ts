@@ -41,7 +41,7 @@ export interface RunOptions {
 
 export class CommandFailure extends Refusal {
   constructor(
-    workspace: Workspace,
+    readonly workspace: Workspace,
     readonly status: number,
     readonly complaint: string,
   ) {

@@ -23,9 +23,11 @@ export function printPulled(out: Output, pulled: Pulled): void {
   out.result(pulled, () =>
     [
       `${branch} is ${changed ? "now" : "already"} at ${short(commit)}` +
-        (uncommitted && commit !== earlier?.commit ? ", a commit of the agent's uncommitted changes." : "."),
+        (uncommitted && commit !== earlier?.commit ? ", a commit of the changes that are uncommitted there." : "."),
       ...(earlier
-        ? [`${short(earlier.commit)} is a commit of what was uncommitted before the work began: ${listSome(earlier.paths)}.`]
+        ? [
+            `${short(earlier.commit)} is a commit of what was uncommitted before the work began: ${listSome(earlier.paths)}.`,
+          ]
         : []),
       ...others.map((other) => `${other.branch} is at ${short(other.commit)}.`),
       ...submodules.map((inner) => `In ${oneLine(inner.path)}, ${inner.branch} is at ${short(inner.commit)}.`),

@@ -8,7 +8,10 @@ export function define(command: Command): void {
     .description("give an agent your newer commits as a branch, changing none of its files")
     .argument("<thread>")
     .option("--branch <name>", "the branch there (default: pushed/ and the name of yours)")
-    .addHelpText("after", '\nExamples:\n  mooring push 9c3b4aa5\n  mooring send 9c3b4aa5 "Merge the branch pushed/main"')
+    .addHelpText(
+      "after",
+      '\nExamples:\n  mooring push 9c3b4aa5\n  mooring send 9c3b4aa5 "Merge the branch pushed/main"',
+    )
     .action(action(push));
 }
 
