@@ -107,6 +107,7 @@ export interface MoveTarget {
   sandbox?: string | null;
   directory?: string;
   withWork?: boolean;
+  worktree?: string;
 }
 
 interface OnMove extends OnThread {
@@ -121,11 +122,12 @@ function typeAgain({ command = [], thread }: Again, flag: string): string {
   return ["mooring", ...command, flag, ...(thread ? [typeThread(thread)] : [])].join(" ");
 }
 
-function typeMove({ thread, to: { host, sandbox, directory, withWork } }: OnMove): string {
+function typeMove({ thread, to: { host, sandbox, directory, withWork, worktree } }: OnMove): string {
   const words = [host];
   if (sandbox) words.push("--sandbox", sandbox);
   if (directory) words.push("--dir", directory);
   if (withWork) words.push("--with-work");
+  if (worktree) words.push("--worktree", worktree);
   return `mooring move ${typeThread(thread)} ${words.map(shellWord).join(" ")}`;
 }
 

@@ -5,7 +5,8 @@ import { client, nothing, site, summary, text, threadAddress, word } from "./val
 
 const path = z.string().max(4096).startsWith("/");
 
-export const checkout = z.object({ root: path, remote: z.string().max(4096).nullable(), branch: word.nullable() });
+/** `main` is the checkout that a linked worktree was added to, and else `root`. */
+export const checkout = z.object({ root: path, main: path, branch: word.nullable() });
 export type Checkout = z.infer<typeof checkout>;
 
 export const moveSide = threadAddress.extend({ move: moveId, client, peer });
@@ -20,9 +21,9 @@ export const requests = {
   /** `account` and `storeKey` are the source's. */
   destination: {
     params: threadAddress.extend({ account: word, harness: word, sandbox: word.nullable() }),
-    reply: z.object({ site, home: path }),
+    reply: z.object({ site, home: path, formerDirectories: z.array(z.string().max(4096)).max(10) }),
   },
-  vacancy: { params: z.object({ paths: z.array(text) }), reply: z.object({ path: path.nullable() }) },
+  worktree_place: { params: z.object({ name: word }), reply: z.object({ path }) },
   /** The manifest passes through the client unread: the destination checks it. */
   leave: {
     params: moveSide.extend({ assumeStopped: z.boolean() }),
@@ -34,11 +35,12 @@ export const requests = {
     reply: nothing,
     stream: "bytes",
   },
-  pack_work: { params: z.object({ directory: path, script: text }), reply: nothing, stream: "bytes" },
-  unpack_work: {
-    params: moveAddress.extend({ script: text, remote: text.nullable() }),
-    reply: nothing,
-    stream: "bytes",
+  /** `draft` is where the clone is until the thread is published. */
+  unpack_work: { params: moveAddress.extend({ script: text }), reply: z.object({ draft: path }), stream: "bytes" },
+  /** The clone must have the objects. The worktree is removed again if the move does not commit. */
+  add_worktree: {
+    params: moveAddress.extend({ clone: path, name: word, commit: word, tree: word }),
+    reply: z.object({ warnings: z.array(text).max(20) }),
   },
   // These three give null on a host that had no such part in the move.
   decide: { params: moveAddress, reply: trashEntry.nullable() },

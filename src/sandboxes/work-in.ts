@@ -1,15 +1,21 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, statSync } from "node:fs";
-import { resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
+import { existsSync, statSync } from "node:fs";
+import { resolve } from "node:path";
 import { MooringError } from "../core/errors.js";
+import type { Helper } from "../hosts/helper.js";
+import { completeArrival } from "../workspaces/arrival.js";
+import { type Description, describe } from "../workspaces/description.js";
+import { onClient } from "../workspaces/on-client.js";
+import { onHost } from "../workspaces/on-host.js";
+import { readShipped } from "../workspaces/shipped.js";
+import type { Workspace } from "../workspaces/workspace.js";
 import { Git } from "./git.js";
 import type { HeldSandbox } from "./held.js";
 import { INSIDE } from "./plan.js";
-import { readShipped } from "./shipped.js";
-import { addDelivered, describe } from "./workspace.js";
+import { inSandbox, recordArrival } from "./workspace.js";
 
 /** What `--from` names. `label` is fit to show and to keep: it holds no password. */
 export interface Source {
@@ -32,6 +38,12 @@ export async function findSource(from: string, host: string, client: string): Pr
   if (from === "" || /^\.\.?(\/|$)/.test(from))
     throw new MooringError("missing_directory", `There is no directory "${from}".`);
   return onHost(from);
+}
+
+/** The checkout that a source is, unless it is a URL. `helper` is that of the host. */
+export function openSource({ kind, location }: Source, helper: Helper): Workspace | undefined {
+  if (kind === "url") return undefined;
+  return kind === "client" ? onClient(location) : onHost(helper, location);
 }
 
 /** Puts the work on the host, ready for `unpackWork`. Says false if the sandbox started from this source already. */
@@ -62,12 +74,17 @@ async function upload(sandbox: HeldSandbox, directory: string, script: string): 
   if (status !== 0) throw new MooringError("failed", `${directory} cannot be read with git: ${complaint.trim()}`);
 }
 
-/** Makes the running container's workspace a clone of what was staged. */
-export async function unpackWork(sandbox: HeldSandbox, source: Source): Promise<void> {
-  const description = await describe(sandbox, "import.sh", [`${INSIDE.tools}/incoming`]);
-  const origin = { source: source.label, tree: description.tree };
-  await sandbox.save({ origin, delivered: addDelivered([], description) });
-  sandbox.notices.notify(`Cloned ${source.label} into ${sandbox.address}.`);
-  for (const path of description.nested)
-    sandbox.notices.notify(`warning: ${path} is a repository of its own; it stays behind.`);
+/** Makes the running container's workspace a clone of what was staged, which came from `label`. */
+export async function unpackWork(sandbox: HeldSandbox, label: string): Promise<Description> {
+  const workspace = inSandbox(sandbox);
+  const description = await describe(workspace, "import.sh", ["work", `${INSIDE.tools}/incoming`]);
+  await sandbox.save(recordArrival(label, description));
+  sandbox.notices.notify(`Cloned ${label} into ${sandbox.address}.`);
+  return description;
+}
+
+/** Fills in the files of Git LFS from the checkout that the work came from, and warns of what has not come. */
+export async function completeWork(sandbox: HeldSandbox, description: Description, from?: Workspace): Promise<void> {
+  const arrival = { workspace: inSandbox(sandbox), tree: description.tree, from, description };
+  for (const warning of await completeArrival(arrival)) sandbox.notices.notify(`warning: ${warning}`);
 }

@@ -77,6 +77,8 @@ def stage(site: Site, request: protocol.MoveArrive, sock: socket.socket) -> None
 
 def conclude(entry: TrashEntry, committed: bool) -> TrashEntry:
     """Publishes or drops the staged copy, by the source's verdict."""
+    if entry.state in ("staged", "undone") and not committed:
+        work.discard(entry)
     if entry.state in ("restored", "undone"):
         return entry
     if is_stranded(entry):

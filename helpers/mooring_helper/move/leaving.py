@@ -14,7 +14,7 @@ from ..leases.lease import Owner
 from ..leases.prompts import PromptQueue
 from ..places.sites import Site, remember
 from ..plans import parcels, rows
-from ..plans.records import TrashEntry, advance, clear_away, drop_folder, find_entry, make_folder, swap
+from ..plans.records import TrashEntry, advance, clear_away, drop_folder, find_entry, make_folder, select_entries, swap
 from ..plans.recovery import is_stranded, regain, settle, settling
 from ..threads import directories
 from ..threads.claiming import Held
@@ -158,6 +158,13 @@ def _close(entry: TrashEntry, manifest: Json) -> TrashEntry:
         return swap(entry._replace(manifest=manifest), "trashed")
     with regain(entry) as (_, current):
         return swap(current._replace(manifest=manifest), "trashed") if current.state == "departed" else current
+
+
+def former_directories(thread: str) -> list[str]:
+    """Where the thread ran before it left this host, latest first. A sandbox's paths mean nothing here."""
+    left = (entry.manifest for entry in select_entries("thread = ?", thread) if entry.has_moved)
+    found = (one["summary"].get("directory") for one in left if one["site"]["sandbox"] is None)
+    return [directory for directory in found if isinstance(directory, str)][:10]
 
 
 def refuse_parked(site: Site, thread: str) -> None:

@@ -14,19 +14,22 @@ from ..move import arriving, leaving, work
 from ..move.stream import MoveStream, superseded
 from ..places.place import find_place
 from ..places.sites import find_site, make_site, remember
-from ..plans.records import MOVING, find_entry, select_entries
+from ..plans.records import MOVING, TrashEntry, find_entry, select_entries
 from ..system import machine
 from ..system.writable import require_writable
 from ..threads.occupancy import Occupancy
 from ..trash.deleting import find_footprint, refuse_dependants
 from ..wire.streams import Stream, serve
 from ..work.checkouts import Checkouts
+from ..work.clones import main_checkout
+from ..work.worktrees import worktree_path
 
 if TYPE_CHECKING:
     from ..base import protocol
 
 
 __all__ = [
+    "add_worktree",
     "arrive",
     "conclude",
     "confirm",
@@ -34,10 +37,9 @@ __all__ = [
     "destination",
     "leave",
     "origin",
-    "pack_work",
     "pending",
     "unpack_work",
-    "vacancy",
+    "worktree_place",
 ]
 
 
@@ -56,11 +58,11 @@ def origin(params: protocol.MoveOrigin) -> protocol.MoveOriginReply:
     leaving.refuse_parked(site, params["id"])
     tree, directory = site.place.tree, params["directory"]
     checkout = Checkouts(tree).around(directory) if directory and os.path.isabs(directory) else None
-    return {
-        "account": machine.account_id(home()),
-        "home": tree.real_path(site.place.home),
-        "checkout": {"root": checkout.root, "remote": checkout.remote, "branch": checkout.branch} if checkout else None,
-    }
+    described: protocol.Checkout | None = None
+    if checkout:
+        main = checkout.root if site.place.sandbox else main_checkout(checkout.root)
+        described = {"root": checkout.root, "main": main, "branch": checkout.branch}
+    return {"account": machine.account_id(home()), "home": tree.real_path(site.place.home), "checkout": described}
 
 
 def destination(params: protocol.MoveDestination) -> protocol.MoveDestinationReply:
@@ -74,13 +76,14 @@ def destination(params: protocol.MoveDestination) -> protocol.MoveDestinationRep
     Occupancy(place)
     arriving.refuse_present(site, [params["id"]])
     arriving.set_up(site)
-    return {"site": site.describe(), "home": place.tree.real_path(place.home)}
+    former = leaving.former_directories(params["id"])
+    return {"site": site.describe(), "home": place.tree.real_path(place.home), "formerDirectories": former}
 
 
-def vacancy(params: protocol.MoveVacancy) -> protocol.MoveVacancyReply:
-    """The first of `paths` that is missing or empty."""
-    paths = (os.path.realpath(os.path.join(home(), os.path.expanduser(path))) for path in params["paths"])
-    return {"path": next(filter(work.is_vacant, paths), None)}
+def worktree_place(params: protocol.MoveWorktreePlace) -> protocol.MoveWorktreePlaceReply:
+    """Where a new worktree of that name would be."""
+    work.free_name(params["name"])
+    return {"path": worktree_path(params["name"])}
 
 
 def leave(params: protocol.MoveLeave) -> Stream[protocol.MoveLeaveReply]:
@@ -107,15 +110,15 @@ def arrive(params: protocol.MoveArrive) -> Stream[protocol.MoveArriveReply]:
     return serve({}, lambda sock: arriving.stage(site, params, sock))
 
 
-def pack_work(params: protocol.MovePackWork) -> Stream[protocol.MovePackWorkReply]:
-    return serve({}, lambda sock: work.pack(params["directory"], params["script"], sock))
-
-
 def unpack_work(params: protocol.MoveUnpackWork) -> Stream[protocol.MoveUnpackWorkReply]:
-    entry = find_entry(arriving.arrival_id(params["move"]))
-    if entry is None or entry.state != "staged":
-        raise superseded()
-    return serve({}, lambda sock: work.unpack(entry, params["script"], params["remote"], sock))
+    entry = _require_staged(params["move"])
+    return serve({"draft": entry.manifest["work"]["draft"]}, lambda sock: work.unpack(entry, params["script"], sock))
+
+
+def add_worktree(params: protocol.MoveAddWorktree) -> protocol.MoveAddWorktreeReply:
+    entry = _require_staged(params["move"])
+    made = work.add_worktree(entry, params["clone"], params["name"], params["commit"], params["tree"])
+    return {"warnings": made.warnings[:20]}
 
 
 def decide(params: protocol.MoveDecide) -> protocol.MoveDecideReply:
@@ -132,3 +135,10 @@ def conclude(params: protocol.MoveConclude) -> protocol.MoveConcludeReply:
 def confirm(params: protocol.MoveConfirm) -> protocol.MoveConfirmReply:
     entry = find_entry(params["move"])
     return leaving.confirm(entry).describe() if entry else None
+
+
+def _require_staged(move: str) -> TrashEntry:
+    entry = find_entry(arriving.arrival_id(move))
+    if entry is None or entry.state != "staged":
+        raise superseded()
+    return entry

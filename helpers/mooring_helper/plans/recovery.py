@@ -9,7 +9,6 @@ import time
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Iterator, Sequence
 
-from ..base.documents import Json
 from ..base.errors import Obstacle, Refusal
 from ..leases.held import Leases, leases_of_plans
 from ..leases.lease import Lease, LeaseFile, Owner
@@ -170,7 +169,7 @@ def _return_to_store(site: Site, entry: TrashEntry) -> bool:
 
 def _publish(site: Site, entry: TrashEntry) -> TrashEntry:
     if entry.manifest["work"]:
-        _publish_work(entry.manifest["work"])
+        publish_clone(entry.manifest["work"]["draft"], entry.manifest["work"]["folder"])
     parcels.put_back(site.place.tree, entry.parcel, entry.shared_tables, keep_existing_rows=True)
     if os.path.isdir(entry.folder) and site.store.sight(entry.thread) is None:
         remedy: protocol.Remedy = {"kind": "make_database", "harness": site.harness}
@@ -180,16 +179,16 @@ def _publish(site: Site, entry: TrashEntry) -> TrashEntry:
     return advance(entry, "restored", "move", entry.client, f"from {entry.peer}")
 
 
-def _publish_work(work: Json) -> None:
-    """Gives the clone that came with a moved thread its final name."""
+def publish_clone(draft: str, folder: str) -> None:
+    """Gives a new clone its final name."""
     try:
-        os.rename(work["draft"], work["folder"])
+        os.rename(draft, folder)
     except FileNotFoundError:
         pass  # An earlier try got this far.
     except OSError as error:
         if error.errno not in (errno.ENOTEMPTY, errno.EEXIST, errno.ENOTDIR):
             raise
-        raise Obstacle("occupied", f"{work['folder']} has appeared, and is never overwritten") from error
+        raise Obstacle("occupied", f"{folder} has appeared, and is never overwritten") from error
 
 
 def _settle_plan(place: Place, plan: str, owners: list[Owner]) -> None:

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { normalisePath, normaliseRemote } from "../repository.js";
+import { normalisePath, normaliseRemote } from "../../core/repository.js";
 
 export const LIMITS = {
   entriesPerCall: 200,

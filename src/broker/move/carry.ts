@@ -2,7 +2,7 @@ import type { MooringError } from "../../core/errors.js";
 import { Refusal } from "../../core/remedies.js";
 import { oneLine } from "../../core/text.js";
 import type { Broker } from "../broker.js";
-import { deliver } from "./deliver.js";
+import { deliver } from "../deliver.js";
 import type { Journey } from "./landing.js";
 
 export type MoveProgress =
@@ -35,7 +35,7 @@ export async function carryThread(broker: Broker, journey: Journey, options: Car
     const arriving = await broker.open(options.host, "move.arrive", {
       ...arrival,
       directory,
-      work: work?.folder ?? null,
+      work: work && !work.worktree ? work.folder : null,
     });
     await deliver(take(leaving, total), arriving.stream, (bytes) => onProgress({ step: "copying", bytes, total }));
     if (work) {

@@ -1,6 +1,5 @@
-import { posix, resolve } from "node:path";
+import { posix } from "node:path";
 import { hasCode } from "../../core/errors.js";
-import { asHomePath } from "../../core/home-path.js";
 import { shortId } from "../../core/names.js";
 import { Refusal } from "../../core/remedies.js";
 import type { Checkout } from "../../protocol/move.js";
@@ -8,15 +7,20 @@ import type { Reply } from "../../protocol/table.js";
 import type { Peer } from "../../protocol/trash.js";
 import type { Summary } from "../../protocol/values.js";
 import { INSIDE } from "../../sandboxes/plan.js";
+import { readHistory } from "../../workspaces/survey.js";
 import type { Broker } from "../broker.js";
 import { resolveDirectory } from "../runs/launch.js";
 import { underWorkspace } from "../sandboxes/directory.js";
 import type { Located } from "../threads/resolve.js";
+import { asTyped, chooseClone, findFolder } from "../work/clones.js";
+import type { Receiver } from "../work/send.js";
+import { withSender } from "./sender.js";
 
 /** A checkout that travels with its thread. */
 export interface Work extends Checkout {
-  /** Where its clone goes. */
+  /** Where its clone or its worktree goes. */
   folder: string;
+  worktree?: { name: string; clone: Receiver };
 }
 
 /** Where a thread will run once it has moved. */
@@ -30,6 +34,8 @@ export interface Journey {
   id: string;
   located: Located;
   summary: Summary;
+  /** The one that the thread runs in now. */
+  checkout: Checkout | null;
   from: Peer;
   to: Peer;
   landing: Landing;
@@ -42,6 +48,7 @@ interface LandingOptions {
   host: string;
   directory?: string;
   withWork?: boolean;
+  worktree?: string;
 }
 
 export async function findLanding(
@@ -51,7 +58,7 @@ export async function findLanding(
   destination: Destination,
   options: LandingOptions,
 ): Promise<Landing> {
-  if (options.withWork) return findNewFolder(broker, located, origin, destination, options);
+  if (options.withWork) return findPlaceForWork(broker, located, origin, destination, options);
   const { sandbox } = destination.site;
   const look = (path: string) => resolveDirectory(broker, options.host, sandbox, underWorkspace(sandbox, path));
   if (options.directory !== undefined) return { directory: await look(options.directory) };
@@ -71,15 +78,17 @@ export async function findLanding(
   throw new Refusal("missing_directory", message, { kind: "name_landing" });
 }
 
-async function findNewFolder(
+async function findPlaceForWork(
   broker: Broker,
-  { site, thread }: Located,
+  located: Located,
   { checkout: found, home }: Origin,
   destination: Destination,
   options: LandingOptions,
 ): Promise<Landing> {
-  // A sandbox's workspace travels whole, repository or not. A remote that it names is not to be trusted with a push.
-  const checkout = site.sandbox === null ? found : { root: INSIDE.work, branch: found?.branch ?? null, remote: null };
+  const { site, thread } = located;
+  // A sandbox's workspace travels whole, repository or not.
+  const workspace = { root: INSIDE.work, main: INSIDE.work, branch: found?.branch ?? null };
+  const checkout = site.sandbox === null ? found : workspace;
   const inside = checkout && rebase(thread.directory ?? "", checkout.root, "/");
   if (!checkout || !inside) {
     const what = site.sandbox === null ? "a git checkout" : "its sandbox's workspace";
@@ -88,9 +97,9 @@ async function findNewFolder(
       flag: "--with-work",
     });
   }
-  const landing = (folder: string) => ({
+  const landing = (folder: string, worktree?: Work["worktree"]) => ({
     directory: posix.resolve(folder, `.${inside}`),
-    work: { ...checkout, folder },
+    work: { ...checkout, folder, worktree },
   });
   if (destination.site.sandbox !== null) {
     if (options.directory === undefined) return landing(INSIDE.work);
@@ -99,23 +108,28 @@ async function findNewFolder(
       flag: "--dir",
     });
   }
-  const name = site.sandbox ?? posix.basename(checkout.root);
-  const mirrored = site.sandbox === null ? rebase(checkout.root, home, destination.home) : undefined;
+  // Tools keep their worktrees in hidden folders, where no clone belongs.
+  const model = checkout.root.includes("/.") ? checkout.main : checkout.root;
+  const mirrored = site.sandbox === null ? rebase(model, home, destination.home) : undefined;
+  const name = site.sandbox ?? posix.basename(model);
   const usual = mirrored && mirrored !== destination.home ? mirrored : posix.join(destination.home, name);
-  const paths =
-    options.directory === undefined
-      ? [usual, `${usual}-${shortId(thread)}`]
-      : [asTyped(options.directory, options.host)];
-  const { path } = await broker.ask(options.host, "move.vacancy", { paths });
-  if (path) return landing(path);
-  const message = `--with-work makes a new folder, and ${options.host} already has ${paths.join(" and ")}.`;
-  throw new Refusal("occupied", message, { kind: "name_new_folder" });
-}
+  const folders = [usual, `${usual}-${shortId(thread)}`];
+  const { host, directory: typed, worktree } = options;
+  if (worktree === undefined) {
+    return landing(await findFolder(broker, host, typed === undefined ? folders : [asTyped(typed, host)]));
+  }
 
-/** The user's own shell has turned ~/app into a path under this machine's home. */
-function asTyped(directory: string, host: string): string {
-  if (host !== "local") return asHomePath(directory) ?? directory;
-  return directory.startsWith("~") ? directory : resolve(directory);
+  const history = await withSender(broker, located, checkout, ({ workspace }) => readHistory(workspace));
+  if (!history.root) {
+    const message = "The thread's checkout has no commit yet for a worktree to begin at.";
+    throw new Refusal("bad_usage", message, { kind: "commit_first" });
+  }
+  const likely = [...(host === "local" ? [process.cwd()] : []), ...destination.formerDirectories, usual];
+  const place = await chooseClone(broker, host, history, { typed, likely, folders });
+  const { path } = await broker.ask(host, "move.worktree_place", { name: worktree });
+  const asked = { clone: place.exists ? place.path : null, commits: history.commits, worktree };
+  const { commits: known } = await broker.ask(host, "checkouts.known", asked);
+  return landing(path, { name: worktree, clone: { ...place, known } });
 }
 
 /** The path that is to `to` what `path` is to `from`, if it lies under that. */

@@ -4,6 +4,7 @@ import { hasCode, MooringError } from "../../core/errors.js";
 import { nameThread, newKey } from "../../core/names.js";
 import { Refusal } from "../../core/remedies.js";
 import type { Thread } from "../../core/thread.js";
+import { checkWorktreeName } from "../../core/worktree.js";
 import type { Broker } from "../broker.js";
 import { explain, heldBy, type RemediesByCode, remediesOf } from "../refusals.js";
 import { stopThread } from "../runs/stop.js";
@@ -12,6 +13,7 @@ import { forgetThread } from "../trash/remove.js";
 import { carryThread, type MoveProgress } from "./carry.js";
 import { concludeMove, concludePending, type EndedMove, type Side } from "./conclude.js";
 import { findLanding, type Journey } from "./landing.js";
+import { describeStayingWork } from "./staying.js";
 
 export interface MoveOptions {
   host: string;
@@ -19,6 +21,8 @@ export interface MoveOptions {
   directory?: string;
   /** Clone the thread's checkout, with its uncommitted changes, into a new folder. */
   withWork?: boolean;
+  /** With `withWork`: land in a new worktree of this name, of the destination's own clone. */
+  worktree?: string;
   /** End the thread's writer first. */
   stop?: boolean;
   assumeStopped?: boolean;
@@ -31,12 +35,13 @@ export interface Moved {
   /** The ref that the thread had. */
   from: string;
   thread: Thread;
-  /** A sentence for each shared file of the source that keeps something of it. */
+  /** A sentence for each shared file of the source that keeps something of it, and for work that stays behind. */
   remains: string[];
 }
 
 /** Moves a thread to another store. It first brings to an end any earlier move of it, so it is safe to repeat. */
 export async function moveThread(broker: Broker, text: string, options: MoveOptions): Promise<Moved> {
+  if (options.worktree !== undefined) checkWorktree(options.worktree, options);
   let found: Awaited<ReturnType<typeof resolveWithTraces>>;
   try {
     found = await resolveWithTraces(broker, text, { destructive: true });
@@ -56,11 +61,24 @@ export async function moveThread(broker: Broker, text: string, options: MoveOpti
   const [otherMove] = interruptedMoves;
   const located = otherMove ? await resolveThread(broker, refAfter(otherMove, found.located)) : found.located;
   try {
-    return await report(broker, "moved", await travel(broker, await planJourney(broker, located, options), options));
+    const journey = await planJourney(broker, located, options);
+    const moved = await report(broker, "moved", await travel(broker, journey, options));
+    return { ...moved, remains: [...moved.remains, ...(await describeStayingWork(broker, journey))] };
   } catch (error) {
     throw error instanceof Unfinished
       ? error
       : explain(error, located.thread, "moved", remediesFor(located.thread, options));
+  }
+}
+
+function checkWorktree(name: string, { withWork, sandbox }: MoveOptions): void {
+  checkWorktreeName(name);
+  if (!withWork) throw new Refusal("bad_usage", "--worktree is for the thread's work.", { kind: "add_with_work" });
+  if (sandbox !== undefined) {
+    throw new Refusal("bad_usage", "A sandbox has no clone to add a worktree to.", {
+      kind: "leave_out",
+      flag: "--worktree",
+    });
   }
 }
 
@@ -89,6 +107,7 @@ async function planJourney(broker: Broker, located: Located, options: MoveOption
     id: newKey("t"),
     located,
     summary,
+    checkout: origin.checkout,
     from: { host: lastingName(host), sandbox: site.sandbox, store: site.key },
     to: { host: lastingName(options.host), sandbox, store: destination.site.key },
     landing: await findLanding(broker, located, origin, destination, options),

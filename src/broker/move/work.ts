@@ -1,86 +1,81 @@
 import { Refusal } from "../../core/remedies.js";
+import { oneLine } from "../../core/text.js";
 import type { HeldSandbox } from "../../sandboxes/held.js";
-import { readShipped } from "../../sandboxes/shipped.js";
-import { unpackWork } from "../../sandboxes/work-in.js";
-import { type Description, describe, readDescription, runInWorkspace } from "../../sandboxes/workspace.js";
+import { completeWork, unpackWork } from "../../sandboxes/work-in.js";
+import { inSandbox } from "../../sandboxes/workspace.js";
+import { describe } from "../../workspaces/description.js";
+import { type Packed, type Sender, withPacked } from "../../workspaces/packed.js";
+import { readShipped } from "../../workspaces/shipped.js";
 import type { Broker } from "../broker.js";
+import { deliver } from "../deliver.js";
 import { withSandbox } from "../sandboxes/access.js";
-import { prepareSandbox } from "../sandboxes/launch.js";
-import { deliver } from "./deliver.js";
+import { completeOnHost, stockClone } from "../work/send.js";
 import type { Journey, Work } from "./landing.js";
+import { withSender } from "./sender.js";
 
-type Pack = AsyncGenerator<Buffer>;
+type Count = (bytes: number) => void;
 
-/** Clones the thread's checkout at the destination, with its uncommitted changes. The checkout itself is only read. */
-export async function carryWork(
-  broker: Broker,
-  { id, located, to }: Journey,
-  work: Work,
-  host: string,
-  count: (bytes: number) => void,
-): Promise<void> {
-  const land = async (output: Pack): Promise<void> => {
-    const { description, pack } = await peek(output);
-    for (const path of description.nested) broker.warn(`${path} is a repository of its own; it stays behind.`);
-    for (const { name } of description.others) broker.warn(`The branch or stash ${name} stays behind.`);
-    if (to.sandbox !== null) {
-      const label = `${located.host}:${located.site.sandbox ?? work.root}`;
-      const fill = (sandbox: HeldSandbox) => fillWorkspace(sandbox, label, description, pack, count);
-      return withSandbox(broker, { host, name: to.sandbox }, {}, fill);
-    }
-    const request = { move: id, script: readShipped("work/import.sh"), remote: work.remote };
-    const { stream } = await broker.open(host, "move.unpack_work", request);
-    await deliver(pack, stream, count);
-  };
-  const { sandbox } = located.site;
-  if (sandbox === null) {
-    const request = { directory: work.root, script: readShipped("work/export.sh") };
-    const { stream } = await broker.open(located.host, "move.pack_work", request);
-    return land(joined("", stream)).finally(() => stream.destroy());
-  }
-  // git must run inside, where whatever the workspace has planted can do no harm.
-  await prepareSandbox(broker, located.host, sandbox, {});
-  const branch = work.branch ? `branch ${work.branch.split("\n")[0]}\n` : "";
-  await withSandbox(broker, { host: located.host, name: sandbox }, {}, (held) =>
-    land(joined(branch, runInWorkspace(held, "export.sh", ["pack"]))),
-  );
+/** One checkout on its way with the move `move`. */
+interface Passage {
+  move: string;
+  host: string;
+  sender: Sender;
+  folder: string;
+  count: Count;
 }
 
-async function fillWorkspace(
-  sandbox: HeldSandbox,
-  label: string,
-  { tree, head }: Description,
-  pack: Pack,
-  count: (bytes: number) => void,
+/** Copies the thread's checkout to the destination, with its uncommitted changes. The checkout itself is only read. */
+export function carryWork(broker: Broker, journey: Journey, work: Work, host: string, count: Count): Promise<void> {
+  const { id: move, located, to } = journey;
+  return withSender(broker, located, work, (sender) => {
+    const passage = { move, host, sender, folder: work.folder, count };
+    if (work.worktree) return landInWorktree(broker, passage, work.worktree);
+    if (to.sandbox === null) return landInClone(broker, passage);
+    const label = `${located.host}:${located.site.sandbox ?? work.root}`;
+    return withSandbox(broker, { host, name: to.sandbox }, {}, async (sandbox) => {
+      const description = await withPacked(sender, [], async (packed) => {
+        await fillWorkspace(sandbox, label, packed, count);
+        return packed.description;
+      });
+      await completeWork(sandbox, description, sender.workspace);
+    });
+  });
+}
+
+async function landInWorktree(
+  broker: Broker,
+  { move, host, sender, count, folder }: Passage,
+  { name, clone }: NonNullable<Work["worktree"]>,
 ): Promise<void> {
+  const description = await stockClone(broker, host, sender, clone, count);
+  const { head: commit, tree } = description;
+  if (!commit) throw new Refusal("bad_usage", `${sender.workspace.label} has no commit.`, { kind: "commit_first" });
+  const { warnings } = await broker.change(host, "move.add_worktree", { move, clone: clone.path, name, commit, tree });
+  for (const warning of warnings) broker.warn(oneLine(warning));
+  await completeOnHost(broker, host, folder, { tree, from: sender.workspace, description });
+  broker.notify(oneLine(`Its work is in the worktree and branch ${name} of ${host}:${clone.path}.`));
+}
+
+async function landInClone(broker: Broker, { move, host, sender, count, folder }: Passage): Promise<void> {
+  const { draft, description } = await withPacked(sender, [], async ({ description, bytes }) => {
+    const { reply, stream } = await broker.open(host, "move.unpack_work", { move, script: readShipped("work/import.sh") });
+    await deliver(bytes, stream, count);
+    return { ...reply, description };
+  });
+  await completeOnHost(broker, host, draft, { tree: description.tree, from: sender.workspace, description }, folder);
+}
+
+async function fillWorkspace(sandbox: HeldSandbox, label: string, packed: Packed, count: Count): Promise<void> {
   if (await sandbox.ask("sandbox.has_work", {})) {
     // An earlier try at this move may have got this far.
-    const there = await describe(sandbox, "export.sh", ["describe"]);
-    if (there.tree === tree && there.head === head) return;
+    const there = await describe(inSandbox(sandbox), "export.sh", ["describe"]);
+    if (there.tree === packed.description.tree && there.head === packed.description.head) return;
     throw new Refusal("occupied", `${sandbox.address} already holds other work.`, { kind: "name_new_sandbox" });
   }
   try {
-    await deliver(pack, (await sandbox.open("sandbox.receive", {})).stream, count);
-    await unpackWork(sandbox, { kind: "host", location: label, label });
+    await deliver(packed.bytes, (await sandbox.open("sandbox.receive", {})).stream, count);
+    await unpackWork(sandbox, label);
   } finally {
     await sandbox.ask("sandbox.unstage", {}).catch(() => {});
   }
-}
-
-/** Checks the description that a pack begins with, and gives the whole pack again. */
-async function peek(output: Pack): Promise<{ description: Description; pack: Pack }> {
-  const seen: Buffer[] = [];
-  async function* recorded(): Pack {
-    for (let next = await output.next(); !next.done; next = await output.next()) {
-      seen.push(next.value);
-      yield next.value;
-    }
-  }
-  const { description } = await readDescription(recorded());
-  return { description, pack: joined(Buffer.concat(seen), output) };
-}
-
-async function* joined(start: Buffer | string, rest: AsyncIterable<Buffer>): Pack {
-  yield Buffer.from(start);
-  yield* rest;
 }

@@ -7,7 +7,7 @@ import { converge, type Outcome } from "../../sandboxes/container.js";
 import type { HeldSandbox } from "../../sandboxes/held.js";
 import { chooseSpec, specFromSettings, type WantedSpec, withoutUnset } from "../../sandboxes/spec.js";
 import { chooseVariables } from "../../sandboxes/variables.js";
-import { findSource, type Source, stageWork, unpackWork } from "../../sandboxes/work-in.js";
+import { completeWork, findSource, openSource, type Source, stageWork, unpackWork } from "../../sandboxes/work-in.js";
 import type { Broker } from "../broker.js";
 import { withSandbox } from "./access.js";
 
@@ -51,7 +51,7 @@ export async function prepareSandbox(
     const wanted = chooseSpec(sandbox.record, settings, { ...shared, ...options.spec }, options.harness);
     try {
       const env = await passVariables(broker, sandbox, options.env);
-      const outcome = await provision(sandbox, wanted, source);
+      const outcome = await provision(broker, sandbox, wanted, source);
       await prepareHome(sandbox, options, env);
       return { outcome, env };
     } catch (error) {
@@ -61,12 +61,15 @@ export async function prepareSandbox(
   });
 }
 
-async function provision(sandbox: HeldSandbox, wanted: WantedSpec, source: Source | undefined): Promise<Outcome> {
+async function provision(broker: Broker, sandbox: HeldSandbox, wanted: WantedSpec, source: Source | undefined): Promise<Outcome> {
   try {
     // The source is read first, so that a wrong one fails before an image is built.
     const staged = source && (await stageWork(sandbox, source));
     const outcome = await converge(sandbox, wanted);
-    if (staged) await unpackWork(sandbox, source);
+    if (staged) {
+      const description = await unpackWork(sandbox, source.label);
+      await broker.withHelper(sandbox.host, (helper) => completeWork(sandbox, description, openSource(source, helper)));
+    }
     return outcome;
   } finally {
     if (source) await sandbox.ask("sandbox.unstage", {}).catch(() => {});

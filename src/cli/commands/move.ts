@@ -11,6 +11,7 @@ interface Flags {
   dir?: string;
   sandbox?: string;
   withWork?: boolean;
+  worktree?: string;
   stop?: boolean;
   assumeStopped?: boolean;
 }
@@ -21,7 +22,8 @@ A move that was interrupted is finished by repeating it, from any machine.
 Examples:
   mooring move 9c3b4aa5 vm2
   mooring move 9c3b4aa5 vm2 --dir src/app --stop
-  mooring move 9c3b4aa5 vm1 --sandbox api --with-work`;
+  mooring move 9c3b4aa5 vm1 --sandbox api --with-work
+  mooring move 9c3b4aa5 local --with-work --worktree upload-fix`;
 
 const STEPS = { reading: "Reading the thread", committing: "Committing", publishing: "Publishing" };
 
@@ -33,6 +35,7 @@ export function define(command: Command): void {
     .option("--dir <dir>", "its directory there; default: the same one, relative to the home")
     .option("--sandbox <name>", "move it into this sandbox of the host, made if need be")
     .option("--with-work", "clone its checkout into a new folder, with unpushed commits and uncommitted changes")
+    .option("--worktree <name>", "with --with-work: land in a new worktree and branch of the clone that is there")
     .option("--stop", "end its writer first")
     .option("--assume-stopped", "go ahead although Mooring cannot tell whether it has a writer")
     .addHelpText("after", EXAMPLES)
@@ -40,7 +43,7 @@ export function define(command: Command): void {
 }
 
 async function move({ api, out }: Context, name: string, host: string, flags: Flags): Promise<void> {
-  const { dir: directory, sandbox, withWork, stop, assumeStopped } = flags;
+  const { dir: directory, sandbox, withWork, worktree, stop, assumeStopped } = flags;
   // Logins and image builds use the terminal, so the line of progress begins only once they are over.
   let shown: Promise<unknown> | undefined;
   let update = (_text: string): void => {};
@@ -57,14 +60,17 @@ async function move({ api, out }: Context, name: string, host: string, flags: Fl
     });
     update(describeProgress(progress, host));
   };
-  const moving = api.threads.move(name, { host, directory, sandbox, withWork, stop, assumeStopped, onProgress });
+  const options = { host, directory, sandbox, withWork, worktree, stop, assumeStopped, onProgress };
+  const moving = api.threads.move(name, options);
   const moved = await withInterruption(out, standing, () => moving.finally(() => shown));
   out.result(moved, () => "");
   if (!out.json) out.note(describeOutcome(moved));
 }
 
-function typeCommand(name: string, host: string, { dir, sandbox, withWork, stop, assumeStopped }: Flags): string {
+function typeCommand(name: string, host: string, flags: Flags): string {
+  const { dir, sandbox, withWork, worktree, stop, assumeStopped } = flags;
   const values = [...(dir ? ["--dir", dir] : []), ...(sandbox ? ["--sandbox", sandbox] : [])];
+  if (worktree) values.push("--worktree", worktree);
   const switches = [withWork && "--with-work", stop && "--stop", assumeStopped && "--assume-stopped"];
   return ["move", ...[name, host, ...values].map(shellWord), ...switches.filter(Boolean)].join(" ");
 }

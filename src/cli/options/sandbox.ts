@@ -17,8 +17,8 @@ export interface SandboxFlags {
 
 export function addSandboxOptions(command: Command): Command {
   command
+    .option("--from <repo>", "start from a copy of a checkout here, of HOST:PATH, or of a git URL")
     .optionsGroup("Sandbox options:")
-    .option("--from <repo>", "start from a clone of a checkout here, of HOST:PATH, or of a git URL")
     .option("--image <image>", "use your own image", (name) => checkImage(name))
     .option("--cpus <number>", "limit the CPUs", parseCpus)
     .option("--memory <size>", "limit the memory, such as 4g", (size) => parseMemory(size))

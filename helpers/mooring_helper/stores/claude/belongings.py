@@ -98,8 +98,12 @@ def adapt(store: Store, parcel: Parcel, thread: str, directory: str) -> Parcel:
 
 
 def _relocate(path: str, thread: str, directory: str) -> None:
-    """Appends the record with which Claude itself notes a thread's new directory."""
+    """Appends the records with which Claude itself notes a thread's new directory, and that it has left a worktree."""
     record = encode({"type": "relocated", "sessionId": thread, "relocatedCwd": directory}) + b"\n"
+    with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW), "rb") as transcript:
+        # Claude would go back into the worktree of `claude --worktree`, and refuses a directory that is not that one.
+        if jsonl.mentions(transcript, b'"worktree-state"'):
+            record += encode({"type": "worktree-state", "worktreeSession": None, "sessionId": thread}) + b"\n"
     with os.fdopen(os.open(path, os.O_RDWR | os.O_APPEND | os.O_NOFOLLOW), "wb") as file:
         size = os.fstat(file.fileno()).st_size
         torn = size and os.pread(file.fileno(), 1, size - 1) != b"\n"

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 
 /**
- * The board's name for a git remote, such as `github.com/acme/web`, or null if it names nothing. Every spelling of one
+ * The name of a git remote, such as `github.com/acme/web`, or null if it names nothing. Every spelling of one
  * repository gives the same name, with no user, password or port, and a name gives itself.
  */
 export function normaliseRemote(remote: string): string | null {

@@ -1,0 +1,75 @@
+#!/bin/sh
+# Usage: lfs.sh lacking TREE | pack | fill TREE
+#
+# Carries the content of Git LFS files to a checkout that has just been made of TREE. It contacts no LFS server.
+#
+#   lacking  lines of "KEY VALUE": each submodule, each file that is a pointer, and each content that is wanted
+#   pack     a git pack of the contents whose ids are on stdin, as far as this repository has them
+#   fill     stores the contents of such a pack, from stdin, and puts them in place of their pointers
+set -eu
+mode=$1 tree=${2-}
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+trap 'exit 1' HUP INT PIPE TERM
+
+# git-lfs installs its hooks wherever git would look for them, and the files may hold hooks of their own.
+git() { command git -c core.hooksPath="$scratch/hooks" -c lfs.url=file:///dev/null -c core.quotePath=false "$@"; }
+as_it_came() { (export GIT_INDEX_FILE="$scratch/index" && git -c core.splitIndex=false "$@"); }
+make_scratch() { GIT_DEFAULT_HASH=sha1 command git init -q --bare "$scratch/repository"; }
+in_scratch() { git --git-dir="$scratch/repository" -c core.compression=0 "$@"; }
+has_lfs() { git config filter.lfs.smudge >/dev/null && git lfs version >/dev/null 2>&1; }
+find_store() { store=$(git lfs env 2>/dev/null | sed -n 's/^LocalMediaDir=//p'); }
+
+# Sets `file` to where the content with that OID is kept, and fails if it is not there.
+is_stored() {
+  rest=${1#??}
+  file="$store/${1%"$rest"}/${rest%"${rest#??}"}/$1"
+  [ -f "$file" ]
+}
+
+# Lines of "OID PATH". A path with odd characters is in git's quotes.
+list_pointers() {
+  as_it_came read-tree --no-recurse-submodules "$tree"
+  as_it_came grep --text --no-color --no-line-number --no-column --no-recurse-submodules \
+    -E -e '^oid sha256:[0-9a-f]{64}$' -- ':(attr:filter=lfs)' |
+    LC_ALL=C sed -E 's/^(.*):oid sha256:(.*)$/\2 \1/'
+}
+
+case $mode in
+  lacking)
+    git ls-tree -r -d "$tree" | LC_ALL=C sed -n 's/^160000 commit [0-9a-f]*./submodule /p'
+    list_pointers >"$scratch/pointers"
+    LC_ALL=C sed 's/^[^ ]* /pointer /' "$scratch/pointers"
+    [ -s "$scratch/pointers" ] && has_lfs || exit 0
+    echo "lfs ready"
+    find_store
+    while read -r oid _; do
+      is_stored "$oid" || echo "wanted $oid"
+    done <"$scratch/pointers"
+    ;;
+  pack)
+    find_store
+    make_scratch
+    while read -r oid; do
+      if is_stored "$oid"; then printf '%s\n' "$file"; fi
+    done | in_scratch hash-object -w --no-filters --stdin-paths | in_scratch pack-objects -q --window=0 --stdout
+    ;;
+  fill)
+    make_scratch
+    in_scratch index-pack --stdin >/dev/null
+    # Each content is stored under its own digest, whatever the sender took it for.
+    in_scratch cat-file --batch-all-objects --batch-check='%(objectname)' | while read -r blob; do
+      in_scratch cat-file blob "$blob" | git lfs clean >/dev/null
+    done
+    find_store
+    list_pointers | while IFS= read -r line; do
+      if is_stored "${line%% *}"; then printf '%s\n' "${line#* }"; fi
+    done >"$scratch/paths"
+    # Git writes again the files that its index has lost.
+    git read-tree --reset --no-recurse-submodules "$tree"
+    git update-index --force-remove --stdin <"$scratch/paths"
+    git read-tree --reset -u --no-recurse-submodules "$tree"
+    git reset -q
+    ;;
+esac

@@ -1,0 +1,44 @@
+import * as z from "zod";
+import { Refusal } from "../core/remedies.js";
+import { objectId } from "./description.js";
+import { readText, runScript, type Workspace } from "./workspace.js";
+
+const path = z.string().max(4096);
+
+const historySchema = z.object({
+  /** The repository's main checkout. */
+  folder: path.optional(),
+  remote: path.optional(),
+  /** The first commit, which every whole clone has. */
+  root: objectId.optional(),
+  /** A sample, newest first. */
+  commits: z.array(objectId).max(2000),
+});
+
+/** What tells a repository from others, and how far a clone of it has come. Outside a repository it is empty. */
+export type History = z.infer<typeof historySchema>;
+
+export async function readHistory(workspace: Workspace): Promise<History> {
+  const all = await readValues(workspace, "survey.sh", ["history"]);
+  const [[folder], [remote], [root]] = [all("folder"), all("remote"), all("root")];
+  const { data } = historySchema.safeParse({ folder, remote, root, commits: all("commit") });
+  if (!data) throw new Refusal("failed", `The history of ${workspace.label} is malformed.`, ...workspace.remedies(1));
+  return data;
+}
+
+/** How many files are not as committed, and how many commits are on no remote. */
+export async function countUnsaved(workspace: Workspace): Promise<{ files: number; commits: number }> {
+  const all = await readValues(workspace, "survey.sh", ["unsaved"]);
+  const count = (key: string) => z.coerce.number().int().min(0).catch(0).parse(all(key)[0]);
+  return { files: count("changed"), commits: count("unpushed") };
+}
+
+/** Runs a script that prints lines of "KEY VALUE", and gives the function that finds the values of a key. */
+export async function readValues(
+  workspace: Workspace,
+  script: string,
+  args: string[],
+): Promise<(key: string) => string[]> {
+  const lines = (await readText(runScript(workspace, script, args))).split("\n");
+  return (key) => lines.filter((line) => line.startsWith(`${key} `)).map((line) => line.slice(key.length + 1));
+}
