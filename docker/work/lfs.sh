@@ -1,11 +1,16 @@
 #!/bin/sh
-# Usage: lfs.sh lacking TREE | pack | fill TREE
+# Usage: lfs.sh missing | pack | store | lacking TREE | fill TREE
 #
-# Carries the content of Git LFS files to a checkout that has just been made of TREE. It contacts no LFS server.
+# Carries the content of Git LFS files from one repository to another. It contacts no LFS server.
 #
-#   lacking  lines of "KEY VALUE": each submodule, each file that is a pointer, and each content that is wanted
+#   missing  those of the ids on stdin whose content this repository lacks. It fails without git-lfs
 #   pack     a git pack of the contents whose ids are on stdin, as far as this repository has them
-#   fill     stores the contents of such a pack, from stdin, and puts them in place of their pointers
+#   store    stores the contents of such a pack, from stdin, and changes no file
+#
+# For a checkout that has just been made of TREE:
+#
+#   lacking  lines of "KEY VALUE": each submodule, each file that is a pointer, and each content that is missing
+#   fill     stores a pack too, and then puts the contents in place of their pointers
 set -eu
 mode=$1 tree=${2-}
 
@@ -36,17 +41,35 @@ list_pointers() {
     LC_ALL=C sed -E 's/^(.*):oid sha256:(.*)$/\2 \1/'
 }
 
+# Each content is stored under its own digest, whatever the sender took it for.
+store_pack() {
+  make_scratch
+  in_scratch index-pack --stdin >/dev/null
+  in_scratch cat-file --batch-all-objects --batch-check='%(objectname)' | while read -r blob; do
+    in_scratch cat-file blob "$blob" | git lfs clean >/dev/null
+  done
+}
+
+list_missing() {
+  find_store
+  while read -r oid _; do
+    is_stored "$oid" || echo "$oid"
+  done
+}
+
 case $mode in
+  missing)
+    git lfs version >/dev/null
+    list_missing
+    ;;
+  store) store_pack ;;
   lacking)
     git ls-tree -r -d "$tree" | LC_ALL=C sed -n 's/^160000 commit [0-9a-f]*./submodule /p'
     list_pointers >"$scratch/pointers"
     LC_ALL=C sed 's/^[^ ]* /pointer /' "$scratch/pointers"
     [ -s "$scratch/pointers" ] && has_lfs || exit 0
     echo "lfs ready"
-    find_store
-    while read -r oid _; do
-      is_stored "$oid" || echo "wanted $oid"
-    done <"$scratch/pointers"
+    list_missing <"$scratch/pointers" | sed 's/^/wanted /'
     ;;
   pack)
     find_store
@@ -56,12 +79,7 @@ case $mode in
     done | in_scratch hash-object -w --no-filters --stdin-paths | in_scratch pack-objects -q --window=0 --stdout
     ;;
   fill)
-    make_scratch
-    in_scratch index-pack --stdin >/dev/null
-    # Each content is stored under its own digest, whatever the sender took it for.
-    in_scratch cat-file --batch-all-objects --batch-check='%(objectname)' | while read -r blob; do
-      in_scratch cat-file blob "$blob" | git lfs clean >/dev/null
-    done
+    store_pack
     find_store
     list_pointers | while IFS= read -r line; do
       if is_stored "${line%% *}"; then printf '%s\n' "${line#* }"; fi

@@ -26,11 +26,11 @@ export async function readHistory(workspace: Workspace): Promise<History> {
   return data;
 }
 
-/** How many files are not as committed, and how many commits are on no remote. */
-export async function countUnsaved(workspace: Workspace): Promise<{ files: number; commits: number }> {
+/** How many changes are uncommitted, and how many commits are on no remote. */
+export async function countUnsaved(workspace: Workspace): Promise<{ changes: number; commits: number }> {
   const all = await readValues(workspace, "survey.sh", ["unsaved"]);
   const count = (key: string) => z.coerce.number().int().min(0).catch(0).parse(all(key)[0]);
-  return { files: count("changed"), commits: count("unpushed") };
+  return { changes: count("changed"), commits: count("unpushed") };
 }
 
 /** Runs a script that prints lines of "KEY VALUE", and gives the function that finds the values of a key. */

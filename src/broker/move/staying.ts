@@ -10,10 +10,10 @@ export async function describeStayingWork(broker: Broker, { located, checkout, l
   if (landing.work || !checkout) return [];
   try {
     return await withSender(broker, located, checkout, async ({ workspace }) => {
-      const { files, commits } = await countUnsaved(workspace);
-      const parts = [files && counted(files, "uncommitted file"), commits && counted(commits, "unpushed commit")];
-      if (files + commits === 0) return [];
-      const verb = files + commits === 1 ? "stays" : "stay";
+      const { changes, commits } = await countUnsaved(workspace);
+      const parts = [changes && counted(changes, "uncommitted change"), commits && counted(commits, "unpushed commit")];
+      if (changes + commits === 0) return [];
+      const verb = changes + commits === 1 ? "stays" : "stay";
       return [`${parts.filter(Boolean).join(" and ")} ${verb} behind in ${workspace.label}; --with-work takes work along.`];
     });
   } catch (error) {
