@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Host } from "../../support/lab/index.js";
+import { type Host, installed, type Machine } from "../../support/lab/index.js";
 
 export interface Saved {
   id: string;
@@ -33,7 +33,7 @@ export async function copies(host: Host, id: string): Promise<string[]> {
 }
 
 /** A checkout with a commit that its origin lacks, a changed file, a new one and an ignored one. */
-export async function makeCheckout(host: Host, directory: string): Promise<void> {
+export async function makeCheckout(host: Machine, directory: string): Promise<void> {
   await host.must(["mkdir", "-p", `${directory}/src`]);
   const script = `git init -qb feat/x; git remote add origin https://dev:secret@git.test/app.git
     echo one >src/a; echo ignored >.gitignore; git add .; git commit -qm unpushed
@@ -42,7 +42,7 @@ export async function makeCheckout(host: Host, directory: string): Promise<void>
 }
 
 /** Every name, byte and time under a folder, but for the times of git's objects, which it renews as it reads them. */
-export function fingerprint(host: Host, directory: string): Promise<string> {
+export function fingerprint(host: Machine, directory: string): Promise<string> {
   return host.must(
     "find . -path ./.git/objects -prune -o -printf '%p %s %T@\\n' | sort; find . -type f -exec sha256sum {} + | sort",
     {
@@ -52,3 +52,24 @@ export function fingerprint(host: Host, directory: string): Promise<string> {
 }
 
 export const DESCRIBE_CHECKOUT = "git log --format=%s; git branch --show-current; git status --porcelain -z; cat src/a";
+
+/** Sets real git-lfs up for a machine's user. */
+export async function useLfs(machine: Machine): Promise<void> {
+  await installed("git-lfs");
+  await machine.must("git lfs install --skip-repo");
+}
+
+/**
+ * A checkout with no remote. `kept.bin` is committed in LFS, `é new.bin` is not committed, and the content of
+ * `lost.bin` is nowhere. The submodule `lib` has an uncommitted change.
+ */
+export async function makeRichCheckout(machine: Machine, directory: string): Promise<string> {
+  await machine.must(`git init -qb main ${directory}-lib; cd ${directory}-lib; echo lib >code; git add .; git commit -qm Lib
+    cd; git init -qb main ${directory}; cd ${directory}
+    git lfs track '*.bin'; echo kept >kept.bin
+    echo ${directory} | git lfs pointer --file /dev/stdin >lost.bin
+    git -c protocol.file.allow=always submodule add -q ../${directory}-lib lib
+    git add .; git commit -qm ${directory}
+    echo new >'é new.bin'; echo changed >>lib/code`);
+  return machine.path(directory);
+}
