@@ -222,10 +222,6 @@ if [ "$mode" = diff ]; then
 fi
 
 tree=$(snapshot)
-if [ ${#tree} != 40 ] && [ -z "${MOORING_START_TREE-}" ]; then
-  echo "Mooring does not support SHA-256 repositories." >&2
-  exit 1
-fi
 describe >"$scratch/description"
 cat "$scratch/description"
 echo

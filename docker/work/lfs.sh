@@ -10,7 +10,7 @@
 # For a checkout that has just been made of TREE:
 #
 #   lacking  lines of "KEY VALUE": each submodule, each file that is a pointer, and each content that is missing
-#   fill     stores a pack too, and then puts the contents in place of their pointers
+#   fill     stores a pack too, and then puts the contents in place of their pointers. It changes no other file
 set -eu
 mode=$1 tree=${2-}
 
@@ -84,10 +84,11 @@ case $mode in
     list_pointers | while IFS= read -r line; do
       if is_stored "${line%% *}"; then printf '%s\n' "${line#* }"; fi
     done >"$scratch/paths"
-    # Git writes again the files that its index has lost.
-    git read-tree --reset --no-recurse-submodules "$tree"
-    git update-index --force-remove --stdin <"$scratch/paths"
-    git read-tree --reset -u --no-recurse-submodules "$tree"
-    git reset -q
+    [ -s "$scratch/paths" ] || exit 0
+    as_it_came checkout-index --force --stdin <"$scratch/paths"
+    # The index still has the sizes of the pointers, by which git would take the files for changed.
+    git ls-files --stage | awk -F '\t' 'NR == FNR { filled[$0]; next } $2 in filled' "$scratch/paths" - >"$scratch/entries"
+    git update-index --index-info <"$scratch/entries"
+    git update-index -q --refresh || :
     ;;
 esac

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
+import { normaliseRemote } from "../core/repository.js";
 import type { Operation } from "./operations/operation.js";
 import { type Board, operations } from "./operations/table.js";
-import { normaliseRemote } from "../core/repository.js";
 
 /** The repository of the checkout that this process is in: its `origin`, or else its first remote. */
 async function currentRepository(): Promise<string | undefined> {

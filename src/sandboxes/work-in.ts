@@ -1,9 +1,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { text } from "node:stream/consumers";
-import { pipeline } from "node:stream/promises";
 import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
+import { text } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
 import { MooringError } from "../core/errors.js";
 import type { Helper } from "../hosts/helper.js";
 import { completeArrival } from "../workspaces/arrival.js";

@@ -64,7 +64,9 @@ function warnOfStaying({ submodules, nested, others, edits }: Description): stri
   return [
     ...(submodules.length > 0 ? [withHint(`${unpushed} ${list(submodules)}.`, { kind: "push_submodules" })] : []),
     ...nested.map((path) => `${oneLine(path)} is a repository of its own; it stays behind.`),
-    ...others.map(({ kind, name }) => `The ${kind === "branch" ? "branch or stash" : kind} ${oneLine(name)} stays behind.`),
+    ...others.map(
+      ({ kind, name }) => `The ${kind === "branch" ? "branch or stash" : kind} ${oneLine(name)} stays behind.`,
+    ),
     ...edits.map(({ name }) => `The worktree ${oneLine(name)} stays behind.`),
   ];
 }

@@ -20,7 +20,7 @@ def is_vacant(path: str) -> bool:
 
 
 def clone_into(git: Git, script: str, mode: str, sock: socket.socket) -> None:
-    """Makes the empty `git.directory` a clone of what the client sends. A pack that was cut short fails its checksum."""
+    """Makes the empty `git.directory` a clone of what the client sends. A pack that was cut short is refused."""
     # The file has no name, so no crash leaves it behind.
     with tempfile.TemporaryFile(dir=git.directory) as file, sock.makefile("rb") as sent:
         shutil.copyfileobj(sent, file, CHUNK)

@@ -14,7 +14,9 @@ export async function describeStayingWork(broker: Broker, { located, checkout, l
       const parts = [changes && counted(changes, "uncommitted change"), commits && counted(commits, "unpushed commit")];
       if (changes + commits === 0) return [];
       const verb = changes + commits === 1 ? "stays" : "stay";
-      return [`${parts.filter(Boolean).join(" and ")} ${verb} behind in ${workspace.label}; --with-work takes work along.`];
+      return [
+        `${parts.filter(Boolean).join(" and ")} ${verb} behind in ${workspace.label}; --with-work takes work along.`,
+      ];
     });
   } catch (error) {
     broker.trace(`${located.host}: ${checkout.root} cannot be read: ${toMooringError(error).message}`);

@@ -1,3 +1,4 @@
+import { hasCode } from "../../core/errors.js";
 import { Refusal } from "../../core/remedies.js";
 import { oneLine } from "../../core/text.js";
 import type { HeldSandbox } from "../../sandboxes/held.js";
@@ -52,17 +53,26 @@ async function landInWorktree(
   if (!commit) throw new Refusal("bad_usage", `${sender.workspace.label} has no commit.`, { kind: "commit_first" });
   const { warnings } = await broker.change(host, "move.add_worktree", { move, clone: clone.path, name, commit, tree });
   for (const warning of warnings) broker.warn(oneLine(warning));
-  await completeOnHost(broker, host, folder, { tree, from: sender.workspace, description });
+  await completeOnHost(broker, host, folder, { tree, from: sender.workspace, description }).catch(asTakenOver);
   broker.notify(oneLine(`Its work is in the worktree and branch ${name} of ${host}:${clone.path}.`));
 }
 
 async function landInClone(broker: Broker, { move, host, sender, count, folder }: Passage): Promise<void> {
   const { draft, description } = await withPacked(sender, [], async ({ description, bytes }) => {
-    const { reply, stream } = await broker.open(host, "move.unpack_work", { move, script: readShipped("work/import.sh") });
+    const { reply, stream } = await broker.open(host, "move.unpack_work", {
+      move,
+      script: readShipped("work/import.sh"),
+    });
     await deliver(bytes, stream, count);
     return { ...reply, description };
   });
-  await completeOnHost(broker, host, draft, { tree: description.tree, from: sender.workspace, description }, folder);
+  await completeOnHost(
+    broker,
+    host,
+    draft,
+    { tree: description.tree, from: sender.workspace, description },
+    folder,
+  ).catch(asTakenOver);
 }
 
 async function fillWorkspace(sandbox: HeldSandbox, label: string, packed: Packed, count: Count): Promise<void> {
@@ -78,4 +88,10 @@ async function fillWorkspace(sandbox: HeldSandbox, label: string, packed: Packed
   } finally {
     await sandbox.ask("sandbox.unstage", {}).catch(() => {});
   }
+}
+
+/** What was made for the move is gone only if another command has dropped the move. */
+function asTakenOver(error: unknown): never {
+  if (!hasCode(error, "missing_directory")) throw error;
+  throw new Refusal("held", "another command has taken its move over.", { kind: "find_thread" });
 }

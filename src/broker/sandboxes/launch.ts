@@ -61,7 +61,12 @@ export async function prepareSandbox(
   });
 }
 
-async function provision(broker: Broker, sandbox: HeldSandbox, wanted: WantedSpec, source: Source | undefined): Promise<Outcome> {
+async function provision(
+  broker: Broker,
+  sandbox: HeldSandbox,
+  wanted: WantedSpec,
+  source: Source | undefined,
+): Promise<Outcome> {
   try {
     // The source is read first, so that a wrong one fails before an image is built.
     const staged = source && (await stageWork(sandbox, source));

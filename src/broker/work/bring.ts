@@ -86,7 +86,8 @@ async function download(broker: Broker, source: Source, home: Workspace, options
   const place = await choosePlace(broker, history, nameOf(label), [], options);
   const { worktree } = await prepareWorktree(broker, place, history, options);
   const clone = home.at(place.path);
-  const git = async (where: Workspace, ...args: string[]) => (await readText(runCommand(where, ["git", ...args]))).trim();
+  const git = async (where: Workspace, ...args: string[]) =>
+    (await readText(runCommand(where, ["git", ...args]))).trim();
   broker.notify(oneLine(`Fetching ${label} on ${options.host}.`));
   if (place.exists) {
     await git(clone, "fetch", "-q", "--no-tags", "--no-recurse-submodules", "--", url, "HEAD");
@@ -112,7 +113,10 @@ async function choosePlace(
   const isEmpty = history.folder !== undefined && history.root === undefined;
   if (!isEmpty) return chooseClone(broker, host, history, { typed, likely, folders });
   // Work with no commit under it fits into no other clone.
-  return { path: await findFolder(broker, host, typed === undefined ? folders : [asTyped(typed, host)]), exists: false };
+  return {
+    path: await findFolder(broker, host, typed === undefined ? folders : [asTyped(typed, host)]),
+    exists: false,
+  };
 }
 
 /** Names the worktree, if there is to be one, and learns what need not travel. A taken name is refused now. */
@@ -123,7 +127,11 @@ async function prepareWorktree(
   { host, worktree: given }: BringOptions,
 ): Promise<{ worktree: string | undefined; known: string[] }> {
   if (!exists && given === undefined) return { worktree: undefined, known: [] };
-  const stem = nameOf(path).replace(/[^A-Za-z0-9]+/g, "-").replace(/^-|-$/g, "").slice(0, 40) || "work";
+  const stem =
+    nameOf(path)
+      .replace(/[^A-Za-z0-9]+/g, "-")
+      .replace(/^-|-$/g, "")
+      .slice(0, 40) || "work";
   const worktree = given ?? `${stem}-${randomBytes(2).toString("hex")}`;
   const known = await broker.ask(host, "checkouts.known", { clone: exists ? path : null, commits, worktree });
   return { worktree, known: known.commits };

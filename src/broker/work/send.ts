@@ -43,7 +43,11 @@ export function sendClone(
   count: Count = () => {},
 ): Promise<Description> {
   return withPacked(sender, [], async ({ description, bytes }) => {
-    const { stream } = await broker.open(host, "checkouts.clone", { folder, script: readShipped("work/import.sh"), mode });
+    const { stream } = await broker.open(host, "checkouts.clone", {
+      folder,
+      script: readShipped("work/import.sh"),
+      mode,
+    });
     await deliver(bytes, stream, count);
     broker.notify(oneLine(`Made a new clone, ${host}:${folder}.`));
     return description;

@@ -130,10 +130,14 @@ describeLab("work in and out of a sandbox", (lab) => {
     );
   });
 
-  test("a SHA-256 checkout is refused by name, and leaves no sandbox", async () => {
-    await laptop.must("git init -q --object-format=sha256 newer");
-    expect((await laptop.json(["sandbox", "create", "vm1:bad", "--from", "newer"])).error.message).toContain("SHA-256");
-    expect(await vm.exists(engine.folder("bad"))).toBe(false);
+  test("a SHA-256 checkout goes in and comes back", async () => {
+    await laptop.must("git init -q --object-format=sha256 newer; git -C newer commit -qm First --allow-empty");
+    await laptop.must("mooring sandbox create vm1:newer --from newer");
+    await inside("newer", "git commit -qm Second --allow-empty");
+    const log = await laptop.must("mooring sandbox pull newer >&2; git log --format=%s mooring/newer", {
+      cwd: "newer",
+    });
+    expect(log).toBe("Second\nFirst");
   });
 
   test("a workspace that is no repository still counts as work, and can be pulled", async () => {

@@ -95,7 +95,14 @@ describeLab("work that goes to a host", (lab) => {
 
   test("LFS content travels with --from, committed or not, and a warning names each part that does not", async () => {
     await makeRichCheckout(laptop, "rich");
-    const { directory: cwd, stderr } = await start("rich", "vm1:", "--worktree", "rich", "--setup", "cp kept.bin ~/set-up");
+    const { directory: cwd, stderr } = await start(
+      "rich",
+      "vm1:",
+      "--worktree",
+      "rich",
+      "--setup",
+      "cp kept.bin ~/set-up",
+    );
     expect(await vm1.must("cat kept.bin 'é new.bin' ~/set-up ~/rich/kept.bin; git status -sz", { cwd })).toBe(
       "kept\nnew\nkept\nkept\n?? é new.bin\0",
     );
@@ -117,7 +124,9 @@ describeLab("work that goes to a host", (lab) => {
     expect(await move("bare")).toContain("only pointers: kept.bin, lost.bin, é new.bin.\n  Install git-lfs there");
     await useLfs(vm2);
     expect(await move("full")).toContain("only a pointer: lost.bin.");
-    expect(await vm2.must("cat kept.bin 'é new.bin'; git status -sz", { cwd: "full" })).toBe("kept\nnew\n?? é new.bin\0");
+    expect(await vm2.must("cat kept.bin 'é new.bin'; git status -sz", { cwd: "full" })).toBe(
+      "kept\nnew\n?? é new.bin\0",
+    );
   });
 
   test("a move without --with-work says what stays behind, and nothing of a checkout that is pushed", async () => {

@@ -6,8 +6,8 @@ import type { AppOptions } from "../../../src/board/http/app.js";
 import { RateLimit } from "../../../src/board/http/rate-limit.js";
 import { operationList } from "../../../src/board/operations/table.js";
 import { RemoteBoard } from "../../../src/board/remote.js";
-import { normaliseRemote } from "../../../src/core/repository.js";
 import { BoardService } from "../../../src/board/service.js";
+import { normaliseRemote } from "../../../src/core/repository.js";
 import { API, Rig, throughTools, WEB } from "../../support/board/rig.js";
 import { temporaryDatabases } from "../../support/board/sqlite.js";
 

@@ -1,7 +1,7 @@
 import { Readable } from "node:stream";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { deliver } from "../../../src/broker/move/deliver.js";
+import { deliver } from "../../../src/broker/deliver.js";
 import { LinkStream } from "../../../src/hosts/wire/link-stream.js";
 
 test("a move ends, with the reason, when the destination's refusal comes together with its stream", async () => {
