@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { Refusal } from "../core/remedies.js";
-import { objectId } from "./description.js";
+import { objectId } from "../protocol/work.js";
 import { readText, runScript, type Workspace } from "./workspace.js";
 
 const path = z.string().max(4096);
