@@ -58,6 +58,12 @@ class Fault:
 _fault = Fault()
 
 
+def step(call: str) -> None:
+    """Counts a step that is no call of `os` or `sqlite3`."""
+    if _fault.at:
+        _fault.step(call)
+
+
 def in_helper(home: str, work: Callable[[], Any], fault: Fault | None = None) -> Any:
     """What `work` returns with that home. Given a fault it gets a process of its own, whose death raises Killed."""
     global _fault

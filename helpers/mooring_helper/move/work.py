@@ -7,16 +7,17 @@ from __future__ import annotations
 
 import os
 import socket
-import tempfile
 from contextlib import contextmanager, suppress
 from typing import Iterator
 
 from ..base.documents import Json
 from ..base.errors import Refusal
 from ..plans.records import ENTRY_ID, TrashEntry, drop_folder, find_entry, require_entry
+from ..work.company import require_deserted
 from ..work.git import Git
 from ..work.making import Made, discard_worktree, make_worktree
-from ..work.receiving import clone_into
+from ..work.receiving import POINTERS_ONLY, clone_into
+from ..work.unsaved import find_losses
 from ..work.worktrees import Worktree, find_worktree, list_worktrees, locked, save_worktree
 
 
@@ -48,8 +49,9 @@ def free_name(name: str) -> None:
 
 def add_worktree(entry: TrashEntry, directory: str, name: str, commit: str, tree: str) -> Made:
     """Its record has the entry's id as its key, by which `discard` finds it after a crash at any step."""
+    git = Git(directory).at(directory, **POINTERS_ONLY)
     with _while_staged(entry):
-        return make_worktree(Git(directory).at(directory, GIT_LFS_SKIP_SMUDGE="1"), name, entry.id, commit, tree)
+        return make_worktree(git, name, entry.id, commit, tree, is_copy=False)
 
 
 def discard(entry: TrashEntry) -> None:
@@ -60,7 +62,7 @@ def discard(entry: TrashEntry) -> None:
         for name in [worktree.name for worktree in list_worktrees() if worktree.key == entry.id]:
             with locked(name):
                 worktree = find_worktree(name)
-                if worktree and worktree.key == entry.id:
+                if worktree and worktree.key == entry.id and worktree.stage != "removing":
                     _discard_if_unused(worktree)
 
 
@@ -78,16 +80,10 @@ def _discard_if_unused(worktree: Worktree) -> None:
     """Days may pass before an interrupted move is repeated. A worktree in which somebody has worked meanwhile stays."""
     git = Git(worktree.checkout)
     if worktree.stage != "making":
-        if os.path.isdir(worktree.path) and _has_changed(git.at(worktree.path), worktree):
+        require_deserted(worktree.name, worktree.path)
+        tip = git.resolve(f"refs/heads/{worktree.branch}")
+        if find_losses(git, worktree._replace(delivered=[worktree.commit, worktree.tree]), tip):
             return
         # Should this be cut short, the files that are gone must not be taken for somebody's work.
         worktree = save_worktree(worktree._replace(stage="making"))
     discard_worktree(git, worktree)
-
-
-def _has_changed(git: Git, worktree: Worktree) -> bool:
-    with tempfile.TemporaryDirectory() as scratch:
-        as_it_began = git.at(git.directory, GIT_INDEX_FILE=f"{scratch}/index")
-        as_it_began.run("read-tree", worktree.tree)
-        changes = as_it_began.run("ls-files", "--modified", "--others", "--exclude-standard")
-    return bool(changes) or git.resolve("HEAD") != worktree.commit

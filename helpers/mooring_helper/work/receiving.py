@@ -14,6 +14,9 @@ from ..plans.recovery import publish_clone
 from ..plans.transfer import CHUNK
 from .git import Git, complaint
 
+# For a checkout whose LFS files are filled in afterwards. git-lfs would log in to any server that the files name.
+POINTERS_ONLY = {"GIT_LFS_SKIP_SMUDGE": "1", "GIT_CONFIG_PARAMETERS": "'lfs.url=file:///dev/null'"}
+
 
 def is_vacant(path: str) -> bool:
     return not os.path.lexists(path) or (os.path.isdir(path) and not os.path.islink(path) and not os.listdir(path))
