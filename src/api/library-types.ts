@@ -93,7 +93,13 @@ export interface Mooring {
   move(
     thread: string,
     host: string,
-    options?: Cancellable & { sandbox?: string; directory?: string; withWork?: boolean; stop?: boolean },
+    options?: Cancellable & {
+      sandbox?: string;
+      directory?: string;
+      withWork?: boolean;
+      worktree?: string;
+      stop?: boolean;
+    },
   ): Promise<{ status: "moved" | "finished" | "already_moved"; from: string; thread: Thread; remains: string[] }>;
   /** Moves the thread to its host's trash. `stop` ends its writer first. */
   remove(thread: string, options?: Cancellable & { stop?: boolean }): Promise<Thread>;

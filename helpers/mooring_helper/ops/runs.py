@@ -41,12 +41,7 @@ _tethers: list[socket.socket] = []
 
 def directory(params: protocol.RunsDirectory) -> protocol.RunsDirectoryReply:
     """A path as the user typed it, resolved where it will be used."""
-    place, path = find_place(params["sandbox"]), params["path"]
-    relative = path[2:] if path == "~" or path.startswith("~/") else path
-    resolved = place.tree.real_path(os.path.normpath(os.path.join(place.home, relative)))
-    if not place.is_directory(resolved):
-        raise Refusal("missing_directory", f"{resolved} is not a directory.")
-    return {"path": resolved}
+    return {"path": find_place(params["sandbox"]).resolve_directory(params["path"])}
 
 
 def start(params: protocol.RunsStart) -> protocol.RunsStartReply:

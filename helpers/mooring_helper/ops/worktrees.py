@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 import socket
+import threading
 from typing import TYPE_CHECKING
 
 from ..base.documents import encode
 from ..base.errors import Refusal
 from ..base.state import home
 from ..base.tree import Tree
+from ..places.place import Place
 from ..system import machine
 from ..wire.streams import Stream, serve
 from ..work.checkouts import Checkouts
@@ -26,9 +28,10 @@ def make(params: protocol.WorktreesMake) -> protocol.WorktreesMakeReply:
     from ..work.git import Git
     from ..work.making import make_worktree
 
-    git, start = Git(params["directory"]), (params["commit"], params["tree"])
+    git, start = Git(Place().resolve_directory(params["directory"])), (params["commit"], params["tree"])
     if params["skipLfs"]:
         git = git.at(git.directory, GIT_LFS_SKIP_SMUDGE="1")
+    threading.Thread(target=_load_launch, daemon=True).start()
     made = make_worktree(git, params["name"], params["key"], *start, ready=params["ready"], is_copy=params["isCopy"])
     return {
         "worktree": made.worktree.describe(),
@@ -102,6 +105,15 @@ def remove(params: protocol.WorktreesRemove) -> protocol.WorktreesRemoveReply:
     from ..work.removing import remove_worktree
 
     return remove_worktree(params["name"], params["key"], params["force"])
+
+
+def _load_launch() -> None:
+    """A launch follows the making of a worktree. Its code loads while git works."""
+    from ..stores import HARNESSES, store_class
+    from . import runs, threads  # noqa: F401
+
+    for harness in HARNESSES:
+        store_class(harness)
 
 
 def _require_own(claim: protocol.WorktreeClaim) -> Worktree:

@@ -48,6 +48,13 @@ class Place:
     def is_directory(self, path: str) -> bool:
         return os.path.isdir(path)
 
+    def resolve_directory(self, typed: str) -> str:
+        relative = typed[2:] if typed == "~" or typed.startswith("~/") else typed
+        resolved = self.tree.real_path(os.path.normpath(os.path.join(self.home, relative)))
+        if not self.is_directory(resolved):
+            raise Refusal("missing_directory", f"{resolved} is not a directory.")
+        return resolved
+
     def start_keeper(
         self, folder: str, use_dtach: bool, env: dict[str, str], warnings: list[protocol.HostWarning]
     ) -> None:

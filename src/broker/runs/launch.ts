@@ -153,15 +153,23 @@ export async function chooseHarness(
 }
 
 /** A directory as the user typed it, resolved on the host or in the sandbox. */
-export async function resolveDirectory(
-  broker: Broker,
+export function resolveDirectory(broker: Broker, host: string, sandbox: string | null, typed: string): Promise<string> {
+  return withDirectory(
+    host,
+    sandbox,
+    typed,
+    async (path) => (await broker.ask(host, "runs.directory", { sandbox, path })).path,
+  );
+}
+
+/** Gives `ask` each path that the user may have meant, until the host has one. */
+export async function withDirectory<T>(
   host: string,
   sandbox: string | null,
   typed: string,
-): Promise<string> {
+  ask: (path: string) => Promise<T>,
+): Promise<T> {
   const isHere = host === "local" && sandbox === null;
-  const ask = async (path: string): Promise<string> =>
-    (await broker.ask(host, "runs.directory", { sandbox, path })).path;
   try {
     return await ask(isHere && !typed.startsWith("~") ? resolve(typed) : typed);
   } catch (error) {
@@ -170,6 +178,8 @@ export async function resolveDirectory(
     // The user's own shell has turned ~/app into a path under this machine's home.
     const underHome = isHere ? undefined : asHomePath(typed);
     if (!underHome) throw failure;
-    return ask(underHome).catch(() => Promise.reject(failure));
+    return ask(underHome).catch((second: unknown) =>
+      Promise.reject(hasCode(second, "missing_directory") ? failure : second),
+    );
   }
 }

@@ -1,8 +1,10 @@
+import { setImmediate } from "node:timers/promises";
 import { makeRef } from "../../catalog/to-thread.js";
 import { harnessFailed } from "../../core/endings.js";
 import { hasCode } from "../../core/errors.js";
 import { Refusal } from "../../core/remedies.js";
 import type { Harness } from "../../harnesses/harness.js";
+import { FAMILIES } from "../../protocol/table.js";
 import type { Broker } from "../broker.js";
 import { underWorkspace } from "../sandboxes/directory.js";
 import type { SandboxOptions } from "../sandboxes/launch.js";
@@ -64,7 +66,9 @@ export async function launchNew(
   const id = options.id ?? harness.newId?.() ?? null;
   const invocation = harness.start({ id, directory, prompt }, args);
   const place = { host, sandbox, directory, harness: name, storeKey: null, thread: id, mustExist: false, env };
-  const { status, run, storeKey } = await startRun(broker, { ...options, ...place, invocation, mode: "interactive" });
+  const starting = startRun(broker, { ...options, ...place, invocation, mode: "interactive" });
+  // The next reply's schema loads while the host is busy.
+  const [{ status, run, storeKey }] = await Promise.all([starting, setImmediate().then(FAMILIES.threads)]);
   try {
     return { status, run, thread: (await resolveThread(broker, makeRef(host, run, storeKey))).thread };
   } catch (error) {

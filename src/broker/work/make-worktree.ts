@@ -9,7 +9,7 @@ const MAX_LINE = 16_384;
 
 export interface WorktreeOptions {
   name: string;
-  /** A directory in a checkout of the host's, as the host has resolved it. */
+  /** A directory in a checkout of the host's. A relative one starts from the home. */
   directory: string;
   /** Where the branch begins; by default that checkout's HEAD. The repository must have it. */
   commit?: string;

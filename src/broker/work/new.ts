@@ -2,7 +2,7 @@ import { Refusal, wordRemedies } from "../../core/remedies.js";
 import { counted, oneLine } from "../../core/text.js";
 import { checkWorktreeName } from "../../core/worktree.js";
 import type { Broker } from "../broker.js";
-import { resolveDirectory } from "../runs/launch.js";
+import { resolveDirectory, withDirectory } from "../runs/launch.js";
 import { chooseForNew, launchNew, type NewOptions, newThread } from "../runs/new.js";
 import type { Running } from "../runs/resume.js";
 import { type MadeWorktree, makeWorktree, runSetup, startInWorktree } from "./make-worktree.js";
@@ -20,7 +20,7 @@ export interface StartOptions extends NewOptions {
 
 interface Prepared {
   directory: string;
-  worktree?: MadeWorktree;
+  made?: MadeWorktree;
 }
 
 /** Gets a directory ready, and starts a harness on a new thread there. */
@@ -31,9 +31,9 @@ export async function startAgent(broker: Broker, options: StartOptions): Promise
     return newThread(broker, options);
   }
   const chosen = await chooseForNew(broker, options);
-  const { directory, worktree } = await prepare(broker, options);
+  const { directory, made } = await prepare(broker, options);
   const launch = () => launchNew(broker, options, chosen, directory);
-  return worktree ? startInWorktree(broker, worktree, launch) : launch();
+  return made ? startInWorktree(broker, made, launch) : launch();
 }
 
 function refuseForSandbox({ worktree, setup }: StartOptions): void {
@@ -47,24 +47,27 @@ function refuseForSandbox({ worktree, setup }: StartOptions): void {
 }
 
 async function prepare(broker: Broker, options: StartOptions): Promise<Prepared> {
-  const { host, worktree: name, setup, hints } = options;
+  const { host, from, worktree: name, setup, hints } = options;
+  if (from !== undefined) return (await import("./bring.js")).bringCheckout(broker, { ...options, from });
   const typed = options.directory ?? (await broker.settings()).hosts[host]?.directory;
-  const directory = await resolveDirectory(broker, host, null, typed ?? ".");
-  if (hints && typed === undefined && host !== "local") await pointToClone(broker, host, directory);
+  if (hints && typed === undefined && host !== "local") await pointToClone(broker, host);
   if (name !== undefined) {
-    const worktree = await makeWorktree(broker, host, { name, directory, setup });
-    return { directory: worktree.directory, worktree };
+    const made = await withDirectory(host, null, typed ?? ".", (directory) =>
+      makeWorktree(broker, host, { name, directory, setup }),
+    );
+    return { directory: made.directory, made };
   }
+  const directory = await resolveDirectory(broker, host, null, typed ?? ".");
   if (hints) await warnOfCompany(broker, host, directory);
   if (setup?.trim()) await runSetup(broker, host, directory, setup);
   return { directory };
 }
 
-async function pointToClone(broker: Broker, host: string, home: string): Promise<void> {
-  const clone: string | undefined = undefined; // CLONE
-  if (clone === undefined || clone === home) return;
+async function pointToClone(broker: Broker, host: string): Promise<void> {
+  const clone = await (await import("./clones.js")).findCloneOfHere(broker, host);
+  if (clone === undefined) return;
   const hint = wordRemedies([{ kind: "start_in_clone", place: `${host}:${oneLine(clone)}` }]);
-  broker.notify(`No directory was named, so the home is used, though ${host} has this repository.\n  ${hint}`);
+  broker.notify(`No directory was named, so the home is used. ${host} has a clone of this repository.\n  ${hint}`);
 }
 
 async function warnOfCompany(broker: Broker, host: string, directory: string): Promise<void> {

@@ -68,7 +68,10 @@ async function start(
     ? { ...readLaunchOptions(context, { ...flags, detach: true, persist: undefined }), persist: flags.persist }
     : readLaunchOptions(context, flags);
   const options = {
-    ...readSandboxChoice(flags),
+    // With no sandbox, --from brings the checkout to the host itself.
+    ...(flags.sandbox === undefined
+      ? { ...readSandboxChoice({ ...flags, from: undefined }), from: flags.from }
+      : readSandboxChoice(flags)),
     ...launch,
     ...place,
     harness: isPlaceFirst ? undefined : first,

@@ -204,7 +204,7 @@ class Removing(WorktreeCase):
         return kept
 
     def test_one_with_no_work_goes_with_its_branch_and_its_ignored_files(self) -> None:
-        self.work("mkdir -p build/cache; touch build/cache/x; chmod a-w build/cache; ln -s \"$HOME\" build/home")
+        self.work('mkdir -p build/cache; touch build/cache/x; chmod a-w build/cache; ln -s "$HOME" build/home')
         first = removing.remove_worktree("fix", "r1", False)
         self.assertEqual((first["kept"], removing.remove_worktree("fix", "r1", False)), ([], first))
         self.assert_no_trace()
@@ -286,7 +286,7 @@ class Removing(WorktreeCase):
         self.assertEqual(self.sh(f"git diff --name-status main {self.lose('uncommitted')[0]}"), "A\tout/new")
 
     def test_work_in_a_submodule_is_refused_and_kept(self) -> None:
-        self.sh("git clone -q . ../lib; git submodule -q add \"$HOME/lib\" lib; git commit -qm lib")
+        self.sh('git clone -q . ../lib; git submodule -q add "$HOME/lib" lib; git commit -qm lib')
         self.work("git submodule -q update --init")
         self.assertEqual(self.remove(), [])
         path = self.work(f"git submodule -q update --init; cd lib; {COMMIT_TWICE}; cd ..; git commit -qam pointer")
@@ -295,7 +295,9 @@ class Removing(WorktreeCase):
         self.assertEqual(self.sh(f"git show {ref}:b.txt"), "two")
 
     def test_work_in_repositories_under_an_ignored_folder_is_refused_and_kept(self) -> None:
-        self.work("git worktree add -qd build/side; echo side >build/side/x; git init -q build/new; echo new >build/new/x")
+        self.work(
+            "git worktree add -qd build/side; echo side >build/side/x; git init -q build/new; echo new >build/new/x"
+        )
         kept = self.lose("work in the repository build/")
         self.assertEqual(sorted(self.sh(f"git show {ref}:x") for ref in kept), ["new", "side"])
 
