@@ -2,7 +2,7 @@ import { beforeAll, expect, test } from "vitest";
 import { makeCheckout } from "../../support/lab/checkout.js";
 import { describeLab, type Host, type Machine, standIn } from "../../support/lab/index.js";
 import { refusal } from "../../support/runs.js";
-import { fingerprint, makeRichCheckout, save, useLfs } from "./support.js";
+import { copies, fingerprint, makeRichCheckout, save, useLfs } from "./support.js";
 
 const WORKTREES = ".local/share/mooring/worktrees";
 
@@ -138,5 +138,16 @@ describeLab("work that goes to a host", (lab) => {
     expect((await move()).stderr).toContain(
       `2 uncommitted changes and 1 unpushed commit stay behind in vm1:${vm1.path("dirty")}; --with-work`,
     );
+  });
+
+  test("move --worktree refuses a taken name, a sandbox and a move without work, and the thread stays", async () => {
+    const { id, text } = await save(vm1, "dirty");
+    await vm2.must("git init -q dirty; git -C dirty remote add origin /home/dev/deep/down/theirs");
+    await vm2.must("git -C dirty commit -qm Other --allow-empty; git -C dirty branch taken");
+    const move = (...flags: string[]) => refusal(laptop, ["move", `vm1:${id}`, "vm2", "--worktree", "taken", ...flags]);
+    expect(await move()).toMatchObject({ status: 2, hint: "Add --with-work." });
+    expect(await move("--with-work", "--sandbox", "box")).toMatchObject({ status: 2, hint: "Leave out --worktree." });
+    expect(await move("--with-work")).toMatchObject({ status: 3, message: expect.stringContaining("a branch taken") });
+    expect(await copies(vm1, id)).toEqual([text]);
   });
 });
