@@ -24,7 +24,7 @@ describeLab("the code of an agent on a host", (lab) => {
 
   beforeAll(async () => {
     await installed("git-lfs");
-    [vm, laptop] = await Promise.all([lab.host("vm1", { harnesses: [standIn], python: "3.8" }), lab.client("laptop")]);
+    [vm, laptop] = await Promise.all([lab.host("vm1", { harnesses: [standIn] }), lab.client("laptop")]);
     const identity = "git config --global user.name dev; git config --global user.email dev@example.com";
     await Promise.all([vm, laptop].map((machine) => machine.must(`${identity}; git lfs install --skip-repo`)));
     await makeCheckout(vm, "app");
