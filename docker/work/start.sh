@@ -14,12 +14,11 @@ moves=$(git log --walk-reflogs --no-show-signature --date=unix --format='%gd %H 
   LC_ALL=C sed 's/^HEAD@{\([0-9]*\)}/\1/')
 commit=$(printf '%s\n' "$moves" | awk -v time="$2" 'NF && $1 <= time && !found { found = 1; print $2 }')
 oldest=$(printf '%s\n' "$moves" | tail -n 1)
-case $commit:$oldest in
-  ?*:*) ;;
-  :*' commit (initial): '*) exit 0 ;;
-  # Git gives the oldest commit that the reflog still knows.
-  *) commit=$(git rev-parse -q --verify "HEAD@{$2 +0000}" 2>/dev/null || git rev-parse -q --verify HEAD) || exit 0 ;;
-esac
+if [ -z "$commit" ]; then
+  case ${oldest#* * } in 'commit (initial): '*) exit 0 ;; esac
+  # For a time before its first entry, git gives the oldest commit that the reflog knows.
+  commit=$(git rev-parse -q --verify 'HEAD@{1980-01-01}' 2>/dev/null || git rev-parse -q --verify HEAD) || exit 0
+fi
 echo "commit $commit"
 
 # A clone that import.sh made knows which files came with its first commit.

@@ -14,7 +14,7 @@ describeLab("the code of an agent on a host", (lab) => {
   let plain: string;
 
   const startIn = async (name: string) =>
-    JSON.parse(await laptop.must(`mooring new claude vm1:app --worktree ${name} --detach --json`)).thread;
+    JSON.parse(await laptop.must(`mooring new claude vm1:app --worktree ${name} -p MARK_${name} --detach --json`)).thread;
   const inWorktree = (script: string) => vm.must(script, { cwd: worktree });
   const here = (script: string) => laptop.must(script, { cwd });
   const added = (diff: string) => diff.match(/^\+.*/gm);
@@ -109,7 +109,7 @@ describeLab("the code of an agent on a host", (lab) => {
     await vm.must("echo first >result; git worktree add -q --detach try.log; echo tried >try.log/tried", {
       cwd: first.directory,
     });
-    await laptop.must(["mooring", "stop", first.ref]);
+    await laptop.must(`mooring wait ${first.ref}; mooring stop ${first.ref}`);
     expect((await laptop.json(["worktree", "rm", "vm1:once"])).error.code).toBe("would_lose_work");
     await laptop.must(["mooring", "pull", first.ref], { cwd });
     expect(await here("git show mooring/once+worktree-try-log:tried")).toBe("tried");

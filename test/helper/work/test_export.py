@@ -72,7 +72,7 @@ class Export(Case):
         self.assertEqual(self.named("cd ../fix; MOORING_WORKSPACE=worktree MOORING_BRANCH=fix"), ["other fix"])
 
     def test_a_submodule_is_named_only_for_what_its_remote_lacks(self) -> None:
-        self.sh("""git clone -q . ../deep; git clone -q . ../lib; cd ../lib; git submodule -q add ../deep
+        self.sh("""git clone -q . ../deep; git clone -q . ../lib; cd ../lib; git submodule -q add ~/deep
             git commit -qm Deep; git tag orphan $(git commit-tree -m Orphan HEAD:)
             cd ../app; git submodule -q add ../lib 'my lib'; git commit -qm Lib""")
         for work in (
