@@ -38,7 +38,7 @@ common_folder() { (cd "$(git rev-parse --git-common-dir)" && pwd); }
 lines() { tr '\000\n' '\n?'; }
 
 # Prints the tree of the files as they are. Lists the repositories among them, which cannot travel as files, in
-# $scratch/nested.
+# $scratch/nested, and the tree's entries in $scratch/entries.
 snapshot() {
   echo "$(common_folder)/objects" >>"$scratch/objects/info/alternates"
   rm -f "$scratch/index"
@@ -52,6 +52,8 @@ snapshot() {
     # An agent that is at work may remove a file between git's seeing and reading it.
     add_files 2>/dev/null || add_files 2>/dev/null || add_files || return
   fi
+  scratch_git ls-files --stage -z >"$scratch/entries" || return
+  stray_folders <"$scratch/entries" >>"$scratch/nested"
   scratch_git write-tree
 }
 
@@ -61,13 +63,23 @@ add_files() {
   # Reading a sparse index notices the files that have appeared outside the cone. Only a full one takes them.
   [ "$(git config --bool core.sparseCheckout)" != true ] || scratch_git update-index --force-write-index
   sed 's/^/:(exclude,literal)/' "$scratch/nested" |
-    scratch_git -c core.sparseCheckout=false add --all --pathspec-from-file=-
+    scratch_git -c core.sparseCheckout=false -c core.safecrlf=false add --all --pathspec-from-file=-
 }
 
-# The submodules that are checked out, from `git ls-files --stage -z`.
+# The paths of the submodules in `git ls-files --stage -z`.
+gitlinks() { lines | sed -n 's/^160000 [0-9a-f]* [0-9].//p' | uniq; }
+
+# Those that are checked out.
 submodules() {
-  lines | sed -n 's/^160000 [0-9a-f]* [0-9].//p' | uniq | while IFS= read -r path; do
+  gitlinks | while IFS= read -r path; do
     [ ! -e "$path/.git" ] || printf '%s\n' "$path"
+  done
+}
+
+# Those that are not, and hold files all the same. Git never looks at these.
+stray_folders() {
+  gitlinks | while IFS= read -r path; do
+    [ -e "$path/.git" ] || [ ! -d "$path" ] || [ -z "$(ls -A "./$path")" ] || printf '%s\n' "$path"
   done
 }
 
@@ -129,7 +141,7 @@ list_worktrees() {
       if [ -e "$folder/.git" ]; then
         files=$(cd "$folder" && snapshot </dev/null) || exit
         while IFS= read -r path; do printf 'nested %s\n' "$name/$path"; done <"$scratch/nested"
-        (cd "$folder" && scratch_git ls-files --stage -z | submodules | with_own_work) |
+        (cd "$folder" && submodules <"$scratch/entries" | with_own_work) |
           while IFS= read -r path; do printf 'nested %s\n' "$name/$path"; done
         if [ "$files" != "$(resolve "$commit^{tree}")" ]; then
           printf 'edits %s %s %s\n' "$files" "$commit" "$name"
@@ -151,7 +163,7 @@ describe() {
     resolve "${MOORING_START_COMMIT:-$(scratch_git mktree </dev/null)}^{tree}" | sed 's/^/baseTree /'
   fi
   [ ! -f "$(common_folder)/shallow" ] || sed 's/^/shallow /' "$(common_folder)/shallow"
-  scratch_git ls-files --stage -z | submodules >"$scratch/submodules"
+  submodules <"$scratch/entries" >"$scratch/submodules"
   if [ -n "$scope" ]; then
     # A worktree of this repository is described as such.
     git worktree list --porcelain | sed -n 's/^worktree //p' >"$scratch/worktrees"
@@ -194,7 +206,7 @@ show_changes() {
     "--dst-prefix=b/$prefix" "$@" "${start:-$(scratch_git mktree </dev/null)}" "$tree" >"$scratch/changes"
   [ -z "$prefix" ] || [ $# = 0 ] || [ ! -s "$scratch/changes" ] || printf 'In %s:\n' "${prefix%/}"
   cat "$scratch/changes"
-  inner=$(scratch_git ls-files --stage -z | submodules)
+  inner=$(submodules <"$scratch/entries")
   [ -z "$inner" ] || printf '%s\n' "$inner" | while IFS= read -r path; do
     (
       was=${start:+$(resolve "$start:$path")}

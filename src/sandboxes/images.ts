@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { MooringError, toMooringError } from "../core/errors.js";
 import { shellWord } from "../core/text.js";
+import { readShipped } from "../workspaces/shipped.js";
 import type { Build, Image } from "./engine.js";
 import type { HeldSandbox } from "./held.js";
-import { readShipped } from "./shipped.js";
 
 export const DEFAULT_BASE = "node:22-bookworm-slim";
 

@@ -8,11 +8,11 @@ import { MooringError } from "../core/errors.js";
 import type { Helper } from "../hosts/helper.js";
 import { completeArrival } from "../workspaces/arrival.js";
 import { type Description, describe } from "../workspaces/description.js";
+import { Git } from "../workspaces/git.js";
 import { onClient } from "../workspaces/on-client.js";
 import { onHost } from "../workspaces/on-host.js";
 import { readShipped } from "../workspaces/shipped.js";
 import type { Workspace } from "../workspaces/workspace.js";
-import { Git } from "./git.js";
 import type { HeldSandbox } from "./held.js";
 import { INSIDE } from "./plan.js";
 import { inSandbox, recordArrival } from "./workspace.js";
@@ -30,7 +30,8 @@ export async function findSource(from: string, host: string, client: string): Pr
   if (from.startsWith(`${host}:`) && !from.startsWith(`${host}://`)) return onHost(from.slice(host.length + 1));
   if (existsSync(from) && statSync(from).isDirectory()) {
     const location = resolve(from);
-    if (await new Git(location).isRepository()) return { kind: "client", location, label: `${client}:${location}` };
+    if (await new Git(onClient(location)).isRepository())
+      return { kind: "client", location, label: `${client}:${location}` };
     const hint = `Run git init there, or name the host's directory: --from ${host}:PATH`;
     throw new MooringError("bad_usage", `${location} is not in a git repository.`, hint);
   }

@@ -1,14 +1,12 @@
 import { posix } from "node:path";
 import type { SandboxRecord } from "../protocol/sandbox-record.js";
 import type { AgentWork } from "../workspaces/agent-work.js";
-import { type Description, describe as describeIn, listObjects } from "../workspaces/description.js";
+import { type Description, listObjects } from "../workspaces/description.js";
 import { readFrames } from "../workspaces/frames.js";
-import { type Process, runScript, type Workspace } from "../workspaces/workspace.js";
+import type { Process, Workspace } from "../workspaces/workspace.js";
 import type { Execution } from "./engine.js";
 import type { HeldSandbox } from "./held.js";
 import { INSIDE } from "./plan.js";
-
-export { type Description, readDescription } from "../workspaces/description.js";
 
 const MAX_DELIVERED = 1000;
 /** Earlier releases refuse a record with a longer id. Git takes this much of a SHA-256 id as its abbreviation. */
@@ -55,7 +53,7 @@ export function toProcess({ stream, resize, status }: Execution, hasTerminal: bo
 }
 
 /** An object's id as a sandbox's record has it. */
-export function asRecorded(id: string): string {
+function asRecorded(id: string): string {
   return id.slice(0, RECORDED_DIGITS);
 }
 
@@ -69,15 +67,7 @@ export function recordArrival(source: string, description: Description): Pick<Sa
 }
 
 /** What a sandbox's record should count as delivered once these objects exist outside it too. */
-export function addDelivered(delivered: string[], ids: string[] | Description): string[] {
-  const added = (Array.isArray(ids) ? ids : listObjects(ids)).map(asRecorded);
+function addDelivered(delivered: string[], ids: string[]): string[] {
+  const added = ids.map(asRecorded);
   return [...new Set([...delivered.filter((id) => !added.includes(id)), ...added])].slice(-MAX_DELIVERED);
-}
-
-export function runInWorkspace(sandbox: HeldSandbox, script: string, args: string[]): AsyncGenerator<Buffer> {
-  return runScript(inSandbox(sandbox), script, args);
-}
-
-export function describe(sandbox: HeldSandbox, script: string, args: string[]): Promise<Description> {
-  return describeIn(inSandbox(sandbox), script, args);
 }

@@ -26,7 +26,9 @@ export async function copyLargeFiles(
   if (absent.size > 0) warn(`${files(absent.size)} is not in ${from.label}, so git-lfs will ask its server.`);
   if (sent.length === 0) return true;
   if (!missing) {
-    warn(`${files(sent.length)} stays in ${from.label}. ${wordRemedies([{ kind: "install_lfs", where: to.label }])}`);
+    warn(
+      `${files(sent.length)} stays in ${from.label}. ${wordRemedies([{ kind: "install_lfs_and_repeat", where: to.label }])}`,
+    );
     return false;
   }
   const pack = runScript(from, "lfs.sh", ["pack"], { input: asLines(sent) });

@@ -15,7 +15,7 @@ export const CLIENT = {
   enter_same_repository: () => "Run this in your checkout of the agent's repository.",
   check_out_submodule: ({ path }: { path: string }) =>
     `Check it out here, and pull again: git submodule update --init -- ${shellWord(path)}`,
-  install_lfs: ({ where }: { where: string }) => `Install git-lfs for ${where}, and repeat this.`,
+  install_lfs_and_repeat: ({ where }: { where: string }) => `Install git-lfs for ${where}, and repeat this.`,
   install_editor: () => "Install its command from the editor's command palette, or give its path with --editor.",
   name_editor: () => "Give --editor one of code, cursor and zed.",
   other_editor: () => "Use --editor code or --editor cursor, or pull the work and open it here.",

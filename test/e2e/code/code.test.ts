@@ -14,7 +14,8 @@ describeLab("the code of an agent on a host", (lab) => {
   let plain: string;
 
   const startIn = async (name: string) =>
-    JSON.parse(await laptop.must(`mooring new claude vm1:app --worktree ${name} -p MARK_${name} --detach --json`)).thread;
+    JSON.parse(await laptop.must(`mooring new claude vm1:app --worktree ${name} -p MARK_${name} --detach --json`))
+      .thread;
   const inWorktree = (script: string) => vm.must(script, { cwd: worktree });
   const here = (script: string) => laptop.must(script, { cwd });
   const added = (diff: string) => diff.match(/^\+.*/gm);
@@ -59,7 +60,9 @@ describeLab("the code of an agent on a host", (lab) => {
     expect(await terminal.exit()).toBe(0);
     expect(terminal.raw()).toContain("paged \x1b[32m+two\x1b[0m");
     expect(terminal.raw()).not.toContain("\x1b[2J");
-    expect(await laptop.must(["mooring", "diff", agent, "--stat"], { env })).toMatch(/^ one +\| 1 \+\n 3 files changed/m);
+    expect(await laptop.must(["mooring", "diff", agent, "--stat"], { env })).toMatch(
+      /^ one +\| 1 \+\n 3 files changed/m,
+    );
   });
 
   test("push adds a branch and nothing else, replaces only its own, and keeps another repository's history out", async () => {
@@ -96,7 +99,9 @@ describeLab("the code of an agent on a host", (lab) => {
     expect(await laptop.mooring(["pull", agent], { cwd })).toMatchObject({ status: 0, stderr: "" });
     expect(await record()).toContain(await inWorktree("git rev-parse HEAD"));
     await here("git remote remove origin");
-    expect(await here("git switch -qd mooring/fix^; cat a.bin; git switch -qd mooring/fix; cat a.bin")).toBe("old\nnew");
+    expect(await here("git switch -qd mooring/fix^; cat a.bin; git switch -qd mooring/fix; cat a.bin")).toBe(
+      "old\nnew",
+    );
 
     await here("echo back >b.bin; git add b.bin; git commit -qm Back");
     await laptop.must(["mooring", "push", agent], { cwd });
@@ -124,7 +129,12 @@ describeLab("the code of an agent on a host", (lab) => {
     await vm.must(`cd app; mkdir 'my src'; echo before >before; git add before; git commit -qm Before`);
     plain = `vm1:${await vm.seed("claude", "app/my src", "MARK_plain")}`;
     await vm.must(`cd app; echo after >after; git add after; ${at(2090)} git commit -qm After; echo wip >wip`);
-    expect(added(await laptop.must(["mooring", "diff", plain]))).toEqual(["+++ b/after", "+after", "+++ b/wip", "+wip"]);
+    expect(added(await laptop.must(["mooring", "diff", plain]))).toEqual([
+      "+++ b/after",
+      "+after",
+      "+++ b/wip",
+      "+wip",
+    ]);
     const { branch, others } = await laptop.json(["pull", plain], { cwd });
     expect([branch, others]).toEqual([`mooring/${plain.slice(4, 12)}`, []]);
     expect(await here(`git log -3 --format=%s ${branch}`)).toBe(
@@ -137,7 +147,9 @@ describeLab("the code of an agent on a host", (lab) => {
     await Promise.all([vm.must(init), laptop.must(init)]);
     const thread = `vm1:${await vm.seed("claude", "newer", "MARK_newer")}`;
     await vm.must(`cd newer; echo a >a; git add a; ${at(2090)} git commit -qm A; echo b >b`);
-    expect((await laptop.json(["pull", thread], { cwd })).error.message).toMatch(/SHA-256 repository, and .* a SHA-1 one/);
+    expect((await laptop.json(["pull", thread], { cwd })).error.message).toMatch(
+      /SHA-256 repository, and .* a SHA-1 one/,
+    );
     const { commit } = await laptop.json(["pull", thread], { cwd: "newer" });
     expect(await laptop.must(`git -C newer ls-tree --name-only ${commit}`)).toBe("a\nb");
   });
@@ -156,10 +168,13 @@ describeLab("the code of an agent on a host", (lab) => {
 
   test("shell runs a command in the thread's directory, with its words, input, outputs and status as they are", async () => {
     const script = 'pwd; printf "%s\\n" "$1" "$TOKEN"; command -v claude >&2; wc -c; exit 7';
-    const result = await laptop.mooring(["shell", plain, "--env", "TOKEN", "--", "sh", "-c", script, "sh", "$HOME; *"], {
-      input: Buffer.alloc(5 << 20),
-      env: { TOKEN: "dummy" },
-    });
+    const result = await laptop.mooring(
+      ["shell", plain, "--env", "TOKEN", "--", "sh", "-c", script, "sh", "$HOME; *"],
+      {
+        input: Buffer.alloc(5 << 20),
+        env: { TOKEN: "dummy" },
+      },
+    );
     expect(result).toMatchObject({ status: 7, stdout: `${vm.path("app/my src")}\n$HOME; *\ndummy\n${5 << 20}\n` });
     expect(result.stderr).toMatch(/stand-in\/claude\n$/);
     expect((await laptop.mooring(["shell", plain, "--", "no-such-program"])).status).toBe(127);

@@ -1,4 +1,4 @@
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { makeCheckout } from "../../support/lab/checkout.js";
 import { LabEngine } from "../../support/lab/engine.js";
 import { describeLab, type Host, type Machine } from "../../support/lab/index.js";
@@ -39,7 +39,16 @@ describeLab("work in and out of a sandbox", (lab) => {
     const pulled = await laptop.json(["sandbox", "pull", "vm1:app"], { cwd });
     expect(pulled).toMatchObject({ branch: "mooring/app", changed: true, uncommitted: true });
     expect(await laptop.must("git log --format=%s mooring/app; git show mooring/app:notes.txt", { cwd })).toBe(
-      "Uncommitted changes in the sandbox vm1:app\nAdd one\nFirst commit\nfirst\nedited",
+      "Uncommitted changes in the sandbox vm1:app\n" +
+        "Changes that were uncommitted before the work in the sandbox vm1:app began\nAdd one\nFirst commit\nfirst\nedited",
+    );
+    const filesOf = (commit: string) => laptop.must(`git show --format= --name-only -z ${commit}`, { cwd });
+    expect([await filesOf(pulled.earlier.commit), await filesOf(pulled.commit)]).toEqual([
+      "notes.txt\0é new.txt\0",
+      "two\0",
+    ]);
+    expect(await laptop.must("mooring sandbox pull vm1:app", { cwd })).toContain(
+      `${pulled.earlier.commit.slice(0, 12)} is a commit of what was uncommitted before the work began: notes.txt, é new.txt.`,
     );
     expect(await fingerprint(laptop, cwd, "./.git")).toBe(tree);
     expect(await laptop.must("git status -sb | head -2; git fsck --no-dangling", { cwd })).toBe(
@@ -51,7 +60,9 @@ describeLab("work in and out of a sandbox", (lab) => {
   test("a later pull replaces its own commit, but neither the user's nor a branch that is checked out", async () => {
     const cwd = laptop.path("app");
     await inside("app", "git add .; git commit -qm 'Add the rest'");
-    await laptop.must("mooring sandbox pull vm1:app", { cwd });
+    expect((await laptop.mooring(["sandbox", "pull", "vm1:app"], { cwd })).stderr).toContain(
+      "commits include changes that were there before its work began: notes.txt, é new.txt.",
+    );
     expect(await laptop.must("git log --format=%s mooring/app", { cwd })).toBe("Add the rest\nAdd one\nFirst commit");
 
     await inside("app", "echo three >three");
@@ -149,6 +160,90 @@ describeLab("work in and out of a sandbox", (lab) => {
     ).toBe("result");
     await inside("plain", "echo later >report.txt");
     await laptop.must("mooring sandbox rm vm1:plain --force");
+  });
+
+  describe("with a thread", () => {
+    let cwd: string;
+    const threadIn = async (directory: string): Promise<string> => {
+      await inside("deep", `cd ${directory}; claude -p MARK_deep`);
+      const { threads } = await laptop.json(["ls", "vm1", "--all"]);
+      return threads.find((thread: { directory: string }) => thread.directory === directory).ref;
+    };
+    let thread: string;
+
+    beforeAll(async () => {
+      await makeCheckout(laptop, "lib");
+      cwd = await makeCheckout(laptop, "deep");
+      await laptop.must("git -c protocol.file.allow=always submodule -q add ../lib; git commit -qm Lib", { cwd });
+      await laptop.must([
+        "mooring",
+        "sandbox",
+        "create",
+        "vm1:deep",
+        "--from",
+        cwd,
+        "--image",
+        await engine.standInImage(),
+      ]);
+      await vm.write(
+        engine.folder("deep", "home/lib.bundle.txt"),
+        await laptop.must("git -C lib bundle create -q - HEAD main | base64"),
+      );
+      await inside("deep", "base64 -d ~/lib.bundle.txt >~/lib.bundle; git clone -q ~/lib.bundle lib; mkdir src");
+      thread = await threadIn("/work/src");
+    });
+
+    test("a submodule's commit, a tag's, a detached worktree's and an ignored worktree's edits hold rm up until they are pulled", async () => {
+      await inside(
+        "deep",
+        `git -C lib -c user.name=A -c user.email=a@example.com commit -qm Inner --allow-empty; git commit -qam Pointer
+        git tag kept $(git commit-tree -m Tagged HEAD:)
+        git worktree add -qd ~/away; git -C ~/away commit -qm Detached --allow-empty
+        git worktree add -qb try try.log; echo tried >try.log/tried`,
+      );
+      const refusal = async () => (await laptop.json(["sandbox", "rm", "vm1:deep"])).error.message;
+      expect(await refusal()).toContain(
+        "commits, the tag kept, the worktree /home/agent/away, the worktree try.log, the submodule lib.",
+      );
+
+      await laptop.must("git submodule -q deinit lib", { cwd });
+      const first = await laptop.mooring(["pull", thread], { cwd });
+      expect(first.stderr).toMatch(/submodule lib stays .* git submodule update --init -- lib/);
+      expect(await laptop.must("git branch --list '*+*' --format='%(refname:short) %(subject)'", { cwd })).toBe(
+        "mooring/deep+tag-kept Tagged\nmooring/deep+worktree-home-agent-away Detached\n" +
+          "mooring/deep+worktree-try-log Uncommitted changes in the worktree try.log of the sandbox vm1:deep",
+      );
+      expect(await refusal()).toContain("never pulled: the submodule lib.");
+
+      await laptop.must("git submodule -q update --init -- lib", { cwd });
+      expect(await laptop.json(["pull", thread], { cwd })).toMatchObject({
+        changed: false,
+        left: [],
+        submodules: [{ path: "lib", branch: "mooring/deep" }],
+      });
+      const merge = "git merge -q mooring/deep; git submodule -q update --no-fetch; git -C lib log -1 --format=%s";
+      expect(await laptop.must(merge, { cwd })).toBe("Inner");
+    });
+
+    test("diff and shell follow a thread into its own worktree, and edit names the container, not the folder", async () => {
+      const inner = await threadIn("/work/try.log");
+      expect((await laptop.must(["mooring", "diff", inner])).match(/^\+.*/gm)).toEqual(["+++ b/tried", "+tried"]);
+      expect(await laptop.must(["mooring", "shell", inner, "--", "pwd"])).toBe("/work/try.log");
+
+      const container = Buffer.from(`{"containerName":"/${await engine.container("deep")}"}`).toString("hex");
+      expect(await laptop.must(["mooring", "edit", thread, "--print"])).toBe(
+        `code --folder-uri vscode-remote://attached-container+${container}@ssh-remote+vm1/work/src`,
+      );
+      expect((await laptop.json(["edit", thread, "--print", "--editor", "zed"])).error.code).toBe("unsupported");
+    });
+
+    test("push adds a branch, which is no work of the agent's: rm goes ahead", async () => {
+      const files = await fingerprint(vm, engine.folder("deep", "work"), "./.git");
+      await laptop.must(`echo mine >mine; git add mine; git commit -qm Mine; mooring push ${thread}`, { cwd });
+      expect(await inside("deep", "git show pushed/main:mine")).toBe("mine");
+      expect(await fingerprint(vm, engine.folder("deep", "work"), "./.git")).toBe(files);
+      await laptop.must("mooring sandbox rm vm1:deep");
+    });
   });
 
   test.each([

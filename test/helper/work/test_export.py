@@ -88,6 +88,12 @@ class Export(Case):
                 self.sh(f"cd 'my lib'; {work}")
                 self.assertEqual(self.named(), ["submodule my lib"])
 
+    def test_files_in_the_folder_of_a_submodule_that_is_not_checked_out_are_named(self) -> None:
+        self.sh("git clone -q . ../lib; git submodule -q add ../lib; git commit -qm Lib; git submodule -q deinit lib")
+        self.assertEqual(self.named(), [])
+        self.sh("echo x >lib/x")
+        self.assertEqual(self.named(), ["nested lib"])
+
     def test_a_diff_goes_into_submodules(self) -> None:
         self.sh("git clone -q . ../lib; git submodule -q add ../lib; git commit -qm Lib")
         self.sh("cd lib; echo committed >>in/a; git commit -qam Inner; echo new >new")
@@ -102,6 +108,10 @@ class Export(Case):
         before = self.sh(fingerprint)
         self.assertIn("+<<<<<<< HEAD", self.sh("sh $W/export.sh diff HEAD"))
         self.assertEqual(self.sh(fingerprint), before)
+
+    def test_a_file_counts_whatever_its_line_endings(self) -> None:
+        self.sh(r"git config core.autocrlf input; git config core.safecrlf true; printf 'a\r\n' >'-é dos'")
+        self.assertEqual(self.changed(), ['A\t"-\\303\\251 dos"'])
 
     def test_a_pack_has_only_what_the_reader_lacks(self) -> None:
         self.sh("echo new >new")
@@ -131,7 +141,9 @@ class Start(Case):
         self.assertEqual(self.start(1000000000, "../clone")["commit"], self.sh("git -C ../clone rev-parse HEAD"))
 
     def test_the_files_that_came_with_a_clone_count_until_its_head_moves(self) -> None:
-        came = self.sh("echo wip >wip; git add wip; git update-ref refs/mooring/start $(git write-tree); git write-tree")
+        came = self.sh(
+            "echo wip >wip; git add wip; git update-ref refs/mooring/start $(git write-tree); git write-tree"
+        )
         self.sh("echo x >x; git add x; GIT_COMMITTER_DATE='1000000100 +0000' git commit -qm Second")
         self.assertEqual(self.start(1000000050)["tree"], came)
         self.assertEqual(self.start(1000000150)["tree"], self.sh("git rev-parse HEAD:"))

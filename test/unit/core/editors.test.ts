@@ -6,8 +6,18 @@ const decoded = (words: string[]) =>
 
 test.each([
   ["code", "vm1", undefined, "code --folder-uri vscode-remote://ssh-remote+vm1/a%20%23b"],
-  ["code", "Dev@VM1", undefined, 'code --folder-uri vscode-remote://ssh-remote+{"hostName":"VM1","user":"Dev"}/a%20%23b'],
-  ["code", "ssh://vm1:22", undefined, 'code --folder-uri vscode-remote://ssh-remote+{"hostName":"vm1","port":22}/a%20%23b'],
+  [
+    "code",
+    "Dev@VM1",
+    undefined,
+    'code --folder-uri vscode-remote://ssh-remote+{"hostName":"VM1","user":"Dev"}/a%20%23b',
+  ],
+  [
+    "code",
+    "ssh://vm1:22",
+    undefined,
+    'code --folder-uri vscode-remote://ssh-remote+{"hostName":"vm1","port":22}/a%20%23b',
+  ],
   ["/opt/zed", "dev@vm1", undefined, "/opt/zed ssh://dev@vm1/a%20%23b"],
   ["cursor", "local", undefined, "cursor /a #b"],
   ["code", "local", "c", 'code --folder-uri vscode-remote://attached-container+{"containerName":"/c"}/a%20%23b'],

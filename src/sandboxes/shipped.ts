@@ -1,1 +1,0 @@
-export { readShipped } from "../workspaces/shipped.js";
