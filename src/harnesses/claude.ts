@@ -42,6 +42,11 @@ export const claude: Harness = {
     invoke(...(id ? ["--session-id", id] : []), ...args, ...(prompt === undefined ? [] : message(prompt))),
   resume: (thread, args) => invoke("--resume", resumable(thread), ...args),
   headless: (thread, prompt, args) => invoke("--print", "--resume", resumable(thread), ...args, ...message(prompt)),
+  fork: {
+    newId: randomUUID,
+    start: (source, { id }, args) =>
+      invoke("--resume", resumable(source), "--fork-session", ...(id ? ["--session-id", id] : []), ...args),
+  },
   join: (job) => ({ argv: ["claude", "attach", job], env: {} }),
   unattended: ["--dangerously-skip-permissions"],
   alsoUnattended: /bypassPermissions/,

@@ -38,6 +38,7 @@ export const codex: Harness = {
       id,
       prompt === "-" ? " -" : prompt,
     ),
+  fork: { start: ({ id }, { directory }, args) => invoke("fork", ...IN_THE_RUN, "--cd", directory, id, ...args) },
   unattended: ["--dangerously-bypass-approvals-and-sandbox"],
   alsoUnattended: /--yolo|danger-full-access|(-a|--ask-for-approval|approval_policy)[ ="']*never/,
   restricted: { args: ["--sandbox", "read-only", "-c", 'approval_policy="never"'], env: {} },

@@ -18,6 +18,7 @@ export const copilot: Harness = {
     ),
   resume: ({ id }, args) => invoke(`--resume=${id}`, ...args),
   headless: ({ id }, prompt, args) => invoke(`--resume=${id}`, "--silent", `--prompt=${prompt}`, ...args),
+  fork: "Copilot CLI forks only from inside a thread, by its command /fork",
   unattended: ["--allow-all"],
   alsoUnattended: /--yolo|--allow-all-tools/,
   restricted: { args: ["--available-tools=view,grep,glob"], env: {} },

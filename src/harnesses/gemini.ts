@@ -32,6 +32,8 @@ export const gemini: Harness = {
     );
   },
   headless: ({ id }, prompt, args) => invoke("--resume", id, `--prompt=${prompt}`, ...args),
+  // It imports the file under an id of its own.
+  fork: { start: ({ id, file }, _, args) => invoke(`--session-file=${file ?? id}`, ...args) },
   unattended: ["--yolo"],
   alsoUnattended: /(^| )-y( |$)|--approval-mode[ =]yolo/,
   // Plan mode is no restriction: with no screen the model can leave it unasked, into a mode that approves everything.

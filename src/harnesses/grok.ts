@@ -15,6 +15,12 @@ export const grok: Harness = {
     invoke(...(id === null ? [] : ["--session-id", id]), ...args, ...(prompt === undefined ? [] : ["--", prompt])),
   resume: ({ id }, args) => invoke("--resume", id, ...args),
   headless: ({ id }, prompt, args) => invoke("--resume", id, `--single=${prompt}`, ...args),
+  fork: {
+    newId: randomUUID,
+    start: (source, { id }, args) =>
+      invoke("--resume", source.id, "--fork-session", ...(id ? ["--session-id", id] : []), ...args),
+    staysBecause: "Grok runs a fork in its source's directory",
+  },
   unattended: ["--always-approve"],
   // `--tools` is ignored when there is a screen. Deny rules hold in both modes, and over any approval.
   restricted: {

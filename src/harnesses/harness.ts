@@ -12,6 +12,15 @@ export interface Target {
   file: string | null;
 }
 
+/** The harness's own way to go on from a copy of a thread. It only reads the source, which may have a writer. */
+export interface Fork {
+  /** Picks the copy's id. Absent where the harness insists on choosing. */
+  newId?(): string;
+  start(source: Target, copy: { id: string | null; directory: string }, args: string[]): Invocation;
+  /** Why the copy must run in its source's directory, if it must. It ends a sentence. */
+  staysBecause?: string;
+}
+
 /**
  * How to launch one harness. `args` are the user's own arguments, with `unattended` or `restricted.args` in front;
  * each method puts them where its harness accepts options. A prompt stays a prompt even if it starts with a dash.
@@ -42,6 +51,8 @@ export interface Harness {
   resume(thread: Target, args: string[]): Invocation;
   /** One turn with no screen, which prints the reply on stdout and exits. Absent where there is no such mode. */
   headless?(thread: Target, prompt: string, args: string[]): Invocation;
+  /** How it forks a thread, or else why it cannot, as the end of a sentence. */
+  fork: Fork | string;
   /** Joins the harness's own background job, which stays the writer. */
   join?(job: string): Invocation;
   /** Arguments that turn permission prompts off. Null where that cannot be done. */

@@ -15,6 +15,7 @@ export const omp: Harness = {
   start: ({ prompt }, args) => invoke(...args, ...(prompt === undefined ? [] : ["--", prompt])),
   resume: (thread, args) => invoke(open(thread), ...args),
   headless: (thread, prompt, args) => invoke(open(thread), ...args, "--print", "--", prompt),
+  fork: { start: ({ id, file }, _, args) => invoke(`--fork=${file ?? id}`, ...args) },
   unattended: ["--auto-approve"],
   alsoUnattended: /--yolo|--plan-yolo|--approval-mode[ =]yolo/,
   // No flag turns off the tools of MCP servers, so those must ask.

@@ -30,6 +30,10 @@ export function openCodeNamed(name: string, npmPackage: string, env: Record<stri
     start: ({ prompt }, args) => invoke(...promptArgs(prompt), ...args),
     resume: ({ id }, args) => invoke("--session", id, ...args),
     headless: ({ id }, prompt, args) => invoke("run", "--session", id, ...args, "--", asMessage(prompt)),
+    fork: {
+      start: ({ id }, _, args) => invoke("--session", id, "--fork", ...args),
+      staysBecause: `${name} runs a fork in its source's directory`,
+    },
     unattended: ["--auto"],
     restricted: { args: [], env: { [`${name.toUpperCase()}_PERMISSION`]: JSON.stringify(READ_ONLY) } },
     findForbidden,
@@ -48,6 +52,7 @@ export const opencode2: Harness = {
     argv: ["opencode2", "--standalone", "--session", id, ...args],
     env: { ...(file !== null && { OPENCODE_DB: file }) },
   }),
+  fork: "Mooring knows no way to make OpenCode 2 fork a thread",
   unattended: null,
   restricted: null,
   findForbidden: (args) => findForbidden(args) ?? findFlag(args, ["--no-standalone", "--standalone"]),

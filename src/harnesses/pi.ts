@@ -20,6 +20,11 @@ export const pi: Harness = {
     invoke(...(id === null ? [] : ["--session-id", id]), ...args, ...(prompt === undefined ? [] : message(prompt))),
   resume: (thread, args) => invoke(...open(thread), ...args),
   headless: (thread, prompt, args) => invoke(...open(thread), ...args, "--print", ...message(prompt)),
+  fork: {
+    newId: randomUUID,
+    start: (source, { id }, args) =>
+      invoke("--fork", source.file ?? source.id, ...(id ? ["--session-id", id] : []), ...args),
+  },
   // pi has no permission prompts.
   unattended: [],
   restricted: { args: ["--tools", "read,grep,find,ls", "--no-mcp"], env: {} },

@@ -21,6 +21,10 @@ export const qwen: Harness = {
     ),
   resume: ({ id }, args) => invoke("--resume", id, ...args),
   headless: ({ id }, prompt, args) => invoke("--resume", id, `--prompt=${prompt}`, ...args),
+  fork: {
+    start: ({ id }, _, args) => invoke("--resume", id, "--fork-session", ...args),
+    staysBecause: "Qwen Code finds a thread only from the thread's own directory",
+  },
   unattended: ["--yolo"],
   alsoUnattended: /(^| )-y( |$)|--approval-?mode[ =]yolo/i,
   restricted: {

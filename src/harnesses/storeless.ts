@@ -29,6 +29,7 @@ export function storeless(name: string, { program, args: open }: DeclaredHarness
       return invoke(id ?? randomUUID(), args);
     },
     resume: ({ id }, args) => invoke(id, args),
+    fork: `${name} has no store, and no way to copy a thread that Mooring knows`,
     unattended: null,
     restricted: null,
     findForbidden: (args) => findFlag(args, flagsTakingId(open)),

@@ -8,5 +8,6 @@ export const HOST = {
 export const CLIENT = {
   overwrite: () => "Add --force to overwrite, or name another folder with --dir.",
   copy_elsewhere: () => "Move that away, or name another folder with --dir.",
+  fork_later: () => "Give it a prompt first.",
   copy_apart: () => "Copy them one at a time, into different folders with --dir.",
 } satisfies Wordings;

@@ -182,6 +182,16 @@ describeLab("files and images", (lab) => {
     });
   });
 
+  test("a thread in a sandbox is forked there", async () => {
+    const { thread: copy } = await laptop.json(["fork", boxed, "--detach", "--unattended"], {
+      env: engine.variablesOf(claude),
+    });
+    expect(copy).toMatchObject({ sandbox: "box", directory: "/work", state: "running" });
+    expect(await laptop.must(["mooring", "send", copy.ref, "MARK_fork", "--wait"])).toMatch(
+      /SEEN\[MARK_box,.*MARK_fork]/,
+    );
+  });
+
   describe("while attached", () => {
     /** The stand-in on a terminal. `got` waits for all that it has read since the last call. */
     async function attach(env: Record<string, string> = {}) {

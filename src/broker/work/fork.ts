@@ -1,0 +1,87 @@
+import { makeRef } from "../../catalog/to-thread.js";
+import { harnessFailed } from "../../core/endings.js";
+import { hasCode } from "../../core/errors.js";
+import { nameThread } from "../../core/names.js";
+import { Refusal, type Remedy } from "../../core/remedies.js";
+import type { Thread } from "../../core/thread.js";
+import type { Fork, Harness } from "../../harnesses/harness.js";
+import type { Broker } from "../broker.js";
+import { explain } from "../refusals.js";
+import { chooseHarness, type Launch, type LaunchOptions, type Screen, startRun } from "../runs/launch.js";
+import { prepareLaunch, type Running } from "../runs/resume.js";
+import { type Located, resolveThread } from "../threads/resolve.js";
+import { runSetup, startInWorktree } from "./make-worktree.js";
+import { refuseForSandbox, warnOfCompany } from "./new.js";
+
+export interface ForkOptions extends LaunchOptions {
+  /** In place of the thread's own. */
+  directory?: string;
+  /** The name of a branch and a worktree to make, with a copy of that directory's work. */
+  worktree?: string;
+  setup?: string;
+  screen?: Screen;
+}
+
+/** How long a detached fork waits for a harness that chooses the copy's id to show it. */
+const ID_WAIT_MS = 60_000;
+const LOOK_AGAIN_MS = 250;
+
+/** Starts a run on a copy of the thread. The source is only read, so it needs no lease and may be running. */
+export async function forkThread(broker: Broker, located: Located, options: ForkOptions): Promise<Running> {
+  const { host, thread } = located;
+  const { worktree: name, setup } = options;
+  const { harness, args } = await chooseHarness(broker, thread.harness, options);
+  const fork = requireFork(harness, located, options);
+  if (thread.sandbox !== null) refuseForSandbox(options);
+  try {
+    const { launch, target } = await prepareLaunch(broker, located, options);
+    const start = (directory: string): Promise<Running> => {
+      const id = fork.newId?.() ?? null;
+      const invocation = fork.start(target, { id, directory }, args);
+      return startCopy(broker, { ...launch, directory, invocation, thread: id, mustExist: false, mode: "interactive" });
+    };
+    if (name !== undefined) {
+      const { copyWork } = await import("./copy-work.js");
+      const made = await copyWork(broker, host, { directory: launch.directory, name, setup });
+      return await startInWorktree(broker, made, () => start(made.directory));
+    }
+    if (thread.sandbox === null) await warnOfCompany(broker, host, launch.directory);
+    if (setup?.trim()) await runSetup(broker, host, launch.directory, setup);
+    return await start(launch.directory);
+  } catch (error) {
+    throw explain(error, thread, "forked", { missing_directory: [{ kind: "other_directory" }] });
+  }
+}
+
+function requireFork({ fork }: Harness, { thread, summary }: Located, { worktree, directory }: ForkOptions): Fork {
+  const refusal = (why: string, ...remedies: Remedy[]): Refusal =>
+    new Refusal("unsupported", `${nameThread(thread)} cannot be forked${why}.`, ...remedies);
+  if (typeof fork === "string") throw refusal(`: ${fork}`);
+  if (fork.staysBecause && (worktree ?? directory) !== undefined) {
+    const flag = worktree === undefined ? "--dir" : "--worktree";
+    throw refusal(` into another directory: ${fork.staysBecause}`, { kind: "leave_out", flag });
+  }
+  if (summary?.kind === "subagent") throw refusal(": it is a subagent", { kind: "name_parent" });
+  if (thread.state !== "moving" && (!summary || summary.empty)) {
+    throw refusal(": it has saved no conversation yet", { kind: "fork_later" });
+  }
+  return fork;
+}
+
+async function startCopy(broker: Broker, launch: Launch): Promise<Running> {
+  const { status, run, storeKey } = await startRun(broker, launch);
+  const deadline = Date.now() + (launch.screen ? 0 : ID_WAIT_MS);
+  const isNaming = ({ id, activity }: Thread): boolean =>
+    id === null && activity !== "waiting" && Date.now() < deadline;
+  try {
+    for (;;) {
+      const { thread } = await resolveThread(broker, makeRef(launch.host, run, storeKey));
+      if (!isNaming(thread)) return { status, run, thread };
+      await broker.pause(LOOK_AGAIN_MS);
+    }
+  } catch (error) {
+    if (!hasCode(error, "not_found")) throw error;
+    const { readExit } = await import("../runs/attach.js");
+    throw harnessFailed(launch, await readExit(broker, launch, run));
+  }
+}
