@@ -2,7 +2,7 @@ import { makeRef } from "../../catalog/to-thread.js";
 import { harnessFailed } from "../../core/endings.js";
 import { hasCode } from "../../core/errors.js";
 import { nameThread } from "../../core/names.js";
-import { Refusal, type Remedy } from "../../core/remedies.js";
+import { Refusal, type Remedy, wordRemedies } from "../../core/remedies.js";
 import type { Thread } from "../../core/thread.js";
 import type { Fork, Harness } from "../../harnesses/harness.js";
 import type { Broker } from "../broker.js";
@@ -11,7 +11,6 @@ import { chooseHarness, type Launch, type LaunchOptions, type Screen, startRun }
 import { prepareLaunch, type Running } from "../runs/resume.js";
 import { type Located, resolveThread } from "../threads/resolve.js";
 import { runSetup, startInWorktree } from "./make-worktree.js";
-import { refuseForSandbox, warnOfCompany } from "./new.js";
 
 export interface ForkOptions extends LaunchOptions {
   /** In place of the thread's own. */
@@ -32,7 +31,6 @@ export async function forkThread(broker: Broker, located: Located, options: Fork
   const { worktree: name, setup } = options;
   const { harness, args } = await chooseHarness(broker, thread.harness, options);
   const fork = requireFork(harness, located, options);
-  if (thread.sandbox !== null) refuseForSandbox(options);
   try {
     const { launch, target } = await prepareLaunch(broker, located, options);
     const start = (directory: string): Promise<Running> => {
@@ -45,7 +43,10 @@ export async function forkThread(broker: Broker, located: Located, options: Fork
       const made = await copyWork(broker, host, { directory: launch.directory, name, setup });
       return await startInWorktree(broker, made, () => start(made.directory));
     }
-    if (thread.sandbox === null) await warnOfCompany(broker, host, launch.directory);
+    if (thread.state !== "saved" && launch.directory === thread.directory) {
+      const hint = thread.sandbox === null && !fork.staysBecause ? `\n  ${wordRemedies([{ kind: "fork_apart" }])}` : "";
+      broker.warn(`The fork works on the same files as its source, which is running.${hint}`);
+    }
     if (setup?.trim()) await runSetup(broker, host, launch.directory, setup);
     return await start(launch.directory);
   } catch (error) {
@@ -53,13 +54,18 @@ export async function forkThread(broker: Broker, located: Located, options: Fork
   }
 }
 
-function requireFork({ fork }: Harness, { thread, summary }: Located, { worktree, directory }: ForkOptions): Fork {
+function requireFork({ fork }: Harness, { thread, summary }: Located, options: ForkOptions): Fork {
+  const { worktree, directory, setup } = options;
   const refusal = (why: string, ...remedies: Remedy[]): Refusal =>
     new Refusal("unsupported", `${nameThread(thread)} cannot be forked${why}.`, ...remedies);
   if (typeof fork === "string") throw refusal(`: ${fork}`);
   if (fork.staysBecause && (worktree ?? directory) !== undefined) {
     const flag = worktree === undefined ? "--dir" : "--worktree";
     throw refusal(` into another directory: ${fork.staysBecause}`, { kind: "leave_out", flag });
+  }
+  if (thread.sandbox !== null && (worktree !== undefined || setup)) {
+    const [what, flag] = worktree === undefined ? ["set-up command", "--setup"] : ["worktree", "--worktree"];
+    throw refusal(` that way: a sandbox takes no ${what}`, { kind: "leave_out", flag });
   }
   if (summary?.kind === "subagent") throw refusal(": it is a subagent", { kind: "name_parent" });
   if (thread.state !== "moving" && (!summary || summary.empty)) {
