@@ -1,20 +1,20 @@
 #!/bin/sh
-# Usage: survey.sh history | unsaved
+# Usage: survey.sh history | unsaved [COMMIT...]
 #
 # Prints lines of "KEY VALUE" about the checkout in the current directory, and none outside a repository. It writes nothing.
 #
 #   history  its main folder, its remote, its first commit, and a sample of commits, by which a clone tells what it lacks
-#   unsaved  how many changes are uncommitted, and how many commits are on no remote
+#   unsaved  how many changes are uncommitted, and how many commits neither a remote nor a COMMIT reaches
 set -eu
 export GIT_OPTIONAL_LOCKS=0
 git rev-parse --git-dir >/dev/null 2>&1 || exit 0
 head=$(git rev-parse -q --verify 'HEAD^{commit}' || :)
 
 if [ "$1" = unsaved ]; then
-  git status --porcelain | awk 'END { print "changed", NR }'
-  if [ -n "$head" ] && [ -n "$(git for-each-ref --count=1 refs/remotes)" ]; then
-    echo "unpushed $(git rev-list --count "$head" --not --remotes)"
-  fi
+  changes=$(git status --porcelain)
+  printf '%s' "$changes" | awk 'END { print "changed", NR }'
+  shift
+  [ -z "$head" ] || echo "unpushed $(git rev-list --count "$head" --not --remotes "$@" --)"
   exit
 fi
 

@@ -1,8 +1,6 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { MooringError } from "../core/errors.js";
 import type { Helper } from "../hosts/helper.js";
@@ -12,7 +10,7 @@ import { Git } from "../workspaces/git.js";
 import { onClient } from "../workspaces/on-client.js";
 import { onHost } from "../workspaces/on-host.js";
 import { readShipped } from "../workspaces/shipped.js";
-import type { Workspace } from "../workspaces/workspace.js";
+import { runScript, type Workspace } from "../workspaces/workspace.js";
 import type { HeldSandbox } from "./held.js";
 import { INSIDE } from "./plan.js";
 import { inSandbox, recordArrival } from "./workspace.js";
@@ -26,8 +24,8 @@ export interface Source {
 
 /** A plain path is this machine's if it is a directory here; `HOST:PATH` is always the host's. */
 export async function findSource(from: string, host: string, client: string): Promise<Source> {
-  const onHost = (path: string): Source => ({ kind: "host", location: path, label: `${host}:${path}` });
-  if (from.startsWith(`${host}:`) && !from.startsWith(`${host}://`)) return onHost(from.slice(host.length + 1));
+  const ofHost = (path: string): Source => ({ kind: "host", location: path, label: `${host}:${path}` });
+  if (from.startsWith(`${host}:`) && !from.startsWith(`${host}://`)) return ofHost(from.slice(host.length + 1));
   if (existsSync(from) && statSync(from).isDirectory()) {
     const location = resolve(from);
     if (await new Git(onClient(location)).isRepository())
@@ -38,7 +36,7 @@ export async function findSource(from: string, host: string, client: string): Pr
   if (/^[^/:]+:/.test(from)) return { kind: "url", location: from, label: from.replace(/^(https?:\/\/)[^/]*@/, "$1") };
   if (from === "" || /^\.\.?(\/|$)/.test(from))
     throw new MooringError("missing_directory", `There is no directory "${from}".`);
-  return onHost(from);
+  return ofHost(from);
 }
 
 /** The checkout that a source is, unless it is a URL. `helper` is that of the host. */
@@ -60,19 +58,19 @@ export async function stageWork(sandbox: HeldSandbox, source: Source): Promise<b
     const message = `${sandbox.address} already holds work${origin ? ` from ${origin.source}` : ""}.`;
     throw new MooringError("occupied", message, "Leave --from out, or choose another name.");
   }
-  const script = readShipped("work/export.sh");
-  if (source.kind === "client") await upload(sandbox, source.location, script);
-  else await sandbox.ask("sandbox.stage", { isUrl: source.kind === "url", location: source.location, script });
+  const { kind, location } = source;
+  if (kind === "client") await upload(sandbox, location);
+  else await sandbox.ask("sandbox.stage", { isUrl: kind === "url", location, script: readShipped("work/export.sh") });
   return true;
 }
 
-async function upload(sandbox: HeldSandbox, directory: string, script: string): Promise<void> {
+async function upload(sandbox: HeldSandbox, directory: string): Promise<void> {
   const { stream } = await sandbox.open("sandbox.receive", {});
-  const child = spawn("sh", ["-c", script, "export.sh", "pack"], { cwd: directory, stdio: ["ignore", "pipe", "pipe"] });
   // The host ends its side once it has written everything.
-  const sent = Promise.all([pipeline(child.stdout, stream), once(stream.resume(), "end")]);
-  const [[status], complaint] = await Promise.all([once(child, "close"), text(child.stderr), sent]);
-  if (status !== 0) throw new MooringError("failed", `${directory} cannot be read with git: ${complaint.trim()}`);
+  await Promise.all([
+    pipeline(runScript(onClient(directory), "export.sh", ["pack"]), stream),
+    once(stream.resume(), "end"),
+  ]);
 }
 
 /** Makes the running container's workspace a clone of what was staged, which came from `label`. */

@@ -26,9 +26,12 @@ export async function readHistory(workspace: Workspace): Promise<History> {
   return data;
 }
 
-/** How many changes are uncommitted, and how many commits are on no remote. */
-export async function countUnsaved(workspace: Workspace): Promise<{ changes: number; commits: number }> {
-  const all = await readValues(workspace, "survey.sh", ["unsaved"]);
+/** How many changes are uncommitted, and how many commits are neither on a remote nor reached by a `known` one. */
+export async function countUnsaved(
+  workspace: Workspace,
+  known: string[],
+): Promise<{ changes: number; commits: number }> {
+  const all = await readValues(workspace, "survey.sh", ["unsaved", ...known]);
   const count = (key: string) => z.coerce.number().int().min(0).catch(0).parse(all(key)[0]);
   return { changes: count("changed"), commits: count("unpushed") };
 }

@@ -3,6 +3,7 @@ import { makeRef } from "../../catalog/to-thread.js";
 import { hasCode, MooringError } from "../../core/errors.js";
 import { nameThread, newKey } from "../../core/names.js";
 import { Refusal } from "../../core/remedies.js";
+import { oneLine } from "../../core/text.js";
 import type { Thread } from "../../core/thread.js";
 import { checkWorktreeName } from "../../core/worktree.js";
 import type { Broker } from "../broker.js";
@@ -63,7 +64,10 @@ export async function moveThread(broker: Broker, text: string, options: MoveOpti
   try {
     const journey = await planJourney(broker, located, options);
     const moved = await report(broker, "moved", await travel(broker, journey, options));
-    return { ...moved, remains: [...moved.remains, ...(await describeStayingWork(broker, journey))] };
+    const { name, clone } = journey.landing.work?.worktree ?? {};
+    if (clone)
+      broker.notify(oneLine(`Its work is in the worktree and branch ${name} of ${options.host}:${clone.path}.`));
+    return { ...moved, remains: [...moved.remains, ...(await describeStayingWork(broker, journey, options.host))] };
   } catch (error) {
     throw error instanceof Unfinished
       ? error

@@ -1,25 +1,41 @@
 import { toMooringError } from "../../core/errors.js";
 import { counted } from "../../core/text.js";
-import { countUnsaved } from "../../workspaces/survey.js";
+import { onHost } from "../../workspaces/on-host.js";
+import { countUnsaved, readHistory } from "../../workspaces/survey.js";
+import type { Workspace } from "../../workspaces/workspace.js";
 import type { Broker } from "../broker.js";
 import type { Journey } from "./landing.js";
-import { withSender } from "./sender.js";
 
-/** A sentence, if a thread has moved without work that only its old checkout has. The move stands whatever git says. */
-export async function describeStayingWork(broker: Broker, { located, checkout, landing }: Journey): Promise<string[]> {
-  if (landing.work || !checkout) return [];
+const REMINDER = "--with-work takes work along";
+
+/** A sentence, if a thread has moved to `host` without work that only its old place has. It never fails the move. */
+export async function describeStayingWork(broker: Broker, journey: Journey, host: string): Promise<string[]> {
+  const { located, checkout, landing } = journey;
+  const { sandbox } = located.site;
+  if (landing.work) return [];
+  // Counting it would start the container, and wait for whatever the workspace makes git do.
+  if (sandbox !== null) return [`The work in the sandbox ${located.host}:${sandbox} stays behind; ${REMINDER}.`];
+  if (!checkout) return [];
+  const place = `${located.host}:${checkout.root}`;
   try {
-    return await withSender(broker, located, checkout, async ({ workspace }) => {
-      const { changes, commits } = await countUnsaved(workspace);
-      const parts = [changes && counted(changes, "uncommitted change"), commits && counted(commits, "unpushed commit")];
-      if (changes + commits === 0) return [];
-      const verb = changes + commits === 1 ? "stays" : "stay";
-      return [
-        `${parts.filter(Boolean).join(" and ")} ${verb} behind in ${workspace.label}; --with-work takes work along.`,
-      ];
-    });
+    const { changes, commits } = await broker.withHelper(located.host, (helper) =>
+      countStaying(broker, onHost(helper, checkout.root), journey, host),
+    );
+    if (changes + commits === 0) return [];
+    const parts = [changes && counted(changes, "uncommitted change"), commits && counted(commits, "unpushed commit")];
+    const verb = changes + commits === 1 ? "stays" : "stay";
+    return [`${parts.filter(Boolean).join(" and ")} ${verb} behind in ${place}; ${REMINDER}.`];
   } catch (error) {
-    broker.trace(`${located.host}: ${checkout.root} cannot be read: ${toMooringError(error).message}`);
-    return [`Its checkout stays behind, with whatever is uncommitted there: ${checkout.root}.`];
+    broker.trace(`${place} cannot be read: ${toMooringError(error).message}`);
+    return [`Whatever is uncommitted in ${place} stays behind; ${REMINDER}.`];
   }
+}
+
+/** A commit that the thread's new checkout has is not left behind, pushed or not. */
+async function countStaying(broker: Broker, source: Workspace, { to, landing }: Journey, host: string) {
+  const unsaved = await countUnsaved(source, []);
+  if (unsaved.commits === 0 || to.sandbox !== null) return unsaved;
+  const { commits } = await readHistory(source);
+  const known = await broker.ask(host, "checkouts.known", { clone: landing.directory, commits, worktree: null });
+  return known.commits.length > 0 ? countUnsaved(source, known.commits) : unsaved;
 }

@@ -54,7 +54,6 @@ async function landInWorktree(
   const { warnings } = await broker.change(host, "move.add_worktree", { move, clone: clone.path, name, commit, tree });
   for (const warning of warnings) broker.warn(oneLine(warning));
   await completeOnHost(broker, host, folder, { tree, from: sender.workspace, description }).catch(asTakenOver);
-  broker.notify(oneLine(`Its work is in the worktree and branch ${name} of ${host}:${clone.path}.`));
 }
 
 async function landInClone(broker: Broker, { move, host, sender, count, folder }: Passage): Promise<void> {

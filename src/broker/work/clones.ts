@@ -54,7 +54,7 @@ export async function chooseClone(
 export async function findFolder(broker: Broker, host: string, paths: string[]): Promise<string> {
   const { path } = await broker.ask(host, "checkouts.vacancy", { paths });
   if (path) return path;
-  const message = `The work needs a new folder, and ${host} already has ${paths.join(" and ")}.`;
+  const message = `${host} already has ${paths.join(" and ")}, and the work needs a new folder.`;
   throw new Refusal("occupied", message, { kind: "name_new_folder" });
 }
 
@@ -101,7 +101,7 @@ async function listUsedDirectories(broker: Broker, host: string): Promise<string
 }
 
 /** A fork shares its first commit and its name. Projects that began as copies of one template share only the commit. */
-function isCloneOf(history: History, clone: Clone): boolean {
+export function isCloneOf(history: History, clone: Clone): boolean {
   const [ours, theirs] = [normaliseRemote(history.remote ?? ""), normaliseRemote(clone.remote ?? "")];
   if (ours && ours === theirs) return true;
   if (!clone.hasRoot) return false;

@@ -16,7 +16,7 @@ describeLab("work that goes to a host", (lab) => {
       lab.client("laptop"),
       lab.host("vm1", { harnesses: [standIn] }),
       // It has no LFS, and its git would make SHA-256 repositories.
-      lab.host("vm2", { harnesses: [standIn], python: "3.8", env: { GIT_DEFAULT_HASH: "sha256" } }),
+      lab.host("vm2", { harnesses: [standIn], env: { GIT_DEFAULT_HASH: "sha256" } }),
     ]);
     await Promise.all([laptop, vm1].map(useLfs));
   });
@@ -138,6 +138,28 @@ describeLab("work that goes to a host", (lab) => {
     expect((await move()).stderr).toContain(
       `2 uncommitted changes and 1 unpushed commit stay behind in vm1:${vm1.path("dirty")}; --with-work`,
     );
+  });
+
+  test("with no remote, only the commits that the destination lacks count as staying behind", async () => {
+    await vm1.must("git init -q alone; git -C alone commit -qm First --allow-empty");
+    const { id } = await save(vm1, "alone");
+    const { thread } = await laptop.json(["move", `vm1:${id}`, "vm2", "--with-work"]);
+    await vm2.must("git -C alone commit -qm Second --allow-empty");
+    expect((await laptop.json(["move", thread.ref, "vm1"])).remains).toEqual([
+      expect.stringMatching(/^1 unpushed commit stays behind in vm2:/),
+    ]);
+  });
+
+  test("a shallow checkout whose history the host's clone lacks is refused with the cure, which works", async () => {
+    await makeCheckout(laptop, "full");
+    await laptop.must(`cd full; git bundle create -q ../old.bundle main; ssh vm1 "cat >old.bundle" <../old.bundle
+      for n in 2 3; do git commit -qm $n --allow-empty; done; cd; git clone -q --depth 1 file://$PWD/full shallow`);
+    await vm1.must(`git clone -qb main old.bundle old; git -C old remote set-url origin ${laptop.path("full")}`);
+    const refused = await refusal(laptop, ["new", "claude", "vm1:", "--from", "shallow", "--detach"]);
+    expect(refused).toMatchObject({ status: 1, hint: expect.stringContaining("git fetch --unshallow") });
+    await laptop.must("git -C shallow fetch -q --unshallow");
+    const { directory: cwd } = await start("shallow", "vm1:");
+    expect(await vm1.must("git log --format=%s; git fsck --no-dangling", { cwd })).toBe("3\n2\nFirst commit");
   });
 
   test("move --worktree refuses a taken name, a sandbox and a move without work, and the thread stays", async () => {
