@@ -1,6 +1,14 @@
 import { beforeAll, expect, test } from "vitest";
 import type { Thread } from "../../../src/core/thread.js";
-import { describeLab, eventually, type Host, journal, type Machine, standIn } from "../../support/lab/index.js";
+import {
+  describeLab,
+  eventually,
+  type Host,
+  installed,
+  journal,
+  type Machine,
+  standIn,
+} from "../../support/lab/index.js";
 import { refusal, startOf } from "../../support/runs.js";
 import { makeCheckout, WORKTREES } from "./support.js";
 
@@ -9,6 +17,7 @@ describeLab("worktrees", (lab) => {
   let vm: Host;
 
   beforeAll(async () => {
+    await installed("git-lfs");
     [laptop, vm] = await Promise.all([
       lab.client("laptop"),
       lab.host("vm1", { harnesses: [standIn], env: { FROM_PROFILE: "yes" } }),
@@ -146,6 +155,24 @@ describeLab("worktrees", (lab) => {
     expect(await remove()).toMatchObject({ status: 5, code: "unknown_state" });
     await vm.must("chmod 700 .claude/sessions");
     expect(await laptop.json(["worktree", "rm", "vm1:cut"])).toMatchObject({ status: "removed", kept: [] });
+  });
+
+  test("with no directory, new names the host's clone of the repository that the user stands in", async () => {
+    await laptop.must("git clone -q vm1:app copy");
+    const { stderr } = await laptop.mooring(["new", "vm1:", "--detach"], { cwd: "copy" });
+    expect(stderr).toContain("To start there, name it: vm1:/home/dev/app\nStarted claude in /home/dev on vm1.");
+  });
+
+  test("a worktree has the contents of LFS files, and a path under this machine's home names the host's", async () => {
+    const desk = await lab.client("desk", { user: "ann", uid: 1500, home: "/home/ann" });
+    await makeCheckout(vm, "art");
+    await vm.must(
+      "cd art; git lfs install --local; git lfs track '*.bin'; echo pixels >a.bin; git add -A; git commit -qm art",
+    );
+    await desk.must("mooring new claude vm1:/home/ann/art --worktree art --detach");
+    expect(await vm.must(`cd ${WORKTREES}/art; cat a.bin; git status -s; git show @:a.bin | head -c7`)).toBe(
+      "pixels\nversion",
+    );
   });
 
   test.each([

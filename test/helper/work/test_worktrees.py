@@ -165,9 +165,11 @@ class Making(WorktreeCase):
         self.assert_no_trace()
 
     def test_one_that_a_crash_left_is_made_again_or_can_be_removed(self) -> None:
-        with mock.patch.object(making, "copy_included", side_effect=Crash):
-            with mock.patch.object(making, "discard_worktree"), self.assertRaises(Crash):
-                self.make()
+        power_cut = mock.patch.multiple(
+            making, copy_included=mock.Mock(side_effect=Crash), discard_worktree=mock.Mock()
+        )
+        with power_cut, self.assertRaises(Crash):
+            self.make()
         self.refused("occupied", "did not finish", lambda: self.make(key="k2"))
         self.assertEqual(self.make().worktree.stage, "ready")
         self.remove()
