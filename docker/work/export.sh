@@ -50,7 +50,10 @@ snapshot() {
     index=$(git rev-parse --git-path index)
     [ ! -f "$index" ] || cp -p "$index" "$scratch/index" || return
     # An agent that is at work may remove a file between git's seeing and reading it.
-    add_files 2>/dev/null || add_files 2>/dev/null || add_files || return
+    tries=1
+    until add_files 2>"$scratch/complaint"; do
+      [ $((tries += 1)) -le 10 ] || { cat "$scratch/complaint" >&2 && return 1; }
+    done
   fi
   scratch_git ls-files --stage -z >"$scratch/entries" || return
   stray_folders <"$scratch/entries" >>"$scratch/nested"
@@ -58,12 +61,14 @@ snapshot() {
 }
 
 add_files() {
-  # Git lists a repository with a final slash.
-  scratch_git ls-files -z --others --exclude-standard | lines | sed -n 's,/$,,p' >"$scratch/nested"
   # Reading a sparse index notices the files that have appeared outside the cone. Only a full one takes them.
-  [ "$(git config --bool core.sparseCheckout)" != true ] || scratch_git update-index --force-write-index
-  sed 's/^/:(exclude,literal)/' "$scratch/nested" |
-    scratch_git -c core.sparseCheckout=false -c core.safecrlf=false add --all --pathspec-from-file=-
+  [ "$(git config --bool core.sparseCheckout)" != true ] || scratch_git update-index --force-write-index || return
+  set -- -c core.sparseCheckout=false -c core.safecrlf=false
+  scratch_git "$@" add --update || return
+  scratch_git ls-files -z --others --exclude-standard >"$scratch/untracked" || return
+  # Git lists a repository with a final slash, and update-index passes over it, as over a file that has gone.
+  lines <"$scratch/untracked" | sed -n 's,/$,,p' >"$scratch/nested"
+  scratch_git "$@" update-index --add --remove --replace -z --stdin <"$scratch/untracked"
 }
 
 # The paths of the submodules in `git ls-files --stage -z`.

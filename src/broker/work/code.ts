@@ -45,8 +45,10 @@ export async function pushCode(
 }
 
 async function openRepository(directory: string, kind: "enter_checkout" | "enter_same_repository"): Promise<Git> {
-  const git = new Git(onClient(directory));
-  if (await git.isRepository()) return git;
+  const here = onClient(directory);
+  // Below the root, `git index-pack` finds none of the repository's objects.
+  const up = await new Git(here).try(["rev-parse", "--show-cdup"]);
+  if (up.ok) return new Git(here.at(up.stdout));
   throw new Refusal("bad_usage", `${directory} is not in a git repository.`, { kind });
 }
 

@@ -44,7 +44,9 @@ describeLab("the code of an agent on a host", (lab) => {
     const { thread, diff } = await laptop.json(["diff", agent]);
     expect(thread).toMatchObject({ state: "running", worktree: "fix" });
     expect(added(diff)?.filter((line) => !line.startsWith("+++"))).toEqual(["+two\x1b[2J", "+staged", "+one"]);
-    const pulled = await laptop.json(["pull", agent], { cwd });
+    await here("mkdir below");
+    const pulled = await laptop.json(["pull", agent], { cwd: `${cwd}/below` });
+    await here("rmdir below");
     expect(pulled).toMatchObject({ branch: "mooring/fix", changed: true, uncommitted: true, others: [], left: [] });
     expect(await here("git log --format=%s mooring/fix; git show mooring/fix:notes.txt")).toBe(
       "Uncommitted changes in the worktree vm1:fix\nAdd one\nFirst commit\nfirst\nstaged",

@@ -113,6 +113,15 @@ class Export(Case):
         self.sh(r"git config core.autocrlf input; git config core.safecrlf true; printf 'a\r\n' >'-é dos'")
         self.assertEqual(self.changed(), ['A\t"-\\303\\251 dos"'])
 
+    def test_files_may_go_while_it_reads(self) -> None:
+        self.sh("git config filter.tidy.clean 'rm -f b-goes; cat'; echo 'a-stays filter=tidy' >.git/info/attributes")
+        self.sh("echo a >a-stays; echo b >b-goes")
+        self.assertEqual(self.changed(), ["A\ta-stays"])
+
+    def test_a_file_may_become_a_folder_and_the_reverse(self) -> None:
+        self.sh("rm -r in/a out; mkdir in/a; echo x >in/a/x; echo y >out")
+        self.assertEqual(self.changed(), ["D\tin/a", "A\tin/a/x", "A\tout", "D\tout/b"])
+
     def test_a_pack_has_only_what_the_reader_lacks(self) -> None:
         self.sh("echo new >new")
         count = "sh $W/export.sh pack {} >../pack; sed '1,/^$/d' ../pack | od -An -tu1 -j11 -N1"
