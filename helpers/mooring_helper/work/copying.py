@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 
 MAX_ENTRIES = 100_000
+MAX_DEPTH = 64
 CHUNK_BYTES = 256 << 10
 LENGTH_BYTES = 8
 
@@ -40,6 +41,8 @@ def scan(tree: Tree, root: str) -> list[protocol.FileEntry]:
     for parent in entries:
         if parent["kind"] != "folder":
             continue
+        if parent["path"].count("/") == MAX_DEPTH:
+            raise Refusal("too_large", f"{root} has folders more than {MAX_DEPTH} deep.", {"kind": "pack_files"})
         path = os.path.normpath(f"{root}/{parent['path']}")
         with _naming(tree, path), tree.folder(path) as folder, os.scandir(folder) as listing:
             for item in listing:

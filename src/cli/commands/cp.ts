@@ -60,9 +60,10 @@ async function copy({ api, out }: Context, paths: string[], flags: Flags): Promi
   if (!out.json) out.note(describeOutcome(copied));
 }
 
-function describeOutcome({ files, unchanged, directory, where }: Copied): string {
-  const size = describeBytes(files.reduce((sum, { bytes }) => sum + bytes, 0));
+function describeOutcome({ files, sent, directory, where }: Copied): string {
   const place = `${oneLine(directory)}${where === "here" ? "" : ` ${where}`}`;
-  const already = unchanged ? ` ${unchanged} ${unchanged === 1 ? "was" : "were"} there already.` : "";
-  return `Copied ${counted(files.length, "file")} (${size}) to ${place}.${already}`;
+  const unchanged = files.length - sent.files;
+  if (unchanged > 0 && sent.files === 0) return `${place} has the same ${unchanged === 1 ? "file" : "files"} already.`;
+  const already = unchanged ? ` ${counted(unchanged, "more was", "more were")} there already.` : "";
+  return `Copied ${counted(sent.files, "file")} (${describeBytes(sent.bytes)}) to ${place}.${already}`;
 }

@@ -75,7 +75,7 @@ describeLab("files and images", (lab) => {
       const refused = await copy();
       expect(refused).toMatchObject({ status: 3, stderr: expect.stringMatching(/2 files.*\n.*\/b\n.*\/c\n.*--force/) });
       expect(await target.must(`cd app/${way}; ls -A; cat b`)).toBe("a\nb\nc\nold");
-      expect((await copy("--force")).stderr).toMatch(/^Copied 4 files \(17 B\) to .*\. 1 was there already\.\n$/);
+      expect((await copy("--force")).stderr).toMatch(/^Copied 3 files \(12 B\) to .*\. 1 more was there already\.\n$/);
       expect(await target.must(`cd app/${way}; cat a b c d ~/aim`)).toBe("same\nnew\nnew\nnew\nkept");
     });
 

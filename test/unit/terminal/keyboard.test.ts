@@ -73,8 +73,8 @@ describe("a drop", () => {
     ["as a URL", [pasted(`${pathToFileURL(odd)}\r\n`)], UP_JPG],
     ["with no marks, in one read", [`${escaped} `], UP_JPG],
     ["over several reads", ["\x1b[200~", png.slice(0, 5), png.slice(5), "\x1b[201~"], UP_PNG],
-    ["with another on its line", [pasted(`${png} ${escaped}`)], `${UP_PNG} ${UP_JPG}`],
-    ["with another on the next line", [pasted(`${png}\r${odd}`)], `${UP_PNG} ${UP_JPG}`],
+    ["with another on its line", [pasted(`${png} ${escaped}`)], pasted("/up/x.png ") + UP_JPG],
+    ["with another on the next line", [pasted(`${png}\r${odd}`)], pasted("/up/x.png ") + UP_JPG],
     ["between keys and a second drop", [`a${pasted(png)}b`, pasted(odd), "c"], `a${UP_PNG}b${UP_JPG}c`],
   ])("is replaced by the uploaded path when it comes %s", async (_, reads, expected) => {
     const { type, settled, seen } = attach();

@@ -24,8 +24,8 @@ export interface CopyOptions {
 export interface Copied {
   /** Each path is as it is at the destination. */
   files: { path: string; bytes: number }[];
-  /** How many of them were there already. */
-  unchanged: number;
+  /** Those of them that were not there already. */
+  sent: { files: number; bytes: number };
   directory: string;
   where: string;
 }
@@ -49,7 +49,8 @@ export async function copyFiles(broker: Broker, { thread }: Located, options: Co
   const files = entries
     .filter(({ kind }) => kind === "file")
     .map(({ path, bytes }) => ({ path: posix.join(directory, path), bytes: sizes.get(path) ?? bytes }));
-  return { files, unchanged: files.length - sent.length, directory, where: to.where };
+  const bytes = [...sizes.values()].reduce((sum, size) => sum + size, 0);
+  return { files, sent: { files: sent.length, bytes }, directory, where: to.where };
 }
 
 async function gather(broker: Broker, from: Side, paths: string[], isSandbox: boolean): Promise<Chosen[]> {
@@ -68,13 +69,17 @@ async function gather(broker: Broker, from: Side, paths: string[], isSandbox: bo
   return chosen;
 }
 
-/** The typed paths by the names of their copies. Those come from what was typed, so that no host can choose one. */
+/**
+ * The typed paths by the names of their copies. A host has no say in those, except that `.` is named after the thread's
+ * directory, and so must not give a hidden one such as `.ssh`.
+ */
 function nameCopies(from: Side, paths: string[]): Map<string, string> {
   const named = new Map<string, string>();
   for (const typed of paths) {
     const whole = from.spell(typed);
     const name = posix.basename(whole);
-    if (typed === "" || /^\.{0,2}$/.test(name) || /^~\/?$/.test(whole)) {
+    const isChosenThere = from instanceof There && name.startsWith(".") && name !== posix.basename(typed);
+    if (typed === "" || /^\.{0,2}$/.test(name) || /^~\/?$/.test(whole) || isChosenThere) {
       throw new Refusal("bad_usage", `${JSON.stringify(typed)} does not end in the name of a file or a folder.`);
     }
     const other = named.get(name);

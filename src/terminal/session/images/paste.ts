@@ -68,10 +68,14 @@ async function upload(
   return attachment.images.keep(image, { signal, onProgress }).finally(() => clearInterval(timer));
 }
 
-/** As a terminal gives dropped files, but with one paste for each, since a harness looks for one path in a paste. */
+/**
+ * As a terminal gives dropped files, but with one paste for each, since a harness looks for one path in a paste. The
+ * space between two is inside the first, or it would overtake an image that is still being attached.
+ */
 function typePaths(paths: string[], isBracketed: boolean): string {
-  const words = paths.map((path) => path.replace(/[^\w./@%+=:,\-\u0080-\uffff]/g, "\\$&"));
-  return Buffer.from(words.map((word) => (isBracketed ? PASTE_START + word + PASTE_END : word)).join(" ")).toString(
-    "latin1",
-  );
+  const pastes = paths.map((path, at) => {
+    const word = path.replace(/[^\w./@%+=:,\-\u0080-\uffff]/g, "\\$&") + (at < paths.length - 1 ? " " : "");
+    return isBracketed ? PASTE_START + word + PASTE_END : word;
+  });
+  return Buffer.from(pastes.join("")).toString("latin1");
 }
