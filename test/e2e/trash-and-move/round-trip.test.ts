@@ -7,10 +7,9 @@ describeLab("a real Claude Code thread that moves with its work", (lab) => {
   let vm: Host;
 
   beforeAll(async () => {
-    [laptop, vm] = await Promise.all([lab.host("laptop"), lab.host("vm1", { user: "ann", uid: 1001 })]);
+    [laptop, vm] = await Promise.all([lab.host("laptop"), lab.host("vm1")]);
     await laptop.must("ssh-keygen -qt ed25519 -N '' -f .ssh/id_ed25519");
     await laptop.write(".ssh/known_hosts", `vm1 ${vm.hostKey}\n`);
-    await laptop.write(".ssh/config", "Host vm1\n  User ann\n");
     await vm.write(".ssh/authorized_keys", await laptop.read(".ssh/id_ed25519.pub"), { append: true });
   });
 
@@ -39,14 +38,19 @@ describeLab("a real Claude Code thread that moves with its work", (lab) => {
     );
   });
 
-  test("takes a further prompt after leaving the worktree of `claude --worktree`", async () => {
-    const cwd = await laptop.prepare(await makeCheckout(laptop, "site"));
+  // Claude goes back to the path of its worktree if that exists, and refuses to find a clone there.
+  test.each([
+    { name: "site", flags: [], folder: "site" },
+    { name: "shop", flags: ["--dir", "shop/.claude/worktrees/side"], folder: "shop/.claude/worktrees/side" },
+  ])("of `claude --worktree` takes a further prompt in $folder", async ({ name, flags, folder }) => {
+    const cwd = await laptop.prepare(await makeCheckout(laptop, name));
     const printed = await laptop.must("claude --worktree side -p MARK_side --output-format json", { cwd });
     await laptop.write(`${cwd}/.claude/worktrees/side/wip.txt`, "wip\n");
 
-    const { thread } = await laptop.json(["move", `local:${JSON.parse(printed).session_id}`, "vm1", "--with-work"]);
-    await send(thread.ref, `MARK_moved ${ask.run("(pwd; git branch --show-current; cat wip.txt) >~/seen")}`);
-    expect(await vm.read("seen")).toBe(`${vm.path("site")}\nworktree-side\nwip\n`);
-    expect((await vm.mock.waitForRequest("MARK_moved")).marks).toEqual(["MARK_side", "MARK_moved"]);
+    const id = JSON.parse(printed).session_id;
+    const { thread } = await laptop.json(["move", `local:${id}`, "vm1", "--with-work", ...flags]);
+    await send(thread.ref, `MARK_${name} ${ask.run("(pwd; git branch --show-current; cat wip.txt) >~/seen")}`);
+    expect(await vm.read("seen")).toBe(`${vm.path(folder)}\nworktree-side\nwip\n`);
+    expect((await vm.mock.waitForRequest(`MARK_${name}`)).marks).toEqual(["MARK_side", `MARK_${name}`]);
   });
 });
