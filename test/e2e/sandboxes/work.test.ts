@@ -1,13 +1,14 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { makeCheckout } from "../../support/lab/checkout.js";
 import { LabEngine } from "../../support/lab/engine.js";
-import { describeLab, type Host, type Machine } from "../../support/lab/index.js";
+import { describeLab, type Host, installed, type Machine } from "../../support/lab/index.js";
 
 describeLab("work in and out of a sandbox", (lab) => {
   let vm: Host;
   let laptop: Machine;
   let engine: LabEngine;
   beforeAll(async () => {
+    await installed("git-lfs");
     [vm, laptop] = await Promise.all([lab.host("vm1", { harnesses: [] }), lab.client("laptop")]);
     engine = await LabEngine.start(vm);
     await laptop.must("mooring host add vm1");
@@ -235,6 +236,14 @@ describeLab("work in and out of a sandbox", (lab) => {
         `code --folder-uri vscode-remote://attached-container+${container}@ssh-remote+vm1/work/src`,
       );
       expect((await laptop.json(["edit", thread, "--print", "--editor", "zed"])).error.code).toBe("unsupported");
+    });
+
+    test("the content of an LFS file comes out with it", async () => {
+      await vm.must(["install", "-D", "/usr/bin/git-lfs", engine.folder("deep", "home/.local/bin/git-lfs")]);
+      await inside("deep", "git lfs install; git lfs track '*.bin'; echo large >a.bin");
+      await laptop.must(`git lfs install --skip-repo; mooring pull ${thread}`, { cwd });
+      expect(await laptop.must("git show mooring/deep:a.bin | tee ../pointer | git lfs smudge", { cwd })).toBe("large");
+      expect(await laptop.read("pointer")).toContain("oid sha256:");
     });
 
     test("push adds a branch, which is no work of the agent's: rm goes ahead", async () => {
