@@ -30,7 +30,9 @@ def make(params: protocol.WorktreesMake) -> protocol.WorktreesMakeReply:
 
     git, start = Git(Place().resolve_directory(params["directory"])), (params["commit"], params["tree"])
     if params["skipLfs"]:
-        git = git.at(git.directory, GIT_LFS_SKIP_SMUDGE="1")
+        from ..work.receiving import POINTERS_ONLY
+
+        git = git.at(git.directory, **POINTERS_ONLY)
     threading.Thread(target=_load_launch, daemon=True).start()
     made = make_worktree(git, params["name"], params["key"], *start, ready=params["ready"], is_copy=params["isCopy"])
     return {

@@ -143,11 +143,28 @@ def _add(git: Git, worktree: Worktree, origin: Origin, warnings: list[str]) -> i
         inside.run("update-ref", worktree.start_ref, worktree.tree)
         inside.run("read-tree", "--reset", "-u", "--no-recurse-submodules", worktree.tree)
         if worktree.tree != origin.commit_tree:
-            inside.run("reset", "-q")
+            _leave_uncommitted(inside, worktree)
         return copy_included(git, worktree, warnings)
     except BaseException:
         discard_worktree(git, worktree)
         raise
+
+
+def _leave_uncommitted(git: Git, worktree: Worktree) -> None:
+    """The files are those of its tree. A sparse checkout has passed over the changes outside its cone."""
+
+    def changed(kinds: str) -> bytes:
+        listing = ("-r", "-z", "--name-only", f"--diff-filter={kinds}")
+        return os.fsencode(git.run("diff-tree", *listing, worktree.commit, worktree.tree))
+
+    is_sparse = git.ask("config", "--bool", "core.sparseCheckout") == "true"
+    if is_sparse:
+        written = changed("d")
+        git.run("update-index", "--no-skip-worktree", "-z", "--stdin", stdin=written)
+        git.run("checkout-index", "--force", "-z", "--stdin", stdin=written)
+    git.run("reset", "-q")
+    if is_sparse:
+        git.run("update-index", "--no-skip-worktree", "-z", "--stdin", stdin=changed("a"))
 
 
 def _administration() -> ContextManager[None]:

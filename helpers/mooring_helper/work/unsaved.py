@@ -172,12 +172,23 @@ def _snapshot(git: Git, ignored: list[str] | None = None) -> str:
         present = [path for path in marked if os.path.lexists(os.path.join(git.directory, path))]
         for flag in ("--no-skip-worktree", "--no-assume-unchanged") if present else ():
             run("update-index", flag, "-z", "--stdin", paths=present)
+        # So does the folder of a submodule that is not checked out, for all that was put into it.
+        entries = run("ls-files", "--stage", "-z").split("\0")
+        links = [entry.partition("\t")[2] for entry in entries if entry.startswith("160000 ")]
+        filled = [path for path in links if _has_loose_files(os.path.join(git.directory, path))]
+        if filled:
+            run("update-index", "--force-remove", "-z", "--stdin", paths=filled)
         run("add", "--update")
         # Git lists a repository inside this one with a final slash.
         untracked = run("ls-files", "-z", "--others", "--exclude-standard").split("\0")
         files = [path for path in [*untracked, *(ignored or [])] if path and not path.endswith("/")]
         run("update-index", "--add", "--replace", "-z", "--stdin", paths=files)
         return run("write-tree")
+
+
+def _has_loose_files(folder: str) -> bool:
+    names = os.listdir(folder) if os.path.isdir(folder) else []
+    return bool(names) and ".git" not in names
 
 
 def _commit(git: Git, tree: str, parents: list[str], worktree: Worktree) -> str:

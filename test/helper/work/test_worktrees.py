@@ -97,6 +97,14 @@ class Making(WorktreeCase):
         path = self.work("git gc -q --prune=now", tree=tree)
         self.assertEqual(self.sh(f"git cat-file -t {tree}; git status -s", path), "tree\n D a.txt\n?? b.txt")
 
+    def test_changes_outside_a_sparse_cone_come_along(self) -> None:
+        self.sh("mkdir in out; touch in/x out/edit out/gone out/same; git add -A; git commit -qm more")
+        tree = self.sh("echo 1 | tee out/edit >out/new; rm out/gone; git add -A; git write-tree; git reset -q --hard")
+        self.sh("git sparse-checkout set --sparse-index in")
+        found = self.sh("cat out/*; git status -s", self.work(tree=tree))
+        self.assertEqual(found, "1\n1\n M out/edit\n D out/gone\n?? out/new")
+        self.assertEqual(self.remove(), [])
+
     def test_only_files_that_are_both_named_and_ignored_are_copied(self) -> None:
         (self.app / ".worktreeinclude").write_bytes(b"\xef\xbb\xbf.env*\r\n# note\r\nbuild/k*\r\nplain.txt\r\n")
         self.sh("""mkdir -p build :odd; echo s >.env; chmod 600 .env; ln -s .env .env.link; touch ':odd/.env é'
@@ -291,6 +299,8 @@ class Removing(WorktreeCase):
         self.sh('git clone -q . ../lib; git submodule -q add "$HOME/lib" lib; git commit -qm lib')
         self.work("git submodule -q update --init")
         self.assertEqual(self.remove(), [])
+        self.work("echo loose >lib/x")
+        self.assertEqual(self.sh(f"git show {self.lose('uncommitted')[0]}:lib/x"), "loose")
         path = self.work(f"git submodule -q update --init; cd lib; {COMMIT_TWICE}; cd ..; git commit -qam pointer")
         note_delivered("fix", [self.sh("git rev-parse HEAD", path)])
         (ref,) = self.lose("work in the repository lib")
