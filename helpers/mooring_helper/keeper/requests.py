@@ -18,6 +18,7 @@ from .viewers import Viewers
 
 # Node notices a size change only if it lasts; an unchanged size redraws nothing.
 JIGGLE_S, LONGEST_JIGGLE_S = 0.05, 3.0
+MAX_ROWS, MAX_COLS = 1000, 2000
 
 
 class Requests:
@@ -34,7 +35,7 @@ class Requests:
         self._server = server
         self._terminal = terminal
         self._journal = journal
-        self._has_output = self._awaits_redraw = False
+        self._has_output = self._awaits_redraw = self._is_widened = False
         self._agent = agent
         self.control.on_dismissed = self._forget
         terminal.set_size(*self._size)
@@ -51,11 +52,18 @@ class Requests:
         if answers and len(self._terminal.pending) < 1 << 16:
             self._terminal.type(answers)
 
-    def redraw(self, is_patient: bool = False) -> None:
-        """Has the harness draw its whole screen again. With `is_patient`, the size stays changed until it draws."""
-        self._awaits_redraw = is_patient
-        self._terminal.set_size(self._size[0], self._size[1] - 1 or 2)
-        self._loop.after(LONGEST_JIGGLE_S if is_patient else JIGGLE_S, self._restore_size)
+    def redraw(self) -> None:
+        """Has the harness draw its whole screen again.
+
+        OpenCode looks at the size only some time after a change, and would miss one that was undone by then. So
+        while no window decides the size, it changes for good: a column wider, and back the next time.
+        """
+        if self.control.connection:
+            self._jiggle(is_patient=True)
+        else:
+            rows, cols = self._size
+            widens = not self._is_widened and cols < MAX_COLS
+            self._resize((rows, cols + 1 if widens else cols - 1), is_widened=widens)
 
     def close(self) -> None:
         del self._loop.readers[self._server.fileno()]
@@ -114,7 +122,7 @@ class Requests:
         connection.on_message = self._from_controller
         size = _read_size(request) or self._size
         if size == self._size and self._has_output:
-            self.redraw()
+            self._jiggle()
         else:
             self._resize(size)
 
@@ -130,8 +138,14 @@ class Requests:
         if request.get("op") == "resize" and size:
             self._resize(size)
 
-    def _resize(self, size: tuple[int, int]) -> None:
-        self._size = size
+    def _jiggle(self, is_patient: bool = False) -> None:
+        """Changes the size for a moment, or with `is_patient` until the harness draws."""
+        self._awaits_redraw = is_patient
+        self._terminal.set_size(self._size[0], self._size[1] - 1 or 2)
+        self._loop.after(LONGEST_JIGGLE_S if is_patient else JIGGLE_S, self._restore_size)
+
+    def _resize(self, size: tuple[int, int], is_widened: bool = False) -> None:
+        self._size, self._is_widened = size, is_widened
         self.screen.resize(*size)
         self.viewers.resized(*size)
         self._restore_size()
@@ -144,5 +158,5 @@ class Requests:
 def _read_size(request: Json) -> tuple[int, int] | None:
     rows, cols = request.get("rows"), request.get("cols")
     if isinstance(rows, int) and isinstance(cols, int) and rows > 0 and cols > 0:
-        return min(rows, 1000), min(cols, 2000)
+        return min(rows, MAX_ROWS), min(cols, MAX_COLS)
     return None

@@ -73,7 +73,7 @@ class Supervisor:
         threads.on_conflict = self._conflict
         threads.activity_from = self._watcher.look
         self._watcher.on_change = self._screen_changed
-        self._watcher.redraw = lambda: requests.redraw(is_patient=True)
+        self._watcher.redraw = requests.redraw
 
     def supervise(self, launcher: Connection, stdio: list[int], witness: int) -> list[Connection]:
         """Returns once the run has ended, with those who still have to be told."""

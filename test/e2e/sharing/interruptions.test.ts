@@ -46,6 +46,13 @@ describeLab("a typed prompt that is interrupted", (lab) => {
     expect(await turns(fleet.vm, id)).toEqual(["first", "the branch", "do not\ndelete"]);
   });
 
+  test("by a letter that is left over in the empty box arrives once the harness has drawn again", async () => {
+    const { id, name } = await leftAfter("/smudge\r", "\u0940");
+    await fleet.desktop.must(["mooring", "send", name, "next"]);
+    await become(name, [{ state: "done" }]);
+    expect(await turns(fleet.vm, id)).toEqual(["first", "next"]);
+  });
+
   test("by a cancel is taken out, and never arrives", async () => {
     const { id, name } = await pastedUnread("regretted");
     const [parked] = await prompts(name);

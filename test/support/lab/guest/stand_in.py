@@ -251,6 +251,18 @@ class StandIn:
         self.box.leave(b"")
         show("HEARING\n")
 
+    def do_smudge(self, _: str) -> None:
+        """Leaves a letter in its empty box, as OpenCode can. Only a change of size that lasts makes it draw again."""
+        size = os.get_terminal_size(1)
+        self.box.draw("\u0940".encode())
+        while True:
+            while os.get_terminal_size(1) == size:
+                time.sleep(0.01)
+            show("\x1b[m")
+            time.sleep(0.6)
+            if os.get_terminal_size(1) != size:
+                return self.box.erase()
+
     def do_nap(self, seconds: str) -> None:
         """Reads no input for that long."""
         with contextlib.suppress(ValueError):
