@@ -3,6 +3,7 @@ import type { AttachmentListener, Ending } from "../../core/attachment.js";
 import { type Exit, type Grant, keeperEvent } from "../../protocol/keeper.js";
 import { encodeBytes, encodeMessage, encodeReceipt, type KeeperDecoder, type KeeperFrame } from "./frames.js";
 import { Playback } from "./playback.js";
+import { Receipts } from "./receipts.js";
 
 /** One connection to a keeper, just after its answer. */
 export interface KeeperConnection {
@@ -14,7 +15,6 @@ export interface KeeperConnection {
 }
 
 const HEARTBEAT_MS = 5000;
-const RECEIPT_BYTES = 4096;
 /** A keeper takes a frame only when it is whole, and progress is told by the frame. */
 const MAX_INPUT_FRAME = 8192;
 /** How long a detach waits for keys. For more input than FEW_BYTES it waits as long as the link lasts. */
@@ -28,7 +28,7 @@ export class Visit {
   private state: "staying" | "leaving" | "sending" = "staying";
   /** Input with no receipt. Keepers of the first release give none. */
   private unsentBytes = 0;
-  private receipted = 0;
+  private readonly receipts = new Receipts((count) => this.send(encodeReceipt(count)));
   private isOver = false;
   private listener: AttachmentListener | undefined;
   private readonly timers: NodeJS.Timeout[] = [];
@@ -51,6 +51,7 @@ export class Visit {
     } finally {
       this.isOver = true;
       for (const timer of this.timers) clearTimeout(timer);
+      this.receipts.stop();
       this.connection.stream.destroy();
       playback.release();
     }
@@ -93,7 +94,7 @@ export class Visit {
         if (this.isOver) return;
         try {
           for (const frame of read()) this.take(frame, playback);
-          this.giveReceipt();
+          this.receipts.note(decoder.total);
         } catch (error) {
           reject(error);
         }
@@ -125,13 +126,6 @@ export class Visit {
     else if (event?.event === "taken_over") this.end({ kind: "taken_over", by: event.by });
     else if (event?.event === "exited") this.end(toEnding(event));
     else if (event?.event === "resized") playback.resized(event);
-  }
-
-  private giveReceipt(): void {
-    const count = this.connection.decoder.total - this.receipted;
-    if (count < RECEIPT_BYTES) return;
-    this.receipted += count;
-    this.send(encodeReceipt(count));
   }
 
   private lose(): void {
