@@ -31,7 +31,8 @@ def is_whole(folder: str, size: int) -> bool:
         files = list_files(f"{folder}/{PACKAGE}")
         if size != sum(found.st_size for path, found in files.items() if path.endswith(".py")):
             return False
-        sizes, times = sum(f.st_size for f in files.values()), sum(f.st_ctime_ns for f in files.values())
+        # Not ctime, which changes with the links that each new sandbox makes.
+        sizes, times = sum(f.st_size for f in files.values()), sum(f.st_mtime_ns for f in files.values())
         boot_minute = int(time.time() - time.monotonic()) // 60
         seal = f"{sizes} {times} {boot_minute} {sys.implementation.cache_tag}".encode()
         if read_or_empty(f"{folder}/checked") == seal:

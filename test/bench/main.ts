@@ -8,6 +8,7 @@ import { delay } from "./delay.js";
 import { cached, fleet, limit, ls } from "./listing.js";
 import type { Finding } from "./measure.js";
 import { search, usage } from "./reading.js";
+import { release } from "./release.js";
 import { echo, output, reattach, sandbox } from "./running.js";
 import { crowd, keeper, tenfold } from "./scale.js";
 import { slow } from "./slow.js";
@@ -27,6 +28,7 @@ const ROWS = new Map(
     delay,
     slow,
     sandbox,
+    release,
     tenfold,
     age,
     fleet,

@@ -100,7 +100,7 @@ def find_courier(site: Site, thread: str, request: protocol.Launch) -> Courier:
 
 
 def _has_gone_on(run: Run, thread: str) -> bool:
-    """Grok and Copilot CLI keep a thread open, and so leased, after `/new`."""
+    """Whether the run holds the thread but shows another, as Grok and Copilot CLI do after `/new`."""
     return run.mode == "interactive" and run.thread not in ("", thread)
 
 
