@@ -8,7 +8,7 @@ import unicodedata
 from typing import Callable, Generator, TypeVar
 
 from ..base.picture import SHAPED
-from ..stores.screens import ScreenReader, is_command
+from ..stores.screens import MAX_SHORT_PASTE, ScreenReader, is_command
 from ..stores.turns import letters
 from .control import PASTE_END, PASTE_START
 from .terminal import Terminal
@@ -70,13 +70,18 @@ class InputBox:
         is_end = self._letters.endswith(shown) and (shown != "" or self._letters == "" or "\n" in content)
         return is_end or bool(re.fullmatch(self._reader.folded_paste, content.strip()))
 
+    @property
+    def may_hide_draft(self) -> bool:
+        """Whether the box may scroll or fold the text, and with it what stands before it."""
+        return len(self.typed) > MAX_SHORT_PASTE or "\n" in self.typed
+
     def paste(self, is_interrupted: Callable[[], bool]) -> Steps[bool]:
         """True once the text has stood in the box for long enough that an Enter will send it."""
         pastes = (PASTE_START + piece.encode(errors="replace") + PASTE_END for piece in self._reader.pastes(self.typed))
         self._terminal.type(b"".join(pastes))
         self._watcher.redrawn_box = ""
         yield from wait(lambda: is_interrupted() or not self._terminal.has_unread_input())
-        yield from wait(lambda: is_interrupted() or self.holds_text(), SHOW_S)
+        yield from wait(lambda: is_interrupted() or self.holds_text() or self._follows_draft(self.content()), SHOW_S)
         yield from wait(is_interrupted, self._reader.settle_s)
         return (yield from wait(lambda: is_interrupted() or self.holds_text(), 1.0)) and not is_interrupted()
 
@@ -107,15 +112,18 @@ class InputBox:
     def _has_let_go(self) -> bool:
         return self._watcher.read() is not None and not self.holds_text()
 
+    def _follows_draft(self, content: str | None) -> bool:
+        shown = _legible(content or "")
+        return bool(self._letters) and shown != self._letters and shown.endswith(self._letters)
+
     def _erasing(self, content: str) -> str:
         """The keys that erase the text, or some of it. They leave a draft that stands before it."""
         draft, folded, _ = re.sub(self._reader.folded_paste, "\0", content).partition("\0")
-        shown = _legible(content)
         if folded and _legible(draft) and _legible(draft) not in self._letters:
             self._draft = _legible(draft)
             return "\x7f"
-        if self._letters and shown != self._letters and shown.endswith(self._letters):
-            self._draft = shown[: -len(self._letters)]
+        if self._follows_draft(content):
+            self._draft = _legible(content)[: -len(self._letters)]
             return "\x7f" * len(self.typed)
         rows = self.typed.count("\n") + len(self.typed) // ROW_LENGTH + 1
         return self._reader.erase_keys * (1 if folded else min(rows, MAX_ERASURES))

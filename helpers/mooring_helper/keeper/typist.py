@@ -29,6 +29,7 @@ FIND_BOX_S, LOAD_THREAD_S = 3.0, 120.0
 FRAME_S = 0.2
 KEYS_WAIT_S = 15.0
 FIRST_RETRY_S, LAST_RETRY_S = 5.0, 600.0
+PROBE = "(checking)"
 
 
 class Typist:
@@ -56,6 +57,7 @@ class Typist:
         self._began_with = ("", 0)  # The thread and the epoch.
         self._is_due = False  # Something changed during the delivery, so its end is no reason to rest.
         self._has_typed_command = False
+        self._shown_keys: tuple[int, float | None] = (0, None)  # The last grant and key known to be on the screen.
         self._refusal = ("", 0.0, 0.0)  # A prompt that the box did not take, the pause after that, and its end.
 
     def consider(self) -> None:
@@ -112,6 +114,8 @@ class Typist:
         self._is_due = True
         self._control.hold_keys()
         try:
+            if box.may_hide_draft and not (yield from self._has_shown_keys(parked, reader)):
+                return
             prompt = yield from self._put_in(queue, parked, box)
             if prompt:
                 self._journal.event("prompt", document.get("client"), f"typed {prompt.id}")
@@ -153,6 +157,23 @@ class Typist:
     def _has_loaded_thread(self) -> bool:
         reader = self._watcher.reader
         return not (reader and reader.shows_box_early and 0 < self._threads.changed_ms() < self._journal.run.started_ms)
+
+    def _has_shown_keys(self, parked: Prompt, reader: ScreenReader) -> Steps[bool]:
+        """Whether the empty box is up to date: a starved harness can read a person's keys long before it shows them.
+
+        It takes keys in order, so a short text that shows alone proves that. The text is taken out again.
+        """
+        keys = (self._control.epoch, self._control.last_key_s)
+        if keys == self._shown_keys:
+            return True
+        probe = InputBox(self._terminal, self._watcher, reader, PROBE)
+        is_alone = yield from probe.paste(self._is_interrupted)
+        is_gone = yield from probe.take_out(self._must_hand_over)
+        if is_alone and is_gone:
+            self._shown_keys = keys
+        elif not self._is_interrupted() and not probe.content():
+            self._note_refusal(parked)
+        return is_alone and is_gone and not self._is_interrupted()
 
     def _put_in(self, queue: PromptQueue, parked: Prompt, box: InputBox) -> Steps[Prompt | None]:
         """Gives the prompt, now `sending`, if Enter is to follow at once."""

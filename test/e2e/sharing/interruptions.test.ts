@@ -53,6 +53,22 @@ describeLab("a typed prompt that is interrupted", (lab) => {
     expect(await turns(fleet.vm, id)).toEqual(["first", "next"]);
   });
 
+  test("by a draft that shows late is not joined to it, even if it is long enough to hide the draft", async () => {
+    const { id, name, terminal } = await attached(fleet.laptop, fleet.vm);
+    terminal.type("/lag\r");
+    await terminal.waitFor("LAGGING");
+    terminal.type(`my own words.${DETACH}`);
+    await terminal.exit();
+    const text = "a long prompt ".repeat(100).trim();
+    await fleet.desktop.must(["mooring", "send", name, text]);
+    await become(name, [{ state: "parked", reason: expect.stringContaining("draft") }]);
+    const person = fleet.laptop.terminal(["mooring", "resume", name]);
+    await person.waitFor("my own words.");
+    person.type(`\r${DETACH}`);
+    await become(name, [{ state: "done" }]);
+    expect(await turns(fleet.vm, id)).toEqual(["first", "my own words.", text]);
+  });
+
   test("by a cancel is taken out, and never arrives", async () => {
     const { id, name } = await pastedUnread("regretted");
     const [parked] = await prompts(name);

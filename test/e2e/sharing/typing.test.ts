@@ -18,6 +18,7 @@ import { awkwardPrompts, SCREENS } from "./screens.js";
 const SIZE = { rows: 30, cols: 100 };
 const BLANK = "\u2800";
 const [ESCAPE, DETACH, FOCUS_LOST] = ["\x1b", "\x1c", "\x1b[O"];
+const DRAFT = "my own words";
 const FIRST = "!touch made-by-a-shell MARK_first";
 const DOT = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 
@@ -110,12 +111,13 @@ describeLab("typing into every real harness", (lab) => {
 
     /** The prompt stays parked and off the screen until a person has done away with what is shown. */
     async function expectParked(reason: RegExp, shows: string, ...keys: string[]): Promise<void> {
-      const text = `held back by ${Buffer.from(shows).toString("hex")}`;
+      // After a person's keys, a text of two lines is typed only once a short one has shown the box to be empty.
+      const text = `held back by ${Buffer.from(shows).toString("hex")}${shows === DRAFT ? "\nfor a while" : ""}`;
       await send(text);
       await lastIs({ state: "parked", reason: expect.stringMatching(reason) });
       const screen = await peek();
       expect(screen).toContain(shows);
-      expect(screen).not.toContain(text);
+      expect(screen).not.toContain(text.split("\n")[0]);
       await visit((terminal) => press(terminal, keys, shows));
       await lastIs({ state: "done" });
       expect(heard().filter((one) => one.includes(text))).toEqual([text]);
@@ -183,13 +185,13 @@ describeLab("typing into every real harness", (lab) => {
 
     test("a draft is neither sent nor erased, wherever the cursor is", async () => {
       await visit(async (terminal) => {
-        terminal.paste("my own words");
-        await terminal.waitFor("my own words");
+        terminal.paste(DRAFT);
+        await terminal.waitFor(DRAFT);
         terminal.type("\x01");
         loseFocus(terminal);
         await becomes("idle");
       });
-      await expectParked(/draft/, "my own words", "\x05\x15");
+      await expectParked(/draft/, DRAFT, "\x05\x15");
     });
 
     test.each(menus)("%j opens a menu, which is left for a person", async (command, shows) => {

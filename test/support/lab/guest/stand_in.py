@@ -141,6 +141,7 @@ class StandIn:
         self.start_ticks = read_text("/proc/self/stat").rpartition(")")[2].split()[19]
         self.run = new_id()
         self.box = InputBox()
+        self.unshown = b""
         self.presence = socket.socket(socket.AF_UNIX)
         self.settings = termios.tcgetattr(0) if not headless and os.isatty(0) else None
 
@@ -263,6 +264,14 @@ class StandIn:
             if os.get_terminal_size(1) != size:
                 return self.box.erase()
 
+    def do_lag(self, _: str) -> None:
+        """Reads keys up to a full stop, but shows an empty box until more input comes."""
+        show("LAGGING\n")
+        self.box.draw(b"")
+        while not self.unshown.endswith(b"."):
+            self.unshown += self.read_keys()
+        select.select([0], [], [])
+
     def do_nap(self, seconds: str) -> None:
         """Reads no input for that long."""
         with contextlib.suppress(ValueError):
@@ -351,6 +360,7 @@ class StandIn:
                 if token in b"\r\n":
                     self.box.leave(line)
                     yield line.decode(errors="replace")
+                    pending, self.unshown = pending + self.unshown, b""
                 line = b""
             elif token == b"\x7f":
                 line = line[:-1]
