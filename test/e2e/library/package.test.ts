@@ -16,12 +16,21 @@ import {
 import { CHECKOUT } from "../../support/lab/paths.js";
 
 const run = promisify(execFile);
+const NPMS = process.env.ALL_INSTALLS ? [10, 11, 12] : [12];
+
+/** The command that the manual gives for installing from there. */
+async function documented(from: string): Promise<string> {
+  const lines = (await readFile(join(CHECKOUT, "docs/getting-started.md"), "utf8")).split("\n");
+  const row = lines.find((line) => line.startsWith(`| ${from}`));
+  return /`(npm install[^`]*)`/.exec(row ?? "")?.[1] ?? expect.fail(`The manual has no install from ${from}`);
+}
 
 describeLab("the package, as npm packs it", (lab) => {
   let scratch: string;
   let shipped: string[];
   let laptop: Machine;
   let vm: Host;
+  let serving: Promise<unknown> | undefined;
 
   beforeAll(async () => {
     // Packing rebuilds dist/, which other tests are using, so it is done in a copy.
@@ -38,9 +47,9 @@ describeLab("the package, as npm packs it", (lab) => {
     shipped = packed.files.map(({ path }: { path: string }) => path);
 
     [laptop, vm] = await Promise.all([lab.client("laptop"), lab.host("vm1", { harnesses: [standIn] })]);
-    await laptop.write("mooring.tgz", await readFile(join(copy, packed.filename)));
+    await laptop.write(packed.filename, await readFile(join(copy, packed.filename)));
     await laptop.must(
-      "mkdir -p app/node_modules/mooring; tar xzf mooring.tgz -C app/node_modules/mooring --strip-components=1",
+      "mkdir -p app/node_modules/mooring; tar xzf mooring-*.tgz -C app/node_modules/mooring --strip-components=1",
     );
     // The lab has no registry. Only what the package declares is linked in, so an undeclared import fails.
     const { dependencies, optionalDependencies, bin } = JSON.parse(
@@ -80,32 +89,55 @@ describeLab("the package, as npm packs it", (lab) => {
     await laptop.must("test -x app/node_modules/mooring/helpers/askpass.mjs");
   });
 
-  test("the newest npm installs it with scripts off, and the newest Node lists and resumes a thread", async (context) => {
-    needs(context, "newest");
+  /** Installs it for the newest Node, which then lists and resumes a thread. Gives the path of the command. */
+  async function installAndUse(npm: number, name: string, install: string): Promise<string> {
     const newest = await installed("newest");
     const registry = `${GUEST_CHECKOUT}/test/support/lab/guest/registry.mjs`;
-    await laptop.spawn(["node", registry, "4873", GUEST_CHECKOUT, newest]).waitFor("listening");
-    await laptop.write(
-      ".npmrc",
-      "registry=http://127.0.0.1:4873\nprefix=~/global\naudit=false\nupdate-notifier=false\n",
-    );
-    const env = { PATH: `${laptop.path("global/bin")}:${newest}/node_modules/.bin:${newest}/bin:/usr/bin:/bin` };
-    expect(await laptop.must("node -v; npm -v", { env })).toMatch(/^v26\..*\n12\./);
-    await laptop.must("npm install -g --ignore-scripts ./mooring.tgz", { env });
+    serving ??= laptop.spawn(["node", registry, "4873", GUEST_CHECKOUT, newest]).waitFor("listening");
+    await serving;
+    await laptop.write(".npmrc", "registry=http://127.0.0.1:4873\naudit=false\nupdate-notifier=false\n");
+    const [prefix, tools] = [laptop.path(name), npm === 12 ? newest : await installed(`npm${npm}`)];
+    const PATH = `${prefix}/bin:${tools}/node_modules/.bin:${newest}/bin:/usr/bin:/bin`;
+    const env = { PATH, npm_config_prefix: prefix };
+    expect(await laptop.must("node -v; npm -v", { env })).toMatch(new RegExp(`^v26\\..*\n${npm}\\.`));
+    await laptop.must(install, { env });
 
-    const id = await vm.seed("claude", "app", "newest");
-    expect(await laptop.must("mooring ls vm1; mooring board items --json", { env })).toContain("newest");
+    const id = await vm.seed("claude", "app", name);
+    expect(await laptop.must("mooring ls vm1; mooring board items --json", { env })).toContain(name);
     const terminal = laptop.terminal(["mooring", "resume", `vm1:${id}`], { env });
     await terminal.waitFor(`READY ${id}`);
     terminal.type("/exit\r");
     expect(await terminal.exit()).toBe(0);
+    return `${prefix}/bin/mooring`;
+  }
 
+  test.for(NPMS)("npm %i installs the tarball with scripts off, for the newest Node", async (npm, context) => {
+    needs(context, "newest");
+    const command = await installAndUse(npm, `tarball${npm}`, `${await documented("a tarball")} --ignore-scripts`);
     // Nothing was compiled, which Node 20 needs.
-    expect(await laptop.run([laptop.path("global/bin/mooring"), "ls", "vm1"])).toMatchObject({
+    expect(await laptop.run([command, "ls", "vm1"])).toMatchObject({
       status: 1,
       stderr: expect.stringMatching(/^Mooring's SQLite is not installed for Node 20[^\n]*\n.*Node 22 or later/),
     });
   });
+
+  if (process.env.ALL_INSTALLS) {
+    test.for(NPMS)(
+      "npm %i installs it from a git URL, with no compiler",
+      { timeout: 900_000 },
+      async (npm, context) => {
+        needs(context, "newest");
+        await laptop.must("rm -f /usr/bin/{make,cc,c++,gcc,g++}", { asRoot: true });
+        // The lab's registry packs each library anew, so no checksum of the lock file would hold.
+        await laptop.must(`[ ! -e origin ] || exit 0
+        mkdir origin; tar -cC ${GUEST_CHECKOUT} --exclude={node_modules,dist,.git,.*_cache} . | tar -xC origin; cd origin
+        sed -i '/"integrity"/d' package-lock.json
+        git init -q; git add -A; git -c user.name=dev -c user.email=dev@laptop commit -qm all`);
+        const url = `git+file://${laptop.path("origin")}`;
+        await installAndUse(npm, `git${npm}`, (await documented("a git URL")).replace("GIT_URL", url));
+      },
+    );
+  }
 
   test("the newest npm runs a harness's install script as the sandbox image calls it", async (context) => {
     needs(context, "newest");
