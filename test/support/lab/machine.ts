@@ -1,4 +1,5 @@
 import { execFile } from "node:child_process";
+import { realpathSync } from "node:fs";
 import { join, posix } from "node:path";
 import { promisify } from "node:util";
 import type { Account } from "./disk.js";
@@ -64,6 +65,11 @@ export class Machine implements Account {
     return this.#namespaces.pid;
   }
 
+  /** The socket of guest/relay.py, through the machine's own root, which is gone once it is powered off. */
+  get #relay(): string {
+    return `/proc/${this.initPid}/root/var/lib/relay.sock`;
+  }
+
   /** The name of its port on the lab's bridge. Each boot has its own, since the kernel frees the old one late. */
   get #port(): string {
     return `m${this.#slot.number}b${this.#boots}`;
@@ -85,6 +91,7 @@ export class Machine implements Account {
         NETWORK: `/proc/${networkPid}/ns/net`,
         DISK: disk,
         NODE: process.execPath,
+        PYTHON: realpathSync("/usr/bin/python3"),
         CHECKOUT,
         CACHE,
       },
@@ -108,7 +115,7 @@ export class Machine implements Account {
 
   /** Starts a command with its stdin left open. */
   spawn(argv: string[], options: Omit<RunOptions, "input"> = {}): LabProcess {
-    return new LabProcess(this.initPid, this.#command(argv, options));
+    return new LabProcess(this.#relay, this.#command(argv, options));
   }
 
   run(argv: string[], options: RunOptions = {}): Promise<Result> {
@@ -133,7 +140,7 @@ export class Machine implements Account {
   terminal(argv: string[], options: Omit<RunOptions, "input"> & { rows?: number; cols?: number } = {}): Terminal {
     const { rows = 40, cols = 120 } = options;
     const command = this.#command(argv, { ...options, env: { TERM: "xterm-256color", ...options.env } });
-    return new Terminal(new LabProcess(this.initPid, { ...command, size: [rows, cols] }), { rows, cols });
+    return new Terminal(new LabProcess(this.#relay, { ...command, size: [rows, cols] }), { rows, cols });
   }
 
   mooring(args: string[], options?: RunOptions): Promise<Result> {

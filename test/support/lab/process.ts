@@ -1,9 +1,7 @@
-import { spawn } from "node:child_process";
-import { realpathSync } from "node:fs";
+import { connect } from "node:net";
 import { createInterface } from "node:readline";
-import type { Duplex, Readable, Writable } from "node:stream";
+import type { Readable, Writable } from "node:stream";
 import { eventually } from "./eventually.js";
-import { GUEST_CHECKOUT, SYSTEM_PATH } from "./paths.js";
 
 export interface Command {
   argv: string[];
@@ -32,38 +30,33 @@ export class LabProcess {
   status: number | undefined;
   /** Whether it left its pty's settings as it found them. Set once it has exited. */
   ttyRestored: boolean | undefined;
-  readonly #control: Duplex;
+  readonly #control: Writable;
   readonly #out: Buffer[] = [];
   readonly #err: Buffer[] = [];
 
-  constructor(initPid: number, command: Command) {
-    // The versioned name keeps working on a host whose `python3` was removed or replaced.
-    const relay = [realpathSync("/usr/bin/python3"), "-IS", `${GUEST_CHECKOUT}/test/support/lab/guest/relay.py`];
-    const child = spawn("nsenter", [`--target=${initPid}`, "--mount", "--net", "--pid", "--uts", "--ipc", ...relay], {
-      env: { PATH: SYSTEM_PATH },
-      stdio: ["pipe", "pipe", "pipe", "pipe"],
-    });
-    this.stdin = child.stdin;
-    this.stdout = child.stdout;
-    this.#control = child.stdio[3] as Duplex;
-    child.stdout.on("data", (chunk) => this.#out.push(chunk));
-    child.stderr.on("data", (chunk) => this.#err.push(chunk));
-    const events = createInterface({ input: this.#control });
+  constructor(relay: string, command: Command) {
     // Writing to a process that has just ended is no failure of the test.
-    for (const stream of [this.stdin, this.#control, events]) stream.on("error", () => {});
+    const open = () => connect(relay).on("error", () => {});
+    const [stdin, stdout, stderr, orders, events] = [open(), open(), open(), open(), open()];
+    this.stdin = stdin.resume();
+    this.stdout = stdout.on("data", (chunk) => this.#out.push(chunk));
+    this.#control = orders.resume();
+    stderr.on("data", (chunk) => this.#err.push(chunk));
+    // With no word from the relay, the machine has lost power.
+    let status = 137;
     this.pid = new Promise((resolve) => {
-      events.on("line", (line) => {
-        const event = JSON.parse(line);
-        if (event.pid) resolve(event.pid);
-        else this.ttyRestored = event.ttyRestored;
-      });
+      createInterface({ input: events })
+        .on("error", () => {})
+        .on("line", (line) => {
+          const event = JSON.parse(line);
+          if (event.pid) resolve(event.pid);
+          else ({ status, ttyRestored: this.ttyRestored } = event);
+        });
     });
-    this.exited = new Promise((resolve, reject) => {
-      child.on("error", reject);
-      child.on("close", (code) => {
-        this.status = code ?? 137;
-        resolve({ status: this.status, stdout: this.output(), stderr: this.errors() });
-      });
+    const closed = [stdout, stderr, events].map((socket) => new Promise((resolve) => socket.once("close", resolve)));
+    this.exited = Promise.all(closed).then(() => {
+      this.status = status;
+      return { status, stdout: this.output(), stderr: this.errors() };
     });
     this.order(command);
   }

@@ -45,6 +45,8 @@ pivot_root . .
 umount -l .
 cd /
 
+# The versioned name keeps working on a host whose `python3` is removed or replaced.
+env -i "$PYTHON" -IS /opt/mooring/test/support/lab/guest/relay.py </dev/null >&2
 for script in /etc/lab/boot.d/*; do
   [ ! -e "$script" ] || env -i PATH="$PATH" bash -e "$script" </dev/null >&2
 done

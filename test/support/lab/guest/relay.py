@@ -1,6 +1,8 @@
-"""Runs one command in a machine, on pipes or a pty, and relays its input and output.
+"""Runs a machine's commands, on pipes or a pty, and relays their input and output.
 
-Descriptor 3 carries JSON lines: the command and then orders come in, the pid and then the exit go out.
+It stays in the background and forks for each command, which costs a fraction of starting Python. A command is five
+connections in a row: stdin, stdout, stderr, and two for JSON lines. On one the command and then orders come in; on the
+other the pid and then the exit go out.
 """
 
 from __future__ import annotations
@@ -11,12 +13,14 @@ import json
 import os
 import select
 import signal
+import socket
 import struct
 import termios
 import threading
 from typing import IO, Any, NoReturn
 
-CONTROL = 3
+SOCKET = "/var/lib/relay.sock"
+ORDERS, EVENTS = 3, 4
 CHUNK = 65536
 
 
@@ -26,7 +30,12 @@ def write_all(fd: int, data: bytes) -> None:
 
 
 def report(**event: object) -> None:
-    write_all(CONTROL, json.dumps(event).encode() + b"\n")
+    write_all(EVENTS, json.dumps(event).encode() + b"\n")
+
+
+def finish(status: int, **more: object) -> NoReturn:
+    report(status=status, **more)
+    os._exit(0)
 
 
 def resize(master: int, size: list[int]) -> None:
@@ -71,7 +80,7 @@ def obey(orders: IO[bytes], pid: int, master: int) -> None:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, signal.Signals[order["signal"]])
         else:
-            os._exit(128 + signal.SIGHUP)
+            finish(128 + signal.SIGHUP)
 
 
 def copy_output(outputs: dict[int, int], pid: int) -> None:
@@ -90,9 +99,12 @@ def copy_output(outputs: dict[int, int], pid: int) -> None:
                 del outputs[fd]
 
 
-def main() -> NoReturn:
-    os.set_inheritable(CONTROL, False)
-    orders = os.fdopen(CONTROL, "rb")
+def relay(connections: list[int]) -> NoReturn:
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    for target, fd in enumerate(connections):
+        os.dup2(fd, target, inheritable=target < ORDERS)
+        os.close(fd)
+    orders = os.fdopen(ORDERS, "rb")
     command = json.loads(orders.readline())
     size = command.get("size")
     if size:
@@ -114,8 +126,32 @@ def main() -> NoReturn:
     threading.Thread(target=obey, args=(orders, pid, keys)).start()
     copy_output(outputs, pid)
     status = os.waitpid(pid, 0)[1]
-    report(ttyRestored=not size or termios.tcgetattr(slave) == settings)
-    os._exit(128 + os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status))
+    is_restored = not size or termios.tcgetattr(slave) == settings
+    finish(128 + os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status), ttyRestored=is_restored)
+
+
+def main() -> None:
+    with contextlib.suppress(FileNotFoundError):
+        os.unlink(SOCKET)
+    # These two take the descriptors of ORDERS and EVENTS, so that no connection has one that `relay` needs.
+    server, nowhere = socket.socket(socket.AF_UNIX), os.open(os.devnull, os.O_RDWR)
+    server.bind(SOCKET)
+    os.chmod(SOCKET, 0o600)
+    server.listen(4096)
+    if os.fork():
+        return
+    for standard in (0, 1, 2):
+        os.dup2(nowhere, standard)
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    while True:
+        connections = [server.accept()[0].detach() for _ in range(EVENTS + 1)]
+        if os.fork() == 0:
+            try:
+                relay(connections)
+            finally:
+                os._exit(1)
+        for fd in connections:
+            os.close(fd)
 
 
 if __name__ == "__main__":
