@@ -8,6 +8,7 @@ import { delay } from "./delay.js";
 import { cached, fleet, limit, ls } from "./listing.js";
 import type { Finding } from "./measure.js";
 import { search, usage } from "./reading.js";
+import { release } from "./release.js";
 import { echo, output, reattach, sandbox } from "./running.js";
 import { crowd, keeper, tenfold } from "./scale.js";
 import { slow } from "./slow.js";
@@ -29,6 +30,7 @@ const ROWS = new Map(
     slow,
     sandbox,
     worktree,
+    release,
     tenfold,
     age,
     fleet,
