@@ -3,6 +3,7 @@ import type { Thread } from "../../../src/core/thread.js";
 import {
   describeLab,
   eventually,
+  GUEST_CHECKOUT,
   type Host,
   installed,
   journal,
@@ -173,6 +174,16 @@ describeLab("worktrees", (lab) => {
     expect(await vm.must(`cd ${WORKTREES}/art; cat a.bin; git status -s; git show @:a.bin | head -c7`)).toBe(
       "pixels\nversion",
     );
+  });
+
+  test("the library starts one too, here on the machine itself", async () => {
+    const program = `import { createMooring } from "${GUEST_CHECKOUT}/dist/index.js";
+      const mooring = createMooring({ onNotice: console.log });
+      const { thread } = await mooring.start("claude", { worktree: "lib", setup: "echo ready" });
+      console.log(thread.host, thread.worktree);
+      mooring.close();`;
+    const printed = await vm.must(["node", "--input-type=module", "-e", program], { cwd: "app" });
+    expect(printed).toMatch(/\n {2}ready\nlocal lib$/);
   });
 
   test.each([
