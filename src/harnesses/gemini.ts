@@ -32,8 +32,11 @@ export const gemini: Harness = {
     );
   },
   headless: ({ id }, prompt, args) => invoke("--resume", id, `--prompt=${prompt}`, ...args),
-  // It imports the file under an id of its own.
-  fork: { start: ({ id, file }, _, args) => invoke(`--session-file=${file ?? id}`, ...args) },
+  fork: {
+    // It imports the file under an id of its own.
+    start: ({ id, file }, _, args) => invoke(`--session-file=${file ?? id}`, ...args),
+    keepsAwayBecause: "a Gemini CLI that starts there deletes a thread which another is still loading",
+  },
   unattended: ["--yolo"],
   alsoUnattended: /(^| )-y( |$)|--approval-mode[ =]yolo/,
   // Plan mode is no restriction: with no screen the model can leave it unasked, into a mode that approves everything.

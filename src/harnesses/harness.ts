@@ -19,6 +19,8 @@ export interface Fork {
   start(source: Target, copy: { id: string | null; directory: string }, args: string[]): Invocation;
   /** Why the copy must run in its source's directory, if it must. It ends a sentence. */
   staysBecause?: string;
+  /** Why the copy must not start in the directory of a source that has a writer, if it must not. */
+  keepsAwayBecause?: string;
 }
 
 /**

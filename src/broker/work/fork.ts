@@ -43,10 +43,7 @@ export async function forkThread(broker: Broker, located: Located, options: Fork
       const made = await copyWork(broker, host, { directory: launch.directory, name, setup });
       return await startInWorktree(broker, made, () => start(made.directory));
     }
-    if (thread.state !== "saved" && launch.directory === thread.directory) {
-      const hint = thread.sandbox === null && !fork.staysBecause ? `\n  ${wordRemedies([{ kind: "fork_apart" }])}` : "";
-      broker.warn(`The fork works on the same files as its source, which is running.${hint}`);
-    }
+    if (thread.state !== "saved" && launch.directory === thread.directory) checkSharing(broker, thread, fork);
     if (setup?.trim()) await runSetup(broker, host, launch.directory, setup);
     return await start(launch.directory);
   } catch (error) {
@@ -72,6 +69,17 @@ function requireFork({ fork }: Harness, { thread, summary }: Located, options: F
     throw refusal(": it has saved no conversation yet", { kind: "fork_later" });
   }
   return fork;
+}
+
+/** For a copy that would run in the directory of a source that may have a writer. */
+function checkSharing(broker: Broker, thread: Thread, { staysBecause, keepsAwayBecause }: Fork): void {
+  const apart: Remedy[] = thread.sandbox === null && !staysBecause ? [{ kind: "fork_apart" }] : [];
+  if (keepsAwayBecause) {
+    const message = `it may be running in the same directory, and ${keepsAwayBecause}.`;
+    throw new Refusal("held", message, ...apart, { kind: "stop", thread });
+  }
+  const hint = wordRemedies(apart);
+  broker.warn(`The fork works on the same files as its source, which may be running.${hint ? `\n  ${hint}` : ""}`);
 }
 
 async function startCopy(broker: Broker, launch: Launch): Promise<Running> {

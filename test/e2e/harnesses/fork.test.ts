@@ -39,7 +39,17 @@ describeLab("fork, with the real harnesses", (lab) => {
       source = `vm1:${await vm.seed(name, `${name}/src`, "MARK_shared")}`;
     }, 2 * SLOW.timeoutMs);
 
-    test("copies a thread that is running, and each goes its own way", async () => {
+    test.runIf(name === "gemini")("copies a thread in its own directory only while it is not running", async () => {
+      const copy = await fork(source);
+      expect(await send(copy.ref, "MARK_copy")).toContain("SEEN[MARK_shared,MARK_copy]");
+      await laptop.must(["mooring", "stop", copy.ref]);
+      // The run stays for the next test.
+      await laptop.must(["mooring", "resume", source, "--detach"]);
+      expect(await refusal(laptop, ["fork", source, "--detach"])).toMatchObject({ status: 3, code: "held" });
+      expect(await send(source, "MARK_source")).toContain("SEEN[MARK_shared,MARK_source]");
+    });
+
+    test.runIf(name !== "gemini")("copies a thread that is running, and each goes its own way", async () => {
       await laptop.must(["mooring", "resume", source, "--detach"]);
       const copy = await fork(source);
       expect(copy.directory).toBe(vm.path(name, "src"));

@@ -35,6 +35,13 @@ class GeminiStore(StoreCase):
         self.append(MAIN, {"$set": {"summary": "Named"}})
         self.assertEqual(self.summary().title, "Named")
 
+    def test_an_imported_copy_is_a_runs_thread_only_once_it_is_loaded(self):
+        copy = f"{CHATS}/session-1767323045000-{B[:8]}.jsonl"
+        self.append(copy, header(B), {"id": "import-1767323045000", "type": "info"}, user("one"), reply("1"))
+        self.assertEqual(self.store.made_since("/w", 0), [A])
+        self.append(copy, {"$set": {"sessionId": B}})
+        self.assertEqual(self.store.made_since("/w", 0), [A, B])
+
     def test_reading_follows_rewinds_removals_and_replacements(self):
         self.assertEqual(self.read_on(), ["one", "1"])
         self.append(MAIN, user("two"), reply("2"), {"$patch": {"updates": [{"id": "1", "content": "masked"}]}})

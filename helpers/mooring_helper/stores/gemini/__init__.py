@@ -129,6 +129,11 @@ class GeminiStore(PlainStore):
         with self.tree.open(path) as file:
             yield from read_chat(file, path.endswith(".json"), cursor)
 
+    def made_since(self, directory: str, since_ms: int) -> list[str]:
+        """A copy that `--session-file` has written counts once it is loaded. A prompt before then would miss it."""
+        made = super().made_since(directory, since_ms)
+        return [thread for thread in made if not self._outline(_hint(self.require(thread))[0])["importing"]]
+
     def evidence(self, table: ProcessTable) -> Evidence:
         users = self.users(table)
         named = ((option(program(each)[1], "-r", "--resume", "--session-id") or "", each) for each in users)

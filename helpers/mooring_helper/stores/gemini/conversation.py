@@ -23,7 +23,7 @@ REFERENCED_FILES = "--- Content from referenced files ---"
 
 
 def outline(file: BinaryIO, is_legacy: bool) -> Json:
-    """The header as last amended, with `title`, `lastMessage` and `empty` added, from the two ends of the file."""
+    """The header as last amended, with `title`, `lastMessage`, `empty` and `importing` added, from the file's ends."""
     size = os.fstat(file.fileno()).st_size
     if is_legacy:
         records = [parse_object(file.read(MAX_LEGACY)) or {}]
@@ -36,11 +36,13 @@ def outline(file: BinaryIO, is_legacy: bool) -> Json:
     messages = [message for record in records for message in _messages(record)]
     prompt = next(filter(None, map(_prompt, messages)), None)
     spoken = [message for message in messages if _prompt(message) or message.get("type") == "gemini"]
+    is_import = any(message["id"].startswith("import-") for message in messages[:1])
     return {
         **facts,
         "title": title(facts.get("summary")) or title(prompt),
         "lastMessage": spoken[-1].get("timestamp") if spoken else None,
         "empty": not spoken and size <= HEAD,
+        "importing": is_import and not any("$set" in record for record in records),
     }
 
 
