@@ -84,7 +84,11 @@ describeLab("a terminal joined to a run", (lab) => {
     await terminal.waitFor(/^one\n {3}two$/m);
     terminal.type("/flood 1280\r");
     await terminal.waitFor(/FLOODED\n─+\n>/);
-    const history = terminal.history().replace(/─+\n>[\n─]*$/, ">");
+    // What `new` itself printed before the run's first line is no part of the run.
+    const history = terminal
+      .history()
+      .replace(/^.*?(?=READY)/s, "")
+      .replace(/─+\n>[\n─]*$/, ">");
     terminal.type("/modes\r");
     await terminal.waitFor(/MODES\n─+\n>/);
     const before = { screen: terminal.screen(), modes: terminal.modes() };
