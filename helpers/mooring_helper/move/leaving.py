@@ -17,10 +17,8 @@ from ..plans import parcels, rows
 from ..plans.records import TrashEntry, advance, clear_away, drop_folder, find_entry, make_folder, select_entries, swap
 from ..plans.recovery import is_stranded, regain, settle, settling
 from ..threads import directories
-from ..threads.claiming import Held
-from ..threads.occupancy import outsiders
 from ..trash.deleting import find_footprint, plan_removal
-from ..trash.holding import hold
+from ..trash.holding import hold, refuse_newcomers
 from . import packing
 from .packing import Part
 from .stream import MoveStream
@@ -68,6 +66,7 @@ class Departure:
         self._check_still_free()
         entry = self.entry
         parcels.take_out(self.site.place.tree, entry.parcel, entry.selections)
+        refuse_newcomers(self.site, entry.manifest["threads"])
         # Compared once they are out of the store, where nothing can open them any more.
         if self.site.store.sight(entry.thread) is not None or not self._is_unchanged():
             raise packing.changed()
@@ -85,10 +84,7 @@ class Departure:
 
     def _check_still_free(self) -> None:
         site, entry = self.site, self.entry
-        seen = outsiders(site, site.place.look(), {}, {})
-        for thread in entry.manifest["threads"]:
-            if thread in seen and seen[thread].writers:
-                raise Held(thread, seen[thread])
+        refuse_newcomers(site, entry.manifest["threads"])
         refuse_parked(site, entry.thread)
         now = plan_removal(site, entry.thread, entry.manifest["threads"], entry.id, entry.client)
         if (now.manifest["paths"], now.selections) != (entry.manifest["paths"], entry.selections):

@@ -16,7 +16,7 @@ from ..plans.recovery import settling
 from ..plans.transfer import Location, walk
 from ..stores.base import Footprint
 from ..threads.summaries import describe
-from .holding import hold
+from .holding import hold, refuse_newcomers
 
 if TYPE_CHECKING:
     from ..base import protocol
@@ -59,6 +59,7 @@ def delete(site: Site, thread: str, entry_id: str, client: str, assume_stopped: 
         with settling(site, entry):
             make_folder(entry)
             parcels.take_out(site.place.tree, entry.parcel, entry.selections)
+            refuse_newcomers(site, threads, assume_stopped)
             if site.store.sight(thread) is not None:
                 raise Refusal("failed", "The store still listed the thread afterwards, so it was put back.")
         return advance(entry, "trashed", "delete", client, f"to the trash as {entry.id}")

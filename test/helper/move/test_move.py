@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 import sqlite3
+import subprocess
 import tempfile
 import unittest
 from contextlib import closing
@@ -15,6 +16,7 @@ from crash_homes import CHILD, THREAD, Home, carry, key, settle
 from mooring_helper.base.documents import Json
 from mooring_helper.base.errors import Refusal
 from mooring_helper.ops import move, trash
+from mooring_helper.plans import parcels
 from store_fixtures import as_lines, header, uuid
 
 
@@ -61,6 +63,26 @@ class Files(MoveCase):
     def test_a_file_that_appears_after_the_copy_stops_the_commit(self) -> None:
         for path in (f"tasks/{THREAD}/1.json", f"file-history/{THREAD}/late@v1"):
             self.assert_refused("changed", once_staged=lambda path=path: self.source.put(path, b"{}"))
+
+    def test_a_harness_that_opens_the_thread_just_before_it_leaves_the_store_gets_it_back(self) -> None:
+        take_out, whole = parcels.take_out, self.source.snapshot()
+
+        def open_first(*args: Any) -> None:
+            home = {"CLAUDE_CONFIG_DIR": self.source.store.path, "HOME": self.source.path}
+            argv = ["claude", "-c", "echo open; read -r _", "--resume", THREAD]
+            self.opened = subprocess.Popen(
+                argv, executable="sh", env=home, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            )
+            self.opened.stdout.readline()
+            take_out(*args)
+
+        for leave in (lambda: self.source.call(trash.delete, key=key()), self.move):
+            with patch.object(parcels, "take_out", open_first), self.assertRaisesRegex(
+                (Failed, Refusal), "has it open"
+            ):
+                leave()
+            self.assertEqual((self.source.snapshot(), self.source.parcels()), (whole, []))
+            self.opened.communicate()
 
     def test_bytes_that_are_damaged_on_the_way_are_not_staged(self) -> None:
         self.assert_refused("changed", forge=lambda _, payload: b"!" + payload[1:])
