@@ -5,6 +5,37 @@ from typing import Any, Literal
 from typing_extensions import NotRequired, TypeAlias, TypedDict
 
 ErrorCode: TypeAlias = Literal["failed", "harness_failed", "disk_full", "store_busy", "store_unreadable", "read_only_host", "too_large", "rate_limited", "no_engine", "withdrawn", "bad_usage", "bad_config", "missing_directory", "confirmation_required", "unsupported", "unauthorized", "held", "taken_over", "has_dependants", "occupied", "would_lose_work", "refused", "forbidden", "not_found", "ambiguous", "moved", "unreachable", "needs_login", "host_key_changed", "unsupported_host", "unknown_state", "timed_out"]
+ListWorktreesRemedy = TypedDict("ListWorktreesRemedy", {
+    "kind": Literal["list_worktrees"],
+})
+RenameWorktreeRemedy = TypedDict("RenameWorktreeRemedy", {
+    "kind": Literal["rename_worktree"],
+})
+OtherWorktreeRemedy = TypedDict("OtherWorktreeRemedy", {
+    "kind": Literal["other_worktree"],
+})
+UseWorktreeRemedy = TypedDict("UseWorktreeRemedy", {
+    "kind": Literal["use_worktree"],
+    "path": str,
+})
+RemoveWorktreeRemedy = TypedDict("RemoveWorktreeRemedy", {
+    "kind": Literal["remove_worktree"],
+    "name": str,
+})
+UnlockWorktreeRemedy = TypedDict("UnlockWorktreeRemedy", {
+    "kind": Literal["unlock_worktree"],
+    "path": str,
+})
+MoveFolderRemedy = TypedDict("MoveFolderRemedy", {
+    "kind": Literal["move_folder"],
+    "path": str,
+})
+NameCheckoutRemedy = TypedDict("NameCheckoutRemedy", {
+    "kind": Literal["name_checkout"],
+})
+PackFilesRemedy = TypedDict("PackFilesRemedy", {
+    "kind": Literal["pack_files"],
+})
 RetryRemedy = TypedDict("RetryRemedy", {
     "kind": Literal["retry"],
 })
@@ -172,7 +203,7 @@ CheckHarnessRemedy = TypedDict("CheckHarnessRemedy", {
 GetHarnessRemedy = TypedDict("GetHarnessRemedy", {
     "kind": Literal["get_harness"],
 })
-Remedy: TypeAlias = RetryRemedy | RetryLaterRemedy | FindLedgerHolderRemedy | RepairLedgerRemedy | RepeatMoveRemedy | SalvageEntryRemedy | RemountRemedy | ChangeKeyRemedy | FindThreadRemedy | UpgradeRemedy | UpgradeOrRepairRemedy | MoveStateRemedy | InstallRemedy | EnableLingerThereRemedy | StopThreadRemedy | StopOnHostRemedy | NameParentRemedy | RestoreOriginRemedy | ResumeToConvertRemedy | KeepOneCopyRemedy | MakeDatabaseRemedy | FindWriterRemedy | InstallHarnessRemedy | StartHarnessRemedy | StartInDirectoryRemedy | MatchReleasesRemedy | ResumeInPlaceRemedy | MoveWithoutWorkRemedy | AbortHandoffRemedy | TakeAgainRemedy | AskForOfferRemedy | InstallEngineRemedy | StartEngineRemedy | JoinDockerGroupRemedy | UseLocalEngineRemedy | RenameSandboxRemedy | ListSandboxesRemedy | RemoveSandboxRemedy | StartSandboxRemedy | FinishOrForceRemedy | PullFirstRemedy | StartFromClientRemedy | InstallPythonRemedy | EnableLingerRemedy | InstallDtachRemedy | FreeSpaceRemedy | FreeSpaceOrOwnRemedy | CloseFolderRemedy | UpdateHarnessRemedy | UpdateMooringRemedy | CheckHarnessRemedy | GetHarnessRemedy
+Remedy: TypeAlias = ListWorktreesRemedy | RenameWorktreeRemedy | OtherWorktreeRemedy | UseWorktreeRemedy | RemoveWorktreeRemedy | UnlockWorktreeRemedy | MoveFolderRemedy | NameCheckoutRemedy | PackFilesRemedy | RetryRemedy | RetryLaterRemedy | FindLedgerHolderRemedy | RepairLedgerRemedy | RepeatMoveRemedy | SalvageEntryRemedy | RemountRemedy | ChangeKeyRemedy | FindThreadRemedy | UpgradeRemedy | UpgradeOrRepairRemedy | MoveStateRemedy | InstallRemedy | EnableLingerThereRemedy | StopThreadRemedy | StopOnHostRemedy | NameParentRemedy | RestoreOriginRemedy | ResumeToConvertRemedy | KeepOneCopyRemedy | MakeDatabaseRemedy | FindWriterRemedy | InstallHarnessRemedy | StartHarnessRemedy | StartInDirectoryRemedy | MatchReleasesRemedy | ResumeInPlaceRemedy | MoveWithoutWorkRemedy | AbortHandoffRemedy | TakeAgainRemedy | AskForOfferRemedy | InstallEngineRemedy | StartEngineRemedy | JoinDockerGroupRemedy | UseLocalEngineRemedy | RenameSandboxRemedy | ListSandboxesRemedy | RemoveSandboxRemedy | StartSandboxRemedy | FinishOrForceRemedy | PullFirstRemedy | StartFromClientRemedy | InstallPythonRemedy | EnableLingerRemedy | InstallDtachRemedy | FreeSpaceRemedy | FreeSpaceOrOwnRemedy | CloseFolderRemedy | UpdateHarnessRemedy | UpdateMooringRemedy | CheckHarnessRemedy | GetHarnessRemedy
 Listed = TypedDict("Listed", {
     "store": str,
     "id": str,
@@ -212,6 +243,39 @@ LocatedCheckout = TypedDict("LocatedCheckout", {
 CheckoutsLocateReply = TypedDict("CheckoutsLocateReply", {
     "checkouts": list[LocatedCheckout | None],
 })
+CheckoutsFind = TypedDict("CheckoutsFind", {
+    "likely": list[str],
+    "search": bool,
+    "root": str | None,
+})
+Clone = TypedDict("Clone", {
+    "path": str,
+    "remote": str | None,
+    "hasRoot": bool,
+})
+CheckoutsFindReply = TypedDict("CheckoutsFindReply", {
+    "clones": list[Clone],
+})
+CheckoutsKnown = TypedDict("CheckoutsKnown", {
+    "clone": str | None,
+    "commits": list[str],
+    "worktree": str | None,
+})
+CheckoutsKnownReply = TypedDict("CheckoutsKnownReply", {
+    "commits": list[str],
+})
+CheckoutsVacancy = TypedDict("CheckoutsVacancy", {
+    "paths": list[str],
+})
+CheckoutsVacancyReply = TypedDict("CheckoutsVacancyReply", {
+    "path": str | None,
+})
+CheckoutsClone = TypedDict("CheckoutsClone", {
+    "folder": str,
+    "script": str,
+    "mode": Literal["work", "commits"],
+})
+CheckoutsCloneReply: TypeAlias = Nothing
 DoctorExamine = TypedDict("DoctorExamine", {
     "harnesses": dict[str, str],
 })
@@ -226,6 +290,61 @@ Check = TypedDict("Check", {
 DoctorExamineReply: TypeAlias = list[Check]
 DoctorRepair: TypeAlias = Nothing
 DoctorRepairReply: TypeAlias = list[Check]
+FilesScan = TypedDict("FilesScan", {
+    "sandbox": str | None,
+    "path": str,
+})
+FileKind: TypeAlias = Literal["file", "folder", "link", "special", "misnamed"]
+FileEntry = TypedDict("FileEntry", {
+    "path": str,
+    "kind": FileKind,
+    "bytes": int,
+    "mode": int,
+    "target": str | None,
+})
+FilesScanReply = TypedDict("FilesScanReply", {
+    "root": str,
+    "entries": list[FileEntry],
+})
+FilesLookFilesItem = TypedDict("FilesLookFilesItem", {
+    "path": str,
+    "bytes": int | None,
+})
+FilesLook = TypedDict("FilesLook", {
+    "sandbox": str | None,
+    "files": list[FilesLookFilesItem],
+})
+PresentFile = TypedDict("PresentFile", {
+    "kind": FileKind,
+    "content": str | None,
+})
+FilesLookReply: TypeAlias = list[PresentFile | None]
+FilesRead = TypedDict("FilesRead", {
+    "sandbox": str | None,
+    "paths": list[str],
+})
+FilesReadReply: TypeAlias = Nothing
+PlacedEntry = TypedDict("PlacedEntry", {
+    "path": str,
+    "kind": FileKind,
+    "bytes": int,
+    "mode": int,
+    "target": str | None,
+    "replaces": bool,
+})
+FilesWrite = TypedDict("FilesWrite", {
+    "sandbox": str | None,
+    "directory": str,
+    "entries": list[PlacedEntry],
+})
+FilesWriteReply: TypeAlias = Nothing
+FilesKeepImage = TypedDict("FilesKeepImage", {
+    "sandbox": str | None,
+    "name": str,
+})
+FilesKeepImageReply = TypedDict("FilesKeepImageReply", {
+    "path": str,
+})
 Client = TypedDict("Client", {
     "id": str,
     "name": str,
@@ -446,7 +565,7 @@ MoveOrigin = TypedDict("MoveOrigin", {
 })
 Checkout = TypedDict("Checkout", {
     "root": str,
-    "remote": str | None,
+    "main": str,
     "branch": str | None,
 })
 MoveOriginReply = TypedDict("MoveOriginReply", {
@@ -464,12 +583,13 @@ MoveDestination = TypedDict("MoveDestination", {
 MoveDestinationReply = TypedDict("MoveDestinationReply", {
     "site": Site,
     "home": str,
+    "formerDirectories": list[str],
 })
-MoveVacancy = TypedDict("MoveVacancy", {
-    "paths": list[str],
+MoveWorktreePlace = TypedDict("MoveWorktreePlace", {
+    "name": str,
 })
-MoveVacancyReply = TypedDict("MoveVacancyReply", {
-    "path": str | None,
+MoveWorktreePlaceReply = TypedDict("MoveWorktreePlaceReply", {
+    "path": str,
 })
 Peer = TypedDict("Peer", {
     "host": str,
@@ -519,17 +639,23 @@ MoveArrive = TypedDict("MoveArrive", {
     "work": str | None,
 })
 MoveArriveReply: TypeAlias = Nothing
-MovePackWork = TypedDict("MovePackWork", {
-    "directory": str,
-    "script": str,
-})
-MovePackWorkReply: TypeAlias = Nothing
 MoveUnpackWork = TypedDict("MoveUnpackWork", {
     "move": str,
     "script": str,
-    "remote": str | None,
 })
-MoveUnpackWorkReply: TypeAlias = Nothing
+MoveUnpackWorkReply = TypedDict("MoveUnpackWorkReply", {
+    "draft": str,
+})
+MoveAddWorktree = TypedDict("MoveAddWorktree", {
+    "move": str,
+    "clone": str,
+    "name": str,
+    "commit": str,
+    "tree": str,
+})
+MoveAddWorktreeReply = TypedDict("MoveAddWorktreeReply", {
+    "warnings": list[str],
+})
 MoveAddress = TypedDict("MoveAddress", {
     "move": str,
 })
@@ -702,6 +828,7 @@ SandboxRecordSpec = TypedDict("SandboxRecordSpec", {
 SandboxRecordOrigin = TypedDict("SandboxRecordOrigin", {
     "source": str,
     "tree": str,
+    "commit": NotRequired[str | None],
 })
 SandboxRecord = TypedDict("SandboxRecord", {
     "engine": NotRequired[SandboxRecordEngine | None],
@@ -837,6 +964,11 @@ Live = TypedDict("Live", {
     "directory": str | None,
     "run": LiveRun | None,
 })
+WorktreeFolder = TypedDict("WorktreeFolder", {
+    "name": str,
+    "path": str,
+    "branch": str,
+})
 Inventory = TypedDict("Inventory", {
     "nowMs": float,
     "account": str,
@@ -844,6 +976,7 @@ Inventory = TypedDict("Inventory", {
     "stores": list[ListedSite],
     "live": list[Live],
     "interrupted": NotRequired[list[ThreadAddress]],
+    "worktrees": NotRequired[list[WorktreeFolder]],
     "warnings": list[HostWarning],
 })
 ThreadsChangesReply: TypeAlias = Inventory
@@ -860,6 +993,7 @@ Match = TypedDict("Match", {
 ThreadsFindReply = TypedDict("ThreadsFindReply", {
     "account": str,
     "matches": list[Match],
+    "worktrees": NotRequired[list[WorktreeFolder]],
     "former": list[TrashEntry],
 })
 ThreadsLog: TypeAlias = ThreadAddress
@@ -965,3 +1099,118 @@ TrashPurge = TypedDict("TrashPurge", {
     "client": Client,
 })
 TrashPurgeReply: TypeAlias = TrashEntry
+WorkLocate = TypedDict("WorkLocate", {
+    "directory": str,
+})
+RecordedWork = TypedDict("RecordedWork", {
+    "name": str,
+    "key": str,
+    "path": str,
+    "branch": str,
+    "commit": str,
+    "tree": str,
+    "delivered": list[str],
+})
+WorkLocateReply = TypedDict("WorkLocateReply", {
+    "directory": str,
+    "exists": bool,
+    "worktree": RecordedWork | None,
+})
+WorkNoteDelivered = TypedDict("WorkNoteDelivered", {
+    "name": str,
+    "ids": list[str],
+})
+WorkNoteDeliveredReply: TypeAlias = None
+TerminalSize = TypedDict("TerminalSize", {
+    "rows": int,
+    "cols": int,
+})
+WorkExecute = TypedDict("WorkExecute", {
+    "id": str,
+    "directory": str,
+    "argv": list[str],
+    "env": dict[str, str],
+    "purpose": Literal["git", "shell"],
+    "terminal": TerminalSize | None,
+})
+WorkExecuteReply: TypeAlias = Nothing
+WorkResize = TypedDict("WorkResize", {
+    "id": str,
+    "size": TerminalSize,
+})
+WorkResizeReply: TypeAlias = None
+WorktreesMake = TypedDict("WorktreesMake", {
+    "name": str,
+    "key": str,
+    "directory": str,
+    "commit": str | None,
+    "tree": str | None,
+    "ready": bool,
+    "isCopy": bool,
+    "skipLfs": bool,
+})
+Worktree = TypedDict("Worktree", {
+    "name": str,
+    "path": str,
+    "branch": str,
+    "checkout": str,
+    "commit": str,
+    "createdMs": float,
+})
+WorktreesMakeReply = TypedDict("WorktreesMakeReply", {
+    "worktree": Worktree,
+    "directory": str,
+    "copied": int,
+    "hasSubmodules": bool,
+    "warnings": list[str],
+})
+WorktreeClaim = TypedDict("WorktreeClaim", {
+    "name": str,
+    "key": str,
+})
+WorktreesSetUp = TypedDict("WorktreesSetUp", {
+    "directory": str,
+    "command": str,
+    "worktree": WorktreeClaim | None,
+})
+WorktreesSetUpReply: TypeAlias = Nothing
+WorktreesMark = TypedDict("WorktreesMark", {
+    "name": str,
+    "key": str,
+    "ready": bool,
+})
+WorktreesMarkReply: TypeAlias = None
+WorktreesCompany = TypedDict("WorktreesCompany", {
+    "directory": str,
+})
+WorktreesCompanyReply = TypedDict("WorktreesCompanyReply", {
+    "harnesses": list[str],
+    "isCheckout": bool,
+})
+WorktreesInventory: TypeAlias = Nothing
+ListedWorktree = TypedDict("ListedWorktree", {
+    "name": str,
+    "path": str,
+    "branch": str,
+    "checkout": str,
+    "commit": str,
+    "createdMs": float,
+    "agents": int,
+    "missing": bool,
+})
+WorktreesInventoryReply = TypedDict("WorktreesInventoryReply", {
+    "account": str,
+    "worktrees": list[ListedWorktree],
+    "warnings": list[str],
+})
+WorktreesRemove = TypedDict("WorktreesRemove", {
+    "name": str,
+    "key": str,
+    "force": bool,
+})
+RemovedWorktree = TypedDict("RemovedWorktree", {
+    "worktree": Worktree,
+    "tip": str | None,
+    "kept": list[str],
+})
+WorktreesRemoveReply: TypeAlias = RemovedWorktree
