@@ -13,15 +13,17 @@
 #   fill     stores a pack too, and then puts the contents in place of their pointers. It changes no other file
 set -eu
 mode=$1 tree=${2-}
+export LC_ALL=C
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 trap 'exit 1' HUP INT PIPE TERM
 
 # git-lfs installs its hooks wherever git would look for them, and the files may hold hooks of their own.
-git() { command git -c core.hooksPath="$scratch/hooks" -c lfs.url=file:///dev/null -c core.quotePath=false "$@"; }
+# Not `command git`: its failure ends a Mac's sh even where it is tested.
+git() { env git -c core.hooksPath="$scratch/hooks" -c lfs.url=file:///dev/null -c core.quotePath=false "$@"; }
 as_it_came() { (export GIT_INDEX_FILE="$scratch/index" && git -c core.splitIndex=false "$@"); }
-make_scratch() { GIT_DEFAULT_HASH=sha1 command git init -q --bare "$scratch/repository"; }
+make_scratch() { env GIT_DEFAULT_HASH=sha1 git init -q --bare "$scratch/repository"; }
 in_scratch() { git --git-dir="$scratch/repository" -c core.compression=0 "$@"; }
 has_lfs() { git config filter.lfs.smudge >/dev/null && git lfs version >/dev/null 2>&1; }
 find_store() { store=$(git lfs env 2>/dev/null | sed -n 's/^LocalMediaDir=//p'); }
@@ -38,7 +40,7 @@ list_pointers() {
   as_it_came read-tree --no-recurse-submodules "$tree"
   as_it_came grep --text --no-color --no-line-number --no-column --no-recurse-submodules \
     -E -e '^oid sha256:[0-9a-f]{64}$' -- ':(attr:filter=lfs)' |
-    LC_ALL=C sed -E 's/^(.*):oid sha256:(.*)$/\2 \1/'
+    sed -E 's/^(.*):oid sha256:(.*)$/\2 \1/'
 }
 
 # Each content is stored under its own digest, whatever the sender took it for.
@@ -64,9 +66,9 @@ case $mode in
     ;;
   store) store_pack ;;
   lacking)
-    git ls-tree -r -d "$tree" | LC_ALL=C sed -n 's/^160000 commit [0-9a-f]*./submodule /p'
+    git ls-tree -r -d "$tree" | sed -n 's/^160000 commit [0-9a-f]*./submodule /p'
     list_pointers >"$scratch/pointers"
-    LC_ALL=C sed 's/^[^ ]* /pointer /' "$scratch/pointers"
+    sed 's/^[^ ]* /pointer /' "$scratch/pointers"
     [ -s "$scratch/pointers" ] && has_lfs || exit 0
     echo "lfs ready"
     list_missing <"$scratch/pointers" | sed 's/^/wanted /'

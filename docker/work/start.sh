@@ -4,14 +4,16 @@
 # Says how the checkout around DIRECTORY stood at that time, in lines of "KEY VALUE": its `root`, the `commit` that
 # HEAD was at, and the `tree` of its files. It prints nothing outside a repository, and writes nothing.
 set -eu
+export LC_ALL=C
 git --version >/dev/null
-cd "$1" 2>/dev/null && root=$(git rev-parse --show-toplevel 2>/dev/null) || exit 0
+# Ordinary files can pass for a bare repository, with a configuration that runs anything.
+cd "$1" 2>/dev/null && root=$(git -c safe.bareRepository=explicit rev-parse --show-toplevel 2>/dev/null) || exit 0
 cd "$root"
 printf 'root %s\n' "$root"
 
 # Newest first, as "SECONDS COMMIT ACTION".
 moves=$(git log --walk-reflogs --no-show-signature --date=unix --format='%gd %H %gs' HEAD -- 2>/dev/null |
-  LC_ALL=C sed 's/^HEAD@{\([0-9]*\)}/\1/')
+  sed 's/^HEAD@{\([0-9]*\)}/\1/')
 commit=$(printf '%s\n' "$moves" | awk -v time="$2" 'NF && $1 <= time && !found { found = 1; print $2 }')
 oldest=$(printf '%s\n' "$moves" | tail -n 1)
 if [ -z "$commit" ]; then

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Requests } from "./request.js";
-import { objectId } from "./sandbox-record.js";
 import { nothing, word } from "./values.js";
+import { objectId } from "./work.js";
 
 const text = z.string().max(4096);
 

@@ -1,6 +1,7 @@
 import * as z from "zod";
 
-export const objectId = z.string().regex(/^[0-9a-f]{40}$/);
+/** Of a SHA-256 id, the first 40 digits. */
+const recordedId = z.string().regex(/^[0-9a-f]{40}$/);
 
 /** What the user asked of a sandbox. A key that is absent has its default. */
 const specSchema = z.looseObject({
@@ -30,8 +31,8 @@ export const sandboxRecord = z.object({
   /** The harnesses whose login is borrowed from the host. */
   borrowed: z.array(z.string()).default([]),
   /** What `--from` was given, the tree that it led to, and the commit under that. Earlier releases noted no commit. */
-  origin: z.object({ source: z.string(), tree: objectId, commit: objectId.nullish() }).optional(),
+  origin: z.object({ source: z.string(), tree: recordedId, commit: recordedId.nullish() }).optional(),
   /** Commits and trees that exist outside the sandbox too, oldest first. */
-  delivered: z.array(objectId).default([]),
+  delivered: z.array(recordedId).default([]),
 });
 export type SandboxRecord = z.infer<typeof sandboxRecord>;

@@ -1,10 +1,9 @@
 import { type Remedy, wordRemedies } from "../core/remedies.js";
-import { counted, oneLine } from "../core/text.js";
+import { counted, listSome, oneLine } from "../core/text.js";
 import type { Description } from "./description.js";
-import { readValues } from "./survey.js";
+import { readValues } from "./values.js";
 import { readText, runScript, type Workspace } from "./workspace.js";
 
-const MAX_NAMED = 5;
 const LFS_OID = /^[0-9a-f]{64}$/;
 
 /** A checkout that has just been made of `tree`. */
@@ -50,11 +49,13 @@ function warnOfLacking({ submodules, pointers, hasLfs }: Lacking, place: string)
   const warnings: string[] = [];
   if (submodules.length > 0) {
     const what = counted(submodules.length, "submodule is", "submodules are");
-    warnings.push(withHint(`In ${place}, ${what} empty: ${list(submodules)}.`, { kind: "update_submodules" }));
+    warnings.push(withHint(`In ${place}, ${what} empty: ${listSome(submodules)}.`, { kind: "update_submodules" }));
   }
   if (pointers.length > 0) {
     const what = counted(pointers.length, "file of Git LFS is only a pointer", "files of Git LFS are only pointers");
-    warnings.push(withHint(`In ${place}, ${what}: ${list(pointers)}.`, { kind: hasLfs ? "pull_lfs" : "install_lfs" }));
+    warnings.push(
+      withHint(`In ${place}, ${what}: ${listSome(pointers)}.`, { kind: hasLfs ? "pull_lfs" : "install_lfs" }),
+    );
   }
   return warnings;
 }
@@ -62,18 +63,13 @@ function warnOfLacking({ submodules, pointers, hasLfs }: Lacking, place: string)
 function warnOfStaying({ submodules, nested, others, edits }: Description): string[] {
   const unpushed = `Changes or commits that no remote has stay behind in ${submodules.length > 1 ? "the submodules" : "the submodule"}`;
   return [
-    ...(submodules.length > 0 ? [withHint(`${unpushed} ${list(submodules)}.`, { kind: "push_submodules" })] : []),
+    ...(submodules.length > 0 ? [withHint(`${unpushed} ${listSome(submodules)}.`, { kind: "push_submodules" })] : []),
     ...nested.map((path) => `${oneLine(path)} is a repository of its own; it stays behind.`),
     ...others.map(
       ({ kind, name }) => `The ${kind === "branch" ? "branch or stash" : kind} ${oneLine(name)} stays behind.`,
     ),
     ...edits.map(({ name }) => `The worktree ${oneLine(name)} stays behind.`),
   ];
-}
-
-function list(paths: string[]): string {
-  const more = paths.length > MAX_NAMED ? ` and ${paths.length - MAX_NAMED} more` : "";
-  return `${paths.slice(0, MAX_NAMED).join(", ")}${more}`;
 }
 
 function withHint(text: string, remedy: Remedy): string {

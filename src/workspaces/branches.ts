@@ -31,7 +31,9 @@ export async function planMoves(
     if (line) moves.set(target.branch, line);
   }
   const apply = async () => {
-    if (moves.size > 0) await git.run(["update-ref", "--create-reflog", "-m", mover.mark, "--stdin"], moves.values());
+    // A relative hooksPath, such as husky's, would let the agent's files choose a command.
+    const update = ["-c", "core.hooksPath=/dev/null", "update-ref", "--create-reflog", "-m", mover.mark, "--stdin"];
+    if (moves.size > 0) await git.run(update, moves.values());
   };
   return { changed: [...moves.keys()], apply };
 }

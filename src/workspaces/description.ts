@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { Refusal, type Remedy } from "../core/remedies.js";
 import { objectId } from "../protocol/work.js";
+import { parseValues } from "./values.js";
 import { type RunOptions, runScript, type Workspace } from "./workspace.js";
 
 const MAX_DESCRIPTION_BYTES = 1 << 20;
@@ -82,9 +83,7 @@ export function listObjects({ tree, head, headTree, others, edits }: Description
 }
 
 function parseDescription(text: string): Description | undefined {
-  const lines = text.split("\n");
-  const all = (key: string) =>
-    lines.filter((line) => line.startsWith(`${key} `)).map((line) => line.slice(key.length + 1));
+  const all = parseValues(text);
   const commits = (key: string, kind: string) =>
     all(key)
       .map((value) => value.split(" "))

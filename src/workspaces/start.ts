@@ -1,6 +1,7 @@
 import type { Start } from "./agent-work.js";
 import { objectIds } from "./git.js";
-import { readText, runScript, type Workspace } from "./workspace.js";
+import { readValues } from "./values.js";
+import type { Workspace } from "./workspace.js";
 
 export interface DatedStart extends Start {
   root: string;
@@ -13,8 +14,8 @@ export async function findStart(
   time: string,
 ): Promise<DatedStart | undefined> {
   const seconds = Math.floor(Date.parse(time) / 1000);
-  const text = await readText(runScript(workspace, "start.sh", [directory, String(seconds)]), 1 << 20);
-  const value = (key: string) => new RegExp(`^${key} (.*)`, "m").exec(text)?.[1] ?? "";
+  const all = await readValues(workspace, "start.sh", [directory, String(seconds)]);
+  const value = (key: string) => all(key)[0] ?? "";
   const [root, [commit = null], [tree = null]] = [value("root"), objectIds(value("commit")), objectIds(value("tree"))];
   return root.startsWith("/") ? { root, commit, tree } : undefined;
 }

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { Refusal } from "../core/remedies.js";
 import { objectId } from "../protocol/work.js";
-import { readText, runScript, type Workspace } from "./workspace.js";
+import { readValues } from "./values.js";
+import type { Workspace } from "./workspace.js";
 
 const path = z.string().max(4096);
 
@@ -34,14 +35,4 @@ export async function countUnsaved(
   const all = await readValues(workspace, "survey.sh", ["unsaved", ...known]);
   const count = (key: string) => z.coerce.number().int().min(0).catch(0).parse(all(key)[0]);
   return { changes: count("changed"), commits: count("unpushed") };
-}
-
-/** Runs a script that prints lines of "KEY VALUE", and gives the function that finds the values of a key. */
-export async function readValues(
-  workspace: Workspace,
-  script: string,
-  args: string[],
-): Promise<(key: string) => string[]> {
-  const lines = (await readText(runScript(workspace, script, args))).split("\n");
-  return (key) => lines.filter((line) => line.startsWith(`${key} `)).map((line) => line.slice(key.length + 1));
 }

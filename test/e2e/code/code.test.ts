@@ -68,6 +68,9 @@ describeLab("the code of an agent on a host", (lab) => {
   });
 
   test("push adds a branch and nothing else, replaces only its own, and keeps another repository's history out", async () => {
+    // With a relative hooksPath, such as husky's, the files would choose the command.
+    await inWorktree(`mkdir hooks; printf '#!/bin/sh\\ntouch ran\\n' >hooks/reference-transaction; chmod +x hooks/*
+      git config core.hooksPath hooks`);
     const before = await inWorktree(FILES_AND_INDEX);
     await here("echo mine >mine; git add mine; git commit -qm 'Add mine'");
     const pushed = await laptop.json(["push", agent], { cwd });
@@ -87,7 +90,7 @@ describeLab("the code of an agent on a host", (lab) => {
     await laptop.must("git init -q secret; git -C secret commit -qm Secret --allow-empty");
     expect((await refusal("secret", "secret")).message).toContain("no commit in common");
     expect(await inWorktree(FILES_AND_INDEX)).toBe(before);
-    await here("git checkout -q mine");
+    await Promise.all([here("git checkout -q mine"), inWorktree("git config --unset core.hooksPath; rm -r hooks")]);
   });
 
   test("LFS contents travel both ways, also that of an uncommitted file, and a pull without git-lfs says what stays", async () => {

@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { makeCheckout } from "../../support/lab/checkout.js";
 import { LabEngine } from "../../support/lab/engine.js";
-import { describeLab, type Host, installed, type Machine } from "../../support/lab/index.js";
+import { describeLab, type Host, installed, type Machine, releasedClient } from "../../support/lab/index.js";
 
 describeLab("work in and out of a sandbox", (lab) => {
   let vm: Host;
@@ -150,6 +150,17 @@ describeLab("work in and out of a sandbox", (lab) => {
       cwd: "newer",
     });
     expect(log).toBe("Second\nFirst");
+  });
+
+  test("the release reads our records, and pulls work that we put in; we still know how that began", async () => {
+    const old = await releasedClient(lab, "old");
+    await laptop.must("echo mine >wip", { cwd: await makeCheckout(laptop, "shared") });
+    await laptop.must("mooring sandbox create vm1:shared --from shared");
+    await inside("shared", "echo theirs >made");
+    expect(await old.must("mooring sandbox shell vm1:newer -- git log -1 --format=%s")).toBe("Second");
+    const pull = "git init -q; mooring sandbox pull vm1:shared >&2; git ls-tree --name-only mooring/shared";
+    expect(await old.must(pull)).toBe(".gitignore\nmade\nnotes.txt\nwip");
+    expect((await laptop.json(["sandbox", "pull", "vm1:shared"], { cwd: "shared" })).earlier.paths).toEqual(["wip"]);
   });
 
   test("a workspace that is no repository still counts as work, and can be pulled", async () => {

@@ -85,12 +85,13 @@ describeLab("work that goes to a host", (lab) => {
     expect(await from()).toEqual([expect.stringContaining(`${WORKTREES}/theirs-`), "Later"]);
   });
 
-  test("a SHA-256 checkout stays one on a host whose default is SHA-1", async () => {
+  test("a SHA-256 checkout stays one on a host whose default is SHA-1, and a second time finds its clone", async () => {
     await laptop.must("git init -q --object-format=sha256 newer; cd newer; git commit -qm A --allow-empty; echo a >a");
     const { directory: cwd } = await start("newer", "vm1:", "--worktree", "newer");
     expect(await vm1.must("git rev-parse HEAD; cat a", { cwd })).toBe(
       await laptop.must("git rev-parse HEAD; cat a", { cwd: "newer" }),
     );
+    expect((await start("newer", "vm1:")).directory).toContain(`${WORKTREES}/newer-`);
   });
 
   test("LFS content travels with --from, committed or not, and a warning names each part that does not", async () => {

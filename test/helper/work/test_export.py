@@ -142,6 +142,11 @@ class Start(Case):
         self.assertEqual(self.start(1000000100)["commit"], self.sh("git rev-parse HEAD"))
         self.assertEqual([self.start(1000000000, ".."), self.start(1000000000, "missing")], [{}, {}])
 
+    def test_files_that_look_like_a_repository_are_not_taken_for_one(self) -> None:
+        """A commit can hold them with their configuration, so they can come out of a sandbox."""
+        self.sh("git clone -q --bare . in/x; cd in/x; git config core.bare false; git config core.worktree .")
+        self.assertEqual(self.start(1000000000, "in/x"), {})
+
     def test_a_reflog_that_begins_later_gives_its_oldest_commit_and_none_gives_head(self) -> None:
         first = self.sh("git rev-parse HEAD")
         self.sh("git clone -q . ../clone; git -C ../clone commit -qm Second --allow-empty")
