@@ -32,7 +32,7 @@ export async function findCloneOfHere(broker: Broker, host: string): Promise<str
     const history = await readHistory(onClient(process.cwd()));
     return await findClone(broker, host, history, mirrorOf(history.folder, host));
   } catch (error) {
-    if (!hasCode(error, "failed", "unsupported")) throw error;
+    if (!hasCode(error, "failed", "unsupported", "refused")) throw error;
     broker.trace(`${host}: no clone was looked for: ${error.message}`);
     return undefined;
   }

@@ -159,7 +159,7 @@ describeLab("the code of an agent on a host", (lab) => {
     expect(await laptop.must(`git -C newer ls-tree --name-only ${commit}`)).toBe("a\nb");
   });
 
-  test("a directory that is no repository is refused, and so is a sandbox's folder on the host", async () => {
+  test("a directory that is no repository is refused, and so is a sandbox's folder on either side", async () => {
     const loose = await vm.seed("claude", "loose", "MARK_loose");
     expect((await laptop.json(["diff", `vm1:${loose}`])).error).toMatchObject({
       code: "unsupported",
@@ -168,6 +168,10 @@ describeLab("the code of an agent on a host", (lab) => {
     await vm.must("mkdir -p .local/state/mooring/elsewhere; rmdir loose; ln -s .local/state/mooring/elsewhere loose");
     for (const command of [["diff"], ["shell"], ["edit", "--print"]]) {
       expect((await laptop.mooring([...command, `vm1:${loose}`])).stderr).toContain("belongs to a sandbox");
+    }
+    await laptop.must("git clone -q app .local/state/mooring/work; ln -s .local/state/mooring/work boxed");
+    for (const command of [`pull ${agent}`, `push ${agent}`, "new claude vm1: --from . --detach"]) {
+      expect((await laptop.mooring(command.split(" "), { cwd: "boxed" })).stderr).toContain("belongs to a sandbox");
     }
   });
 

@@ -129,6 +129,12 @@ class Export(Case):
         self.assertEqual(self.sh(count.format("")), "9")
 
 
+class Scripts(unittest.TestCase):
+    def test_none_uses_the_builtin_whose_failure_always_ends_a_macs_sh(self) -> None:
+        for script in SCRIPTS.glob("*.sh"):
+            self.assertNotRegex(script.read_text(), r"(?m)^[^#\n]*\bcommand ", script.name)
+
+
 class Start(Case):
     def start(self, seconds: int, directory: str = "in") -> dict[str, str]:
         lines = self.sh(f"sh $W/start.sh {directory} {seconds}").splitlines()
