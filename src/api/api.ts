@@ -8,8 +8,13 @@ import { MooringError } from "../core/errors.js";
 import { findFolders } from "../core/folders.js";
 import type { Caller, OpenLink, TransportChoice } from "../hosts/link.js";
 import { LinkPool } from "../hosts/pool.js";
+import { bindAgents } from "./agents.js";
+import { bindAnswers } from "./answers.js";
 import { Binding } from "./binding.js";
+import { bindBulk } from "./bulk.js";
 import { bindFiles } from "./files.js";
+import { bindLive } from "./live.js";
+import { bindMarks } from "./marks.js";
 import { bindWork } from "./work.js";
 import { bindWorktrees } from "./worktrees.js";
 
@@ -160,6 +165,26 @@ export class Api {
 
   get files() {
     return bindFiles(this.bind);
+  }
+
+  get marks() {
+    return bindMarks(this.bind);
+  }
+
+  get answers() {
+    return bindAnswers(this.bind);
+  }
+
+  get bulk() {
+    return bindBulk(this.bind);
+  }
+
+  get live() {
+    return bindLive(this.bind);
+  }
+
+  get agents() {
+    return bindAgents(this.bind);
   }
 
   get board() {

@@ -1,8 +1,13 @@
 // The helper and the broker say what can be done about a failure as data. This module puts that into words.
 import { type ErrorCode, MooringError } from "./errors.js";
 import { typeThread } from "./names.js";
+import * as agents from "./remedies/agents.js";
+import * as answers from "./remedies/answers.js";
+import * as bulk from "./remedies/bulk.js";
 import * as carrying from "./remedies/carrying.js";
 import * as files from "./remedies/files.js";
+import * as live from "./remedies/live.js";
+import * as marks from "./remedies/marks.js";
 import { says, type Wording, type Wordings } from "./remedies/wording.js";
 import * as work from "./remedies/work.js";
 import * as worktrees from "./remedies/worktrees.js";
@@ -15,6 +20,11 @@ export const HOST_REMEDIES = {
   ...work.HOST,
   ...carrying.HOST,
   ...files.HOST,
+  ...marks.HOST,
+  ...answers.HOST,
+  ...bulk.HOST,
+  ...live.HOST,
+  ...agents.HOST,
   retry: says("Try again."),
   retry_later: says("Try again when it has finished."),
   find_ledger_holder: says("Try again. If it lasts, look for a suspended Mooring helper on the host."),
@@ -139,6 +149,11 @@ const CLIENT_REMEDIES = {
   ...work.CLIENT,
   ...carrying.CLIENT,
   ...files.CLIENT,
+  ...marks.CLIENT,
+  ...answers.CLIENT,
+  ...bulk.CLIENT,
+  ...live.CLIENT,
+  ...agents.CLIENT,
   /** A hint from a layer below the broker, such as a login's. */
   worded: ({ text }: { text: string }) => text,
 

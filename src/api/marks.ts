@@ -1,0 +1,5 @@
+import type { Binding } from "./binding.js";
+
+export function bindMarks(_bind: Binding) {
+  return {};
+}

@@ -1,0 +1,6 @@
+// Remedies for the live list.
+import type { Wordings } from "./wording.js";
+
+export const HOST = {};
+
+export const CLIENT = {} satisfies Wordings;
