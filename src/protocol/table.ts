@@ -13,6 +13,7 @@ export const FAMILIES = {
   link: () => import("./link.js"),
   move: () => import("./move.js"),
   prompts: () => import("./prompts.js"),
+  questions: () => import("./questions.js"),
   runs: () => import("./runs.js"),
   sandbox: () => import("./sandbox.js"),
   threads: () => import("./threads.js"),

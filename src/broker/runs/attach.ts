@@ -2,6 +2,7 @@ import type { Duplex } from "node:stream";
 import { untilAborted } from "../../core/abort.js";
 import type { Attachment, ImageShelf, Replay, WindowSize } from "../../core/attachment.js";
 import { nameThread, placeOf } from "../../core/names.js";
+import type { Question } from "../../core/question.js";
 import { Refusal } from "../../core/remedies.js";
 import type { Thread } from "../../core/thread.js";
 import { KeeperAttachment, type KeeperConnection } from "../../hosts/keeper/attachment.js";
@@ -10,6 +11,7 @@ import { type Exit, grant } from "../../protocol/keeper.js";
 import { type Broker, SILENT } from "../broker.js";
 import { notGranted } from "../refusals.js";
 import type { Located } from "../threads/resolve.js";
+import { readQuestion } from "./questions.js";
 
 type Place = Pick<Thread, "host" | "sandbox">;
 
@@ -46,8 +48,20 @@ export async function watch(
   return { thread, attachment: await open(broker, thread, live.run.id, null, { op: "watch" }) };
 }
 
-/** What the keeper has of the run's screen. */
-export async function peek(broker: Broker, located: Located): Promise<{ thread: Thread; replay: Replay }> {
+/** What the keeper has of the run's screen, and the question that it reads there. */
+export async function peek(
+  broker: Broker,
+  located: Located,
+): Promise<{ thread: Thread; replay: Replay; question: Question | null }> {
+  const { thread, live } = located;
+  const [replay, question] = await Promise.all([
+    readReplay(broker, located),
+    live.run && readQuestion(broker, thread, live.run.id),
+  ]);
+  return { thread, replay, question };
+}
+
+async function readReplay(broker: Broker, located: Located): Promise<Replay> {
   const { attachment: view } = await watch(broker, located);
   let screen: Replay = { segments: [], partial: false };
   const replay = (given: Replay): void => {
@@ -55,7 +69,7 @@ export async function peek(broker: Broker, located: Located): Promise<{ thread: 
     if (!given.brief) view.detach();
   };
   await view.run({ replay, output: () => {}, reconnecting: () => view.detach() });
-  return { thread: located.thread, replay: screen };
+  return screen;
 }
 
 /** How a run ended, for one that is known to be over. */

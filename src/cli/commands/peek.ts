@@ -4,10 +4,11 @@ import { exitStatuses, hasCode, MooringError } from "../../core/errors.js";
 import { action, type Context } from "../context.js";
 import { printUnsaved } from "../print/ended-run.js";
 import { errorDocument, noteError } from "../print/outcome.js";
+import { describeQuestion, howToAnswer } from "../print/question.js";
 
 export function define(command: Command): void {
   command
-    .description("print a run's current screen as text, or the last screen of one that has ended")
+    .description("print a run's screen and its open question as text, or the last screen of one that has ended")
     .argument("<thread>")
     .addHelpText("after", "\nExamples:\n  mooring peek 9c3b4aa5\n  mooring peek 9c3b4aa5 | tail -5")
     .action(action(peekThread));
@@ -16,13 +17,14 @@ export function define(command: Command): void {
 async function peekThread(context: Context, name: string): Promise<number> {
   const { api, out } = context;
   try {
-    const [{ thread, replay }, { screenText }] = await Promise.all([
+    const [{ thread, replay, question }, { screenText }] = await Promise.all([
       api.runs.peek(name),
       import("../../terminal/screen/text.js"),
     ]);
     const { rows = null, cols = null } = replay.segments.at(-1) ?? {};
     const screen = await screenText(replay);
-    out.result({ thread, screen, rows, cols, partial: replay.partial, exit: null }, () => screen);
+    out.result({ thread, screen, rows, cols, partial: replay.partial, exit: null, question }, () => screen);
+    if (question && !out.json) out.note(`\n${describeQuestion(question)}\n\n${howToAnswer(thread, question)}`);
     return 0;
   } catch (error) {
     if (!hasCode(error, "failed", "not_found")) throw error;
@@ -35,7 +37,7 @@ async function peekThread(context: Context, name: string): Promise<number> {
       `${error.message} Its last run ${describeExit(ended.exit)}.`,
       error.hint,
     );
-    out.result({ ...ended, error: errorDocument(failure) }, () => ended.screen);
+    out.result({ ...ended, question: null, error: errorDocument(failure) }, () => ended.screen);
     if (!out.json) noteError(out, failure);
     return exitStatuses[failure.code];
   }
