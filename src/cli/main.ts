@@ -16,9 +16,10 @@ async function run(args: string[]): Promise<void> {
   const name = isBare ? await defaultCommand(args) : named;
   const program = await buildProgram(name);
   // A command whose usage shows `--` passes what follows it on, instead of taking it for its own arguments.
-  const passesOn = /[ []-- /.test(program.commands.find((command) => command.name() === name)?.usage() ?? "");
+  const command = program.commands.find((each) => [each.name(), ...each.aliases()].includes(name ?? ""));
+  const passesOn = /[ []-- /.test(command?.usage() ?? "");
   const end = passesOn && args.includes("--") ? args.indexOf("--") : args.length;
-  program.setOptionValue("passed", args.slice(end + 1));
+  program.setOptionValue("passed", args.slice(end + 1)).setOptionValue("isBare", isBare);
   await program.parseAsync([...(isBare && name ? [name] : []), ...args.slice(0, end)], { from: "user" });
 }
 

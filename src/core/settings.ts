@@ -48,6 +48,12 @@ const schema = z.strictObject({
     .refine(({ local }) => !local?.command, "local is this machine, and takes no command")
     .default({}),
   harnesses: z.record(name, harness).default({}),
+  terminal: z
+    .strictObject({
+      /** False leaves the title and the bell alone while attached, and watches no other agent. */
+      alerts: z.boolean().optional(),
+    })
+    .default({}),
   sandbox: z
     .strictObject({
       image: z.string().optional(),
