@@ -3,12 +3,14 @@ import { buildProgram } from "../src/cli/program.js";
 
 const INTRODUCTION = `# Command reference
 
-This is what \`--help\` prints. \`npm run generate\` writes this page from the commands, so edit those and not the page.
+This is what \`--help --all\` prints. \`npm run generate\` writes this page from the commands, so edit those and not the page.
 [Commands](commands.md) says how hosts and threads are named, and what the exit statuses mean.`;
 
 /** The manual's page with the help of every command. */
 export async function generateReference(): Promise<string> {
-  return `${[INTRODUCTION, ...describe(await buildProgram(), [])].join("\n\n")}\n`;
+  const program = await buildProgram();
+  program.args = ["--help", "--all"];
+  return `${[INTRODUCTION, ...describe(program, [])].join("\n\n")}\n`;
 }
 
 /** A section for the command, then those of its subcommands. */

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { Command, Option } from "commander";
 import { parseDurationMs } from "../core/duration.js";
 import { packageRoot } from "../core/package-root.js";
-import { COMMAND_GROUPS, COMMAND_NAMES } from "./startup/command-names.js";
+import { shortenHelp } from "./short-help.js";
+import { COMMAND_GROUPS, EVERYDAY_COMMANDS, findCommandName, OTHER_NAMES } from "./startup/command-names.js";
 
 const EXAMPLES = `
 With no command: the picker, or without a terminal, ls.
@@ -30,12 +31,15 @@ export async function buildProgram(named?: string): Promise<Command> {
     .addHelpText("after", EXAMPLES)
     .exitOverride();
   // Loading only the command that was named keeps start-up short. Completion describes them all.
-  const only = named !== "completion" && COMMAND_NAMES.find((name) => name === named);
+  const only = named !== "completion" && findCommandName(named);
   for (const [heading, names] of Object.entries(COMMAND_GROUPS)) {
     for (const name of names.filter((one) => !only || one === only)) {
       const module: { define(command: Command): void } = await import(`./commands/${name}.ts`);
-      module.define(program.command(name).helpGroup(heading));
+      const command = program.command(name).helpGroup(heading);
+      if (OTHER_NAMES[name]) command.alias(OTHER_NAMES[name]);
+      module.define(command);
     }
   }
+  shortenHelp(program, EVERYDAY_COMMANDS);
   return program;
 }

@@ -15,6 +15,11 @@ const duration = z.string().refine((text) => {
   }
 }, 'expected a duration such as "30m"');
 
+/** A secret, so no message repeats it. */
+const noticeAddress = z
+  .url({ protocol: /^https?$/, error: "expected an address that starts with https:// or http://" })
+  .max(2000);
+
 const host = z
   .strictObject({
     /** What `mooring new` starts here when no harness is named. */
@@ -78,6 +83,7 @@ const schema = z.strictObject({
       share_text: z.boolean().optional(),
     })
     .default({}),
+  notify: z.strictObject({ url: noticeAddress }).optional(),
   prices: z
     .record(
       z.string(),
@@ -102,7 +108,7 @@ export function parseSettings(bytes: Uint8Array, path: string): Settings {
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     const reason = error.message.split("\n")[0]?.replace("Invalid TOML document: ", "");
-    throw new MooringError("bad_config", `${path}, line ${error.line}: ${reason}`, error.codeblock.trimEnd());
+    throw new MooringError("bad_config", `${path}, line ${error.line}: ${reason}`, maskAddresses(error.codeblock.trimEnd()));
   }
   const parsed = schema.safeParse(document);
   if (parsed.success) return parsed.data;
@@ -116,4 +122,9 @@ export function parseSettings(bytes: Uint8Array, path: string): Settings {
     `${path}: ${mistakes.join("; ")}`,
     "The settings are listed in docs/settings.md.",
   );
+}
+
+/** The lines around a mistake may hold the address for notices. Quotes and columns stay, so the mistake still shows. */
+function maskAddresses(lines: string): string {
+  return lines.replace(/(?<=\burl\b|:\/\/).*/gi, (rest) => rest.replace(/[^\s"'=]/g, "*"));
 }

@@ -5,12 +5,12 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { findFolders } from "../../core/folders.js";
 import { CodeCache } from "./code-cache.js";
-import { COMMAND_NAMES } from "./command-names.js";
+import { findCommandName } from "./command-names.js";
 
 declare const BUILD_HASH: string;
 
 // Each command has its own cache, which holds the functions that it runs.
-const command = process.argv.slice(2).find((arg) => COMMAND_NAMES.includes(arg)) ?? "main";
+const command = process.argv.slice(2).map(findCommandName).find(Boolean) ?? "main";
 const cache = new CodeCache(() => join(findFolders().cache, "code", command), BUILD_HASH);
 const folder = join(__dirname, "command");
 const mainUrl = pathToFileURL(join(folder, "main.cjs")).href;
