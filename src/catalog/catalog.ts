@@ -1,6 +1,6 @@
 import type Database from "better-sqlite3";
 import type { Change, Inventory, Progress } from "../protocol/threads.js";
-import type { Listed } from "../protocol/values.js";
+import type { Listed, Marks } from "../protocol/values.js";
 
 /** A host's last answer, without its threads. */
 export interface KnownHost extends Omit<Inventory, "warnings"> {
@@ -76,6 +76,16 @@ export class Catalog {
     forget.immediate();
   }
 
+  /** Takes in marks that this client has just changed. */
+  noteMarks(host: string, storeKey: string, id: string, marks: Marks): void {
+    const note = this.db.transaction(() => {
+      const others = this.host(host)?.marked?.filter((one) => one.storeKey !== storeKey || one.id !== id) ?? [];
+      const update = "UPDATE hosts SET inventory = json_set(inventory, '$.marked', json(?)) WHERE name = ?";
+      this.db.prepare(update).run(JSON.stringify([...others, { storeKey, id, marks }]), host);
+    });
+    note.immediate();
+  }
+
   forgetHost(host: string): void {
     const forget = this.db.transaction(() => {
       this.db.prepare("DELETE FROM hosts WHERE name = ?").run(host);
@@ -84,8 +94,9 @@ export class Catalog {
     forget.immediate();
   }
 
-  /** Whether the host was last seen with a thread whose id starts or ends with `part`. */
+  /** Whether the host was last seen with a thread that has `part` as its name, or as the start or end of its id. */
   knows(host: string, part: string): boolean {
+    if (this.host(host)?.marked?.some(({ marks }) => marks.name === part)) return true;
     const sql = "SELECT 1 FROM threads WHERE host = @host AND (substr(id, 1, @n) = @part OR substr(id, -@n) = @part)";
     return this.db.prepare(sql).get({ host, part, n: part.length }) !== undefined;
   }

@@ -1,6 +1,6 @@
 import { oneLine } from "../core/text.js";
 import type { Thread } from "../core/thread.js";
-import type { Live, Site, Summary, WorktreeFolder } from "../protocol/values.js";
+import type { Live, Marks, Site, Summary, WorktreeFolder } from "../protocol/values.js";
 import type { Row } from "./catalog.js";
 
 export type Shown = Omit<Summary | Row, "store" | "stamp" | "sweptMs" | "damage">;
@@ -17,6 +17,7 @@ export function toThread(
   summary: Shown | null,
   live: Live | undefined,
   worktrees: WorktreeFolder[] = [],
+  marks?: Marks,
 ): Thread {
   const id = summary?.id ?? live?.id ?? null;
   const run = live?.run;
@@ -25,11 +26,13 @@ export function toThread(
   const directory = summary?.directory ?? live?.directory ?? null;
   const worktree =
     site.sandbox === null ? worktrees.find(({ path }) => `${directory}/`.startsWith(`${path}/`)) : undefined;
+  const updatedMs = summary?.updatedMs ?? startedMs;
   return {
     ref: makeRef(host, id ?? run?.id ?? "", site.key),
     host,
     harness: site.harness,
     id,
+    name: marks?.name ?? null,
     title: (summary?.title && oneLine(summary.title)) || null,
     directory,
     branch: summary?.branch ?? worktree?.branch ?? null,
@@ -37,6 +40,8 @@ export function toThread(
     sandbox: site.sandbox,
     state: live?.state ?? "saved",
     activity: live?.activity ?? null,
+    // A harness that was started by hand has no keeper to note the time, but writes its question down.
+    waitingSince: live?.activity === "waiting" ? iso(live.activityMs ?? updatedMs) : null,
     run: run
       ? {
           id: run.id,
@@ -47,8 +52,10 @@ export function toThread(
         }
       : null,
     interrupted: false,
+    pinned: marks?.pinned ?? false,
+    unread: marks?.unread ?? false,
     createdAt: iso(summary?.createdMs ?? startedMs),
-    updatedAt: iso(summary?.updatedMs ?? startedMs),
+    updatedAt: iso(updatedMs),
     kind: summary?.kind ?? "interactive",
     archived: Boolean(summary?.archived),
     empty: Boolean(summary?.empty ?? true),

@@ -33,12 +33,14 @@ export function findWarnings(catalog: Catalog, host: KnownHost): HostWarning[] {
       "SELECT id, harness, damage FROM threads INDEXED BY damagedThreads WHERE host = ? AND damage IS NOT NULL",
     )
     .all(host.name);
+  const pinned = (host.marked ?? []).flatMap(({ storeKey, id, marks }) => (marks.pinned ? `${storeKey} ${id}` : []));
   const doomed = catalog.db
-    .prepare<[string, number], { harness: string; count: number; id: string }>(
+    .prepare<[string, number, string], { harness: string; count: number; id: string }>(
       `SELECT harness, count(*) AS count, min(sweptMs), id FROM threads INDEXED BY threadsBySweep
-       WHERE host = ? AND sweptMs < ? AND kind != 'subagent' AND NOT empty GROUP BY harness`,
+       WHERE host = ? AND sweptMs < ? AND kind != 'subagent' AND NOT empty
+       AND store || ' ' || id NOT IN (SELECT value FROM json_each(?)) GROUP BY harness`,
     )
-    .all(host.name, Date.now() + clockErrorMs(host) + SWEEP_NOTICE_MS);
+    .all(host.name, Date.now() + clockErrorMs(host) + SWEEP_NOTICE_MS, JSON.stringify(pinned));
   const errorMs = clockErrorMs(host);
   const warnings: HostWarning[] = damaged
     .slice(0, MAX_DAMAGED)
@@ -47,7 +49,7 @@ export function findWarnings(catalog: Catalog, host: KnownHost): HostWarning[] {
     warnings.push({ text: `${damaged.length - MAX_DAMAGED} more threads are damaged.` });
   for (const { harness, count, id } of doomed) {
     const which = count === 1 ? `thread ${id}` : `${count} threads, starting with ${id},`;
-    const text = `${harness} will delete ${which} within 7 days, as it does with old threads. Resuming a thread keeps it.`;
+    const text = `${harness} will delete ${which} within 7 days, as it does with old threads. Resuming a thread keeps it, and so does a pin.`;
     warnings.push({ text, cause: { kind: "sweep", harness } });
   }
   if (errorMs) {

@@ -25,6 +25,8 @@ export interface Thread {
   harness: string;
   /** Null until a new run's harness has shown which thread it made. */
   id: string | null;
+  /** The name that a person gave it, which names it as its id does. */
+  name: string | null;
   title: string | null;
   directory: string | null;
   branch: string | null;
@@ -33,9 +35,15 @@ export interface Thread {
   sandbox: string | null;
   state: ThreadState;
   activity: Activity | null;
+  /** While `activity` is `waiting`: since when. */
+  waitingSince: string | null;
   run: Run | null;
   /** It is `saved`, and its last interactive run neither exited nor was stopped, as after a reboot. */
   interrupted: boolean;
+  /** It is listed first, is spared by deletes in bulk, and outlasts its harness's own clean-up. */
+  pinned: boolean;
+  /** A turn has finished, or a run has ended, since anybody last looked at it. */
+  unread: boolean;
   createdAt: string;
   updatedAt: string;
   kind: "interactive" | "headless" | "subagent";

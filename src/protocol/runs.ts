@@ -43,6 +43,8 @@ export const launch = z.object({
   /** What `argv` gives the harness to begin with. A command may start no turn. */
   firstPrompt: z.enum(["text", "command"]).optional(),
   restart: restart.optional(),
+  /** For the thread that this launch makes. */
+  name: word.optional(),
   term: word.optional(),
   colorTerm: word.optional(),
   rows: z.int(),

@@ -11,6 +11,7 @@ export const FAMILIES = {
   gate: () => import("./gate.js"),
   handoffs: () => import("./handoffs.js"),
   link: () => import("./link.js"),
+  marks: () => import("./marks.js"),
   move: () => import("./move.js"),
   prompts: () => import("./prompts.js"),
   questions: () => import("./questions.js"),

@@ -5,6 +5,7 @@ import {
   hostWarning,
   listed,
   live,
+  marks,
   maybeText,
   site,
   summary,
@@ -18,6 +19,9 @@ import {
 /** `blind` is why none of its threads can be known to be free. */
 export const listedSite = site.extend({ blind: maybeText });
 
+/** For a run that has no thread yet, `id` is the run's. */
+export const markedThread = threadAddress.extend({ marks });
+
 export const inventory = z.object({
   nowMs: time,
   account: text,
@@ -26,7 +30,8 @@ export const inventory = z.object({
   live: z.array(live),
   /** Some of them may have a writer again. */
   interrupted: z.array(threadAddress).optional(),
-  /** The catalog lacks them if an earlier release was the last to ask. */
+  /** The catalog lacks these two if an earlier release was the last to ask. */
+  marked: z.array(markedThread).optional(),
   worktrees: z.array(worktreeFolder).optional(),
   warnings: z.array(hostWarning),
 });
@@ -39,7 +44,7 @@ export type Change = z.infer<typeof change>;
 const progress = z.object({ cursor: word, complete: z.boolean() });
 export type Progress = z.infer<typeof progress>;
 
-export const match = z.object({ site, summary: summary.nullable(), live, interrupted: z.boolean().optional() });
+export const match = z.object({ site, summary: summary.nullable(), live, interrupted: z.boolean().optional(), marks: marks.optional() });
 export type Match = z.infer<typeof match>;
 
 export const event = z.object({ ms: time, action: text, client: maybeText, run: maybeText, detail: maybeText });

@@ -1,6 +1,7 @@
 // What several requests share. A sandbox can forge parts of a reply, so a field that does not fit falls back to a
 // harmless value instead of hiding the whole host.
 import * as z from "zod";
+import { isName } from "../core/names.js";
 import { ACTIVITIES, THREAD_STATES } from "../core/thread.js";
 
 export const word = z.string().max(256);
@@ -47,6 +48,14 @@ export type Listed = z.infer<typeof listed>;
 export const summary = listed.extend({ file: maybeText });
 export type Summary = z.infer<typeof summary>;
 
+/** What people have marked on a thread. */
+export const marks = z.object({
+  name: word.refine(isName).nullable().catch(null),
+  pinned: z.boolean(),
+  unread: z.boolean(),
+});
+export type Marks = z.infer<typeof marks>;
+
 /** A worktree that Mooring made, with the branch that it made for it. */
 export const worktreeFolder = z.object({ name: word, path: text, branch: text });
 export type WorktreeFolder = z.infer<typeof worktreeFolder>;
@@ -80,6 +89,8 @@ export const live = z.object({
   /** Unless it is saved: why it would be refused. */
   obstacle: maybeText,
   activity: activity.nullable().catch(null),
+  /** When that last changed, if a keeper has noted it. */
+  activityMs: time.nullable().optional(),
   job: word.nullable().catch(null),
   directory: maybeText,
   run: liveRun.nullable(),

@@ -41,6 +41,8 @@ class Run(NamedTuple):
     child_ticks: int = 0
     activity: str = ""
     activity_ms: int = 0  # When it last changed.
+    finished_ms: int = 0  # When a turn last finished, or the harness ended without being asked to.
+    seen_ms: int = 0  # When someone was last attached, unless someone is now.
     first_prompt: str = ""  # What the harness was given as an argument: "text", "command" or nothing.
     controller: Json = {}
     prompt: str = ""  # The parked prompt that is being delivered.
@@ -69,7 +71,7 @@ def read_run(place: Place, run_id: str) -> Run | None:
         return None
     run = parse_run(run_id, document)
     # Whatever is filed under a store is later matched against the processes of that store's place.
-    return run if place.sandbox is None or _sandbox_of(run.store) == place.sandbox else run._replace(store="")
+    return run if place.sandbox is None or sandbox_of(run.store) == place.sandbox else run._replace(store="")
 
 
 def parse_run(run_id: str, document: Json) -> Run:
@@ -92,7 +94,7 @@ def _bounded(value: object, depth: int = 2) -> object:
     return None
 
 
-def _sandbox_of(store_key: str) -> object:
+def sandbox_of(store_key: str) -> object:
     remembered = (
         read_document(Tree(), state_path("stores", f"{store_key}.json")) if STORE_KEY.match(store_key) else None
     )

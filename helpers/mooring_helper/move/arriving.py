@@ -16,6 +16,7 @@ from ..plans import parcels, rows
 from ..plans.records import TrashEntry, advance, clear_away, find_entry, make_folder, swap
 from ..plans.recovery import is_stranded, regain, settle, settling
 from ..stores.base import Parcel
+from ..threads.marks.carrying import unpack_marks
 from ..trash.holding import hold
 from . import packing, work
 from .packing import Piece, malformed
@@ -71,6 +72,8 @@ def stage(site: Site, request: protocol.MoveArrive, sock: socket.socket) -> None
             packing.receive(entry.folder, pieces, MoveStream(sock, entry).receive)
             parcel = _adapt(site, entry, manifest, request["directory"])
             parcels.rehearse(site.place.tree, parcel, manifest["shared"])
+            # Now, since a client of any release may be the one to finish the move.
+            unpack_marks(site, threads, manifest.get("marks"))
             placed = {"paths": parcel.paths, "databases": parcel.databases, "shared": manifest["shared"]}
             swap(entry._replace(manifest={**entry.manifest, **placed}), "staged")
 

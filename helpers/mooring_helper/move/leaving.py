@@ -17,6 +17,7 @@ from ..plans import parcels, rows
 from ..plans.records import TrashEntry, advance, clear_away, drop_folder, find_entry, make_folder, select_entries, swap
 from ..plans.recovery import is_stranded, regain, settle, settling
 from ..threads import directories
+from ..threads.marks.carrying import pack_marks
 from ..trash.deleting import find_footprint, plan_removal
 from ..trash.holding import hold, refuse_newcomers
 from . import packing
@@ -56,6 +57,7 @@ class Departure:
             "shared": entry.shared_tables,
             "notes": needs.notes,
             "pieces": self._pieces,
+            "marks": pack_marks(site, entry.manifest["threads"]),
         }
 
     def carry(self, stream: MoveStream) -> None:

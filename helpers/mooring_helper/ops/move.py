@@ -17,6 +17,7 @@ from ..places.sites import find_site, make_site, remember
 from ..plans.records import MOVING, TrashEntry, find_entry, select_entries
 from ..system import machine
 from ..system.writable import require_writable
+from ..threads.marks.orphans import forget_marks
 from ..threads.occupancy import Occupancy
 from ..trash.deleting import find_footprint, refuse_dependants
 from ..wire.streams import Stream, serve
@@ -129,7 +130,12 @@ def decide(params: protocol.MoveDecide) -> protocol.MoveDecideReply:
 
 def conclude(params: protocol.MoveConclude) -> protocol.MoveConcludeReply:
     entry = find_entry(arriving.arrival_id(params["move"]))
-    return arriving.conclude(entry, params["committed"]).describe() if entry else None
+    if entry is None:
+        return None
+    entry = arriving.conclude(entry, params["committed"])
+    if entry.state == "undone":
+        forget_marks(entry.store, entry.thread)
+    return entry.describe()
 
 
 def confirm(params: protocol.MoveConfirm) -> protocol.MoveConfirmReply:

@@ -14,7 +14,7 @@ from ..leases.endings import EndingFile, read_endings
 from ..leases.liveness import Verdict, judge_run
 from ..leases.records import MAX_TEXT
 from ..places.place import Place, all_places, find_place
-from ..places.sites import discover, discover_all, find_site
+from ..places.sites import Site, discover, discover_all, find_site
 from ..runs import keepers
 from ..runs.launching import keeper_failure, launch
 from ..runs.stopping import stop_run, stop_thread
@@ -95,12 +95,15 @@ def stop(params: protocol.RunsStop) -> protocol.RunsStopReply:
 
 
 def ending(params: protocol.RunsEnding) -> protocol.RunsEndingReply:
-    """That of the run with this id, or else the last of a thread whose id starts or ends so."""
+    """That of the run with this id, or else the last of a thread with this name or whose id starts or ends so."""
+    from ..threads.marks.view import Marks
+
     wanted, key = params["id"], params["storeKey"]
+    ids = {wanted, *(thread for _, thread in Marks().called(wanted))}
 
     def is_wanted(file: EndingFile) -> bool:
         is_part = key is None and (file.thread.startswith(wanted) or file.thread.endswith(wanted))
-        return is_part or wanted in (file.run, file.thread)
+        return is_part or not ids.isdisjoint((file.run, file.thread))
 
     sites = [find_site(key)] if key else discover_all()
     for site in sites:
@@ -142,6 +145,8 @@ def _exited(said: Json) -> protocol.Exited:
 def _start(params: protocol.Launch) -> protocol.RunsStartReply:
     site, events, warnings = launch(params)
     _tethers.append(events)
+    if "name" in params:
+        warnings += _name_run(site, params["run"], params["name"])
     if params["wait"]:
         try:
             event = frames.receive_message(events)
@@ -153,3 +158,14 @@ def _start(params: protocol.Launch) -> protocol.RunsStartReply:
         _tethers.remove(events)
         events.close()
     return {"kind": "started", "run": params["run"], "storeKey": site.key, "warnings": warnings}
+
+
+def _name_run(site: Site, run_id: str, name: str) -> list[str]:
+    """The run goes on, with a warning, if that fails."""
+    from ..threads.marks.names import change_mark_of_run
+
+    try:
+        change_mark_of_run(site, run_id, {"name": name})
+    except (OSError, Refusal) as error:
+        return [f"The thread could not be named: {error}"]
+    return []

@@ -6,7 +6,7 @@ import os
 import socket
 import sqlite3
 from contextlib import suppress
-from typing import TYPE_CHECKING, Iterator
+from typing import TYPE_CHECKING, Iterator, NamedTuple
 
 from ..base import ledger
 from ..base.errors import CannotTell, Obstacle, Refusal
@@ -15,11 +15,13 @@ from ..leases.records import RUN_ID, Run, list_runs, read_run
 from ..places.aliases import store_keys
 from ..places.place import Place, all_places
 from ..places.sites import THREAD_ID, Site, discover, find_site
-from ..stores.base import MAX_THREADS
+from ..stores.base import MAX_THREADS, Sighting
 from ..system import machine
 from ..system.writable import read_only_reason
 from ..threads import inventory
 from ..threads.interruption import interrupted_threads
+from ..threads.marks.files import Address
+from ..threads.marks.view import Marks
 from ..threads.occupancy import Occupancy, Status
 from ..threads.summaries import describe
 from ..wire.streams import Stream, serve
@@ -34,12 +36,19 @@ MAX_MATCHES = 20
 WHOLE_ID_LENGTH = 20  # A name as long as this is most likely a whole id.
 
 
+class Found(NamedTuple):
+    site: Site
+    thread: str | None
+    sighting: Sighting | None
+    status: Status
+
+
 def changes(params: protocol.ThreadsChanges) -> Stream[protocol.ThreadsChangesReply]:
     """What is live now, followed by the summaries that have changed since the client's cursor."""
     warnings: list[str] = []
     stores: list[protocol.ListedSite] = []
     interrupted: list[protocol.ThreadAddress] = []
-    live, scans = [], []
+    live, scans, held, marks = [], [], [], Marks()
     for occupancy, site in _sites():
         sightings, blind = _scan(site, warnings), occupancy.blind
         scans.append((site, sightings))
@@ -47,15 +56,18 @@ def changes(params: protocol.ThreadsChanges) -> Stream[protocol.ThreadsChangesRe
             statuses = occupancy.statuses(site, sightings or {})
         except CannotTell as error:
             statuses, blind = {}, error.message
-        found = [status.describe(site.key, thread) for thread, status in statuses.items() if THREAD_ID.match(thread)]
-        found += [status.describe(site.key, None) for status in occupancy.threadless(site)]
+        statuses = {thread: status for thread, status in statuses.items() if THREAD_ID.match(thread)}
+        threadless = occupancy.threadless(site)
+        found = [status.describe(site.key, thread) for thread, status in statuses.items()]
+        found += [status.describe(site.key, None) for status in threadless]
         live += found
+        held.append((site.key, sightings, statuses, threadless))
         interrupted += [{"storeKey": site.key, "id": thread} for thread in interrupted_threads(site)]
         warnings += _second_writers(statuses)
         if found or sightings != {}:
             stores.append({**site.describe(), "blind": blind})
     sent: list[protocol.HostWarning] = [*warnings[:200]]
-    for refusal in filter(None, (read_only_reason(), ledger.plain_damage())):
+    for refusal in filter(None, (read_only_reason(), ledger.plain_damage(), marks.damage)):
         sent.append({"message": refusal.message, "remedy": refusal.remedy})
 
     def send(sock: socket.socket) -> None:
@@ -71,6 +83,7 @@ def changes(params: protocol.ThreadsChanges) -> Stream[protocol.ThreadsChangesRe
             "stores": stores,
             "live": live,
             "interrupted": interrupted,
+            "marked": [one for store in held for one in marks.describe_store(*store)],
             "worktrees": _worktrees(),
             "warnings": sent,
         },
@@ -79,24 +92,28 @@ def changes(params: protocol.ThreadsChanges) -> Stream[protocol.ThreadsChangesRe
 
 
 def find(params: protocol.ThreadsFind) -> protocol.ThreadsFindReply:
-    """The threads whose id starts or ends with `id`; with `store`, only that exact one. A run's id also works."""
-    wanted, key = params["id"], params["storeKey"]
+    """The threads with `id` as a name, or as the start or end of an id; with `store`, only that exact one.
+
+    A run's id also works.
+    """
+    wanted, key, marks = params["id"], params["storeKey"], Marks()
     run = _find_run(wanted) if RUN_ID.match(wanted) else None
-    matches = _match_threadless(run) if run and not run.thread else []
-    if run and not matches:
+    found = _find_threadless(run) if run and not run.thread else []
+    if run and not found:
         run = _find_run(wanted) or run  # It may have shown its thread just now.
         # A ref always names one thread. A run's bare id follows the run to the thread that is on its screen.
         wanted, key = (key and run.first_thread) or run.thread or wanted, run.store
-    if key and not matches and THREAD_ID.match(wanted):
+    if key and not found and THREAD_ID.match(wanted):
         site = find_site(key)
-        matches = _match(Occupancy(site.place), site, wanted)
-    elif not key and not matches:
-        matches = [match for candidate in _candidates(wanted)[:MAX_MATCHES] for match in _match(*candidate)]
+        found = _find_thread(Occupancy(site.place), site, wanted)
+    elif not key and not found:
+        found = _search(wanted, marks.called(wanted))
+    matches = [_describe(one, marks) for one in found]
     return {
         "account": machine.account_id(home()),
         "matches": matches,
         "worktrees": _worktrees() if matches else [],
-        "former": [] if matches else _former(wanted, key),
+        "former": [] if matches else _former(wanted, key, marks),
     }
 
 
@@ -145,9 +162,26 @@ def _sites() -> Iterator[tuple[Occupancy, Site]]:
             yield occupancy, site
 
 
-def _candidates(wanted: str) -> list[tuple[Occupancy, Site, str]]:
+def _search(wanted: str, named: list[Address]) -> list[Found]:
+    """A whole id wins over a name."""
+    sites = list(_sites())
+    by_id = [one for candidate in _candidates(wanted, sites)[:MAX_MATCHES] for one in _find_thread(*candidate)]
+    if any(one.thread == wanted for one in by_id):
+        return by_id
+    by_name = [
+        one
+        for occupancy, site in sites
+        for key, thread in named
+        if key == site.key
+        for one in _find_thread(occupancy, site, thread) or _find_of_run(occupancy, site, thread)
+    ]
+    others = [one for one in by_id if (one.site.key, one.thread) not in named]
+    return [*by_name, *others][:MAX_MATCHES]
+
+
+def _candidates(wanted: str, among: list[tuple[Occupancy, Site]]) -> list[tuple[Occupancy, Site, str]]:
     """The threads with that id, or else those whose id starts or ends with it. A whole id needs no store scanned."""
-    sites = [(occupancy, site, _live_ids(occupancy, site)) for occupancy, site in _sites()]
+    sites = [(occupancy, site, _live_ids(occupancy, site)) for occupancy, site in among]
     if len(wanted) >= WHOLE_ID_LENGTH and THREAD_ID.match(wanted):
         exact = [(occupancy, site, wanted) for occupancy, site, live in sites if wanted in live or _has(site, wanted)]
         if exact:
@@ -185,7 +219,7 @@ def _second_writers(statuses: dict[str, Status]) -> list[str]:
         f"(pid {writer.process.pid}). The turns of one of them may be dropped."
         for thread, status in statuses.items()
         for writer in status.writers
-        if status.run and status.state == "running" and THREAD_ID.match(thread)
+        if status.run and status.state == "running"
         if writer.process and not writer.job and not writer.shared
     ]
 
@@ -197,14 +231,22 @@ def _live_ids(occupancy: Occupancy, site: Site) -> list[str]:
         return []
 
 
-def _match(occupancy: Occupancy, site: Site, thread: str) -> list[protocol.Match]:
+def _find_thread(occupancy: Occupancy, site: Site, thread: str) -> list[Found]:
     sighting, status = site.store.sight(thread), occupancy.status(site, thread)
     if sighting is None and not (status.run or status.writers or status.state in ("moving", "ending")):
         return []
-    summary = describe(site, thread, sighting) if sighting else None
-    live = status.describe(site.key, thread)
-    interrupted = status.state == "saved" and thread in interrupted_threads(site)
-    return [{"site": site.describe(), "summary": summary, "live": live, "interrupted": interrupted}]
+    return [Found(site, thread, sighting, status)]
+
+
+def _describe(found: Found, marks: Marks) -> protocol.Match:
+    site, thread, sighting, status = found
+    return {
+        "site": site.describe(),
+        "summary": describe(site, thread, sighting) if thread and sighting else None,
+        "live": status.describe(site.key, thread),
+        "interrupted": status.state == "saved" and thread in interrupted_threads(site),
+        "marks": marks.describe(site.key, thread, status.run),
+    }
 
 
 def _find_run(run_id: str) -> Run | None:
@@ -218,23 +260,33 @@ def _find_run(run_id: str) -> Run | None:
     return None
 
 
-def _match_threadless(run: Run) -> list[protocol.Match]:
+def _find_threadless(run: Run) -> list[Found]:
     site = find_site(run.store)
-    statuses = [status for status in Occupancy(site.place).threadless(site) if status.run and status.run.id == run.id]
-    return [{"site": site.describe(), "summary": None, "live": one.describe(site.key, None)} for one in statuses]
+    return _threadless(Occupancy(site.place), site, run.id)
 
 
-def _former(wanted: str, key: str | None) -> list[protocol.TrashEntry]:
+def _threadless(occupancy: Occupancy, site: Site, run_id: str) -> list[Found]:
+    return [Found(site, None, None, one) for one in occupancy.threadless(site) if one.run and one.run.id == run_id]
+
+
+def _find_of_run(occupancy: Occupancy, site: Site, run_id: str) -> list[Found]:
+    """For a name that was still a run's when it was read. The run may have shown its thread since."""
+    run = occupancy.runs[run_id].run if run_id in occupancy.runs else None
+    if run and THREAD_ID.match(run.first_thread):
+        return _find_thread(occupancy, site, run.first_thread)
+    return _threadless(occupancy, site, run_id)
+
+
+def _former(wanted: str, key: str | None, marks: Marks) -> list[protocol.TrashEntry]:
     """Threads by that name that were deleted or moved away, newest first."""
-    from ..plans.records import entries_named
-
     try:
-        entries = [one for one in entries_named(wanted) if one.id != wanted and one.state not in ("restored", "undone")]
+        called = marks.entries_called(wanted)
     except ledger.Damaged:
         if key:
             raise
         return []  # Every host is asked for a bare id, and this one's damage must not stop a command on another.
+    entries = [one for one in called if one.id != wanted and one.state not in ("restored", "undone")]
     if key:
         keys = store_keys(Place(), key)
         entries = [entry for entry in entries if entry.store in keys]
-    return [entry.describe() for entry in entries[:MAX_MATCHES]]
+    return marks.describe_entries(entries[:MAX_MATCHES])

@@ -24,6 +24,7 @@ from ..stores.values import MAX_TIME_MS
 from ..system.locks import try_lock
 from ..system.processes import own_namespace
 from ..system.writable import read_only_reason
+from .marks.unread import keep_from_run
 
 MAX_EVENT_BYTES, MAX_EVENTS = 4 << 20, 20_000
 
@@ -114,6 +115,7 @@ def _retire(place: Place, run_id: str) -> None:
     _free_leases(place, run_id, run)
     if run and run.keeper_pid and run.store:
         _keep_ending(place, run)
+        keep_from_run(place, run)
         # A thread's text stays out of the ledger.
         run = run._replace(exit=run.exit and {**run.exit, "lastOutput": ""})
         with ledger.transaction(wait_s=1) as db:

@@ -46,6 +46,7 @@ class Status(NamedTuple):
             "reason": self.reason,
             "obstacle": None if self.state == "saved" else self.obstacle,
             "activity": cast("protocol.Activity | None", next(filter(None, activities), None)),
+            "activityMs": (run.activity_ms or None) if run and on_screen and run.activity else None,
             "job": next((writer.job for writer in self.writers if writer.job), None),
             "directory": run.directory if run else next((w.process.cwd for w in self.writers if w.process), None),
             "run": self._describe_run(run) if run else None,

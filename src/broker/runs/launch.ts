@@ -47,6 +47,8 @@ export interface Launch extends LaunchOptions {
   env?: Record<string, string>;
   /** The one that `invocation` holds. */
   prompt?: string;
+  /** For the thread that this launch makes. */
+  threadName?: string;
   job?: string;
   restricted?: boolean;
   assumeStopped?: boolean;
@@ -101,6 +103,7 @@ export async function withRequest<T extends { status: unknown }>(
       wait: !screen,
       firstPrompt: kindOfPrompt(launch.prompt),
       restart: launch.mode === "interactive" && launch.persist !== "none" ? restartOf(launch) : undefined,
+      name: launch.threadName,
       term: screen?.term ?? process.env.TERM,
       colorTerm: screen?.colorTerm,
       ...(screen?.size ?? { rows: 40, cols: 120 }),

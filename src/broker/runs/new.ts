@@ -2,6 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { makeRef } from "../../catalog/to-thread.js";
 import { harnessFailed } from "../../core/endings.js";
 import { hasCode } from "../../core/errors.js";
+import { checkName } from "../../core/names.js";
 import { Refusal } from "../../core/remedies.js";
 import type { Harness } from "../../harnesses/harness.js";
 import { FAMILIES } from "../../protocol/table.js";
@@ -19,6 +20,8 @@ export interface NewOptions extends LaunchOptions {
   /** The host's default in the settings; else its home, or for `local` the current directory. */
   directory?: string;
   prompt?: string;
+  /** The name to give the thread. */
+  name?: string;
   /** For a harness with no store, whose one command makes the thread with this id or joins it. */
   id?: string;
   /** The name of the sandbox to run in, which is made if the host has none. */
@@ -47,6 +50,7 @@ export async function newThread(broker: Broker, options: NewOptions): Promise<Ru
 /** Asks no host, so a mistake is found before anything is made. */
 export async function chooseForNew(broker: Broker, options: NewOptions): Promise<Chosen> {
   const { host } = options;
+  if (options.name !== undefined) checkName(options.name);
   const name = options.harness ?? (await broker.settings()).hosts[host]?.harness;
   if (!name) {
     throw new Refusal("bad_usage", "Which harness?", { kind: "name_harness", host });
@@ -66,11 +70,14 @@ export async function launchNew(
   const id = options.id ?? harness.newId?.() ?? null;
   const invocation = harness.start({ id, directory, prompt }, args);
   const place = { host, sandbox, directory, harness: name, storeKey: null, thread: id, mustExist: false, env };
-  const starting = startRun(broker, { ...options, ...place, invocation, mode: "interactive" });
+  const threadName = options.name && checkName(options.name);
+  const starting = startRun(broker, { ...options, ...place, threadName, invocation, mode: "interactive" });
   // The next reply's schema loads while the host is busy.
   const [{ status, run, storeKey }] = await Promise.all([starting, setImmediate().then(FAMILIES.threads)]);
   try {
-    return { status, run, thread: (await resolveThread(broker, makeRef(host, run, storeKey))).thread };
+    const { thread } = await resolveThread(broker, makeRef(host, run, storeKey));
+    if (threadName) await (await import("../threads/marks.js")).warnOfNamesakes(broker, thread);
+    return { status, run, thread };
   } catch (error) {
     if (!hasCode(error, "not_found")) throw error;
     // The harness has already ended, without making a thread.

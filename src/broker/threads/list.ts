@@ -50,7 +50,7 @@ export async function readListing(broker: Broker, refreshed: Refreshed, filter: 
   return { threads, hosts: refreshed.hosts, warnings: [...refreshed.warnings, ...warnings] };
 }
 
-/** The catalog's threads on these hosts, newest first; with `rowIds`, only among those. */
+/** The catalog's threads on these hosts, the pinned and then the newest first; with `rowIds`, only among those. */
 export async function readCatalog(
   broker: Broker,
   hosts: HostStatus[],
@@ -62,9 +62,9 @@ export async function readCatalog(
     const found = selectThreads(catalog, host, filter, rowIds);
     const status = hosts.find(({ name }) => name === host.name)?.status;
     if (status !== "ok") for (const { thread } of found) markCached(thread, status === "cached");
-    return found;
+    return filter.waiting ? found.filter(({ thread }) => thread.activity === "waiting") : found;
   });
-  selected.sort(({ thread: a }, { thread: b }) => compare(b.updatedAt, a.updatedAt) || compare(a.ref, b.ref));
+  selected.sort(({ thread: a }, { thread: b }) => Number(b.pinned) - Number(a.pinned) || compare(b.updatedAt, a.updatedAt) || compare(a.ref, b.ref));
   return selected.slice(0, filter.limit);
 }
 
@@ -83,7 +83,7 @@ function markCached(thread: Thread, wasNotAsked: boolean): void {
   thread.cached = true;
   if (wasNotAsked) return;
   const reason = `${thread.host} did not answer; it was last seen ${thread.state}`;
-  Object.assign(thread, { state: "unknown", activity: null, run: null, interrupted: false, reason });
+  Object.assign(thread, { state: "unknown", activity: null, waitingSince: null, run: null, interrupted: false, reason });
 }
 
 function compare(a: string, b: string): number {

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { makeRef, toThread } from "../../catalog/to-thread.js";
 import { hasCode, type MooringError } from "../../core/errors.js";
-import { parseThreadName, type ThreadName } from "../../core/names.js";
+import { parseThreadName, shortId, type ThreadName } from "../../core/names.js";
 import { Refusal } from "../../core/remedies.js";
 import type { Thread } from "../../core/thread.js";
 import type { Match } from "../../protocol/threads.js";
@@ -49,7 +49,9 @@ export async function resolveWithTraces(
 ): Promise<{ located: Located; traces: string[] }> {
   const name = parseThreadName(text);
   const answers = await search(broker, name, destructive);
-  const { located: all, former } = gather(answers);
+  const { located: matching, former } = gather(answers);
+  const byWholeId = matching.filter(({ thread }) => thread.id === name.id || thread.run?.id === name.id);
+  const all = byWholeId.length > 0 && !name.storeKey ? byWholeId : matching;
   const traces = all.filter(isTrace);
   // A thread in the middle of a move is one thread, although both sides show it.
   const located = [...all.filter((one) => !isTrace(one)), ...traces].filter(
@@ -57,16 +59,31 @@ export async function resolveWithTraces(
   );
   const failures = answers.flatMap(({ error }) => error ?? []);
   const [first, second] = located;
-  if (second)
+  if (second) {
     throw ambiguity(
       text,
-      located.map(({ thread }) => [thread.ref, `${thread.harness}  ${thread.title ?? ""}`]),
+      located.map(({ thread }) => [thread.ref, describeChoice(thread)]),
     );
+  }
   if (first && !(destructive && failures.length && first.thread.id !== name.id)) {
     return { located: first, traces: traces.map(({ host }) => host) };
   }
   if (failures[0]) throw name.host ? failures[0] : unanswered(text, answers, first?.host);
-  throw missing(text, name, former[0]);
+  if (former[0] && (hasMoved(former[0].entry) || former[0].entry.state === "trashed")) {
+    throw gone(text, former[0]);
+  }
+  const hosts = answers.map(({ host }) => host);
+  const titled = isWord(name) ? await (await import("./titles.js")).findTitled(broker, hosts, name.id) : [];
+  throw Object.assign(unheardOf(name, titled), { former: former[0] });
+}
+
+function describeChoice({ harness, name, title }: Thread): string {
+  return [harness, name && `named ${name}`, title].filter(Boolean).join("  ");
+}
+
+/** Whether it may be a word of a title, and is not plainly an id. */
+function isWord({ id, storeKey }: ThreadName): boolean {
+  return storeKey === null && !/^[rt]?(?=.*\d)[0-9a-f-]{8,}$/.test(id);
 }
 
 /** The same thread as it is now. */
@@ -81,7 +98,7 @@ export async function resolveEvenIfGone(broker: Broker, text: string): Promise<T
   } catch (error) {
     if (!(error instanceof Missing) || !error.former) throw error;
     const { host, entry } = error.former;
-    return toThread(host, entry.site, entry.summary, undefined);
+    return toThread(host, entry.site, entry.summary, undefined, [], entry.marks);
   }
 }
 
@@ -92,7 +109,7 @@ export function ambiguity(text: string, choices: [name: string, label: string][]
 export function unanswered(text: string, answers: Answer<unknown>[], foundOn?: string): MooringError {
   const silent = answers.flatMap(({ host, error }) => (error ? host : [])).join(", ");
   const message = foundOn
-    ? `${text} is only part of an id, and ${silent} did not answer, so it may name another thread there.`
+    ? `${text} is not a whole id, and ${silent} did not answer, so it may name another thread there.`
     : `No host that answered has a thread ${text}, but ${silent} did not answer.`;
   return new Refusal("unreachable", message, { kind: "name_host", name: text, host: foundOn });
 }
@@ -149,7 +166,7 @@ function gather(answers: Answer<Found>[]): { located: Located[]; former: Former[
   return {
     located: found.flatMap(({ host, matches, worktrees }) =>
       matches.map((match) => {
-        const thread = toThread(host, match.site, match.summary, match.live, worktrees);
+        const thread = toThread(host, match.site, match.summary, match.live, worktrees, match.marks);
         return { ...match, host, thread: { ...thread, interrupted: match.interrupted ?? false } };
       }),
     ),
@@ -178,19 +195,24 @@ export class Missing extends Refusal {
   former?: Former;
 }
 
-function missing(text: string, name: ThreadName, former: Former | undefined): Missing {
-  const move = former?.entry.move;
-  let error: Missing;
-  if (former && move?.committed) {
-    const { host, sandbox, store } = move.peer;
-    const where = sandbox ? `the sandbox ${host}:${sandbox}` : host;
-    const ref = makeRef(host, former.entry.summary.id, store);
-    error = new Missing("moved", `${text} was moved from ${former.host} to ${where}.`, { kind: "use_ref", ref });
-  } else if (former?.entry.state === "trashed") {
-    error = new Missing("not_found", `${text} is in the trash on ${former.host}.`, { kind: "restore", name: text });
-  } else {
-    const message = `There is no thread ${name.id} on ${name.host ?? "any host"}.`;
-    error = new Missing("not_found", message, { kind: "list_threads" });
+/** For a thread that was moved away, or is in the trash. */
+function gone(text: string, former: Former): Missing {
+  const { move, summary } = former.entry;
+  if (!move?.committed) {
+    const message = `${text} is in the trash on ${former.host}.`;
+    return Object.assign(new Missing("not_found", message, { kind: "restore", name: text }), { former });
   }
-  return Object.assign(error, { former });
+  const { host, sandbox, store } = move.peer;
+  const message = `${text} was moved from ${former.host} to ${sandbox ? `the sandbox ${host}:${sandbox}` : host}.`;
+  const ref = makeRef(host, summary.id, store);
+  return Object.assign(new Missing("moved", message, { kind: "use_ref", ref }), { former });
+}
+
+/** `titled` are the threads that have the word in their title or name. */
+function unheardOf({ host, id }: ThreadName, titled: Thread[]): Missing {
+  const message = `There is no thread ${id} on ${host ?? "any host"}.`;
+  if (titled.length === 0) return new Missing("not_found", message, { kind: "list_threads" });
+  const choices = titled.map((thread): [string, string] => [`${thread.host}:${shortId(thread)}`, describeChoice(thread)]);
+  const which = titled.length === 1 ? "This one has" : `These${titled.length > 10 ? `, of ${titled.length},` : ""} have`;
+  return new Missing("not_found", `${message} ${which} it in the title or name:`, { kind: "choose", choices });
 }

@@ -1,7 +1,7 @@
 import { makeRef } from "../../catalog/to-thread.js";
 import { harnessFailed } from "../../core/endings.js";
 import { hasCode } from "../../core/errors.js";
-import { nameThread } from "../../core/names.js";
+import { checkName, nameThread } from "../../core/names.js";
 import { Refusal, type Remedy, wordRemedies } from "../../core/remedies.js";
 import type { Thread } from "../../core/thread.js";
 import type { Fork, Harness } from "../../harnesses/harness.js";
@@ -9,10 +9,13 @@ import type { Broker } from "../broker.js";
 import { explain } from "../refusals.js";
 import { chooseHarness, type Launch, type LaunchOptions, type Screen, startRun } from "../runs/launch.js";
 import { prepareLaunch, type Running } from "../runs/resume.js";
+import { warnOfNamesakes } from "../threads/marks.js";
 import { type Located, resolveThread } from "../threads/resolve.js";
 import { runSetup, startInWorktree } from "./make-worktree.js";
 
 export interface ForkOptions extends LaunchOptions {
+  /** The name to give the copy. */
+  name?: string;
   /** In place of the thread's own. */
   directory?: string;
   /** The name of a branch and a worktree to make, with a copy of that directory's work. */
@@ -29,6 +32,7 @@ const LOOK_AGAIN_MS = 250;
 export async function forkThread(broker: Broker, located: Located, options: ForkOptions): Promise<Running> {
   const { host, thread } = located;
   const { worktree: name, setup } = options;
+  const threadName = options.name === undefined ? undefined : checkName(options.name);
   const { harness, args } = await chooseHarness(broker, thread.harness, options);
   const fork = requireFork(harness, located, options);
   try {
@@ -36,7 +40,8 @@ export async function forkThread(broker: Broker, located: Located, options: Fork
     const start = (directory: string): Promise<Running> => {
       const id = fork.newId?.() ?? null;
       const invocation = fork.start(target, { id, directory }, args);
-      return startCopy(broker, { ...launch, directory, invocation, thread: id, mustExist: false, mode: "interactive" });
+      const copy = { thread: id, threadName, mustExist: false };
+      return startCopy(broker, { ...launch, ...copy, directory, invocation, mode: "interactive" });
     };
     if (name !== undefined) {
       const { copyWork } = await import("./copy-work.js");
@@ -90,7 +95,10 @@ async function startCopy(broker: Broker, launch: Launch): Promise<Running> {
   try {
     for (;;) {
       const { thread } = await resolveThread(broker, makeRef(launch.host, run, storeKey));
-      if (!isNaming(thread)) return { status, run, thread };
+      if (!isNaming(thread)) {
+        await warnOfNamesakes(broker, thread);
+        return { status, run, thread };
+      }
       await broker.pause(LOOK_AGAIN_MS);
     }
   } catch (error) {

@@ -12,6 +12,7 @@ import {
 } from "../options/launch.js";
 
 interface Flags extends LaunchFlags, WorktreeFlags {
+  name?: string;
   dir?: string;
 }
 
@@ -21,12 +22,13 @@ the commits and the uncommitted changes of the thread's directory.
 
 Examples:
   mooring fork 9c3b4aa5
-  mooring fork 9c3b4aa5 --worktree other-way --detach`;
+  mooring fork 9c3b4aa5 --name other-way --worktree other-way --detach`;
 
 export function define(command: Command): void {
   command
     .description("start a copy of a conversation under a new id")
     .argument("<thread>")
+    .option("--name <name>", "call the copy this, wherever an id would do")
     .option("--dir <dir>", "use this instead of the thread's own directory");
   addLaunchOptions(addWorktreeOptions(command)).addHelpText("after", EXAMPLES).action(action(fork));
 }
@@ -34,7 +36,7 @@ export function define(command: Command): void {
 function fork(context: Context, name: string, flags: Flags): Promise<void> {
   const { api, out } = context;
   const { dir: directory, worktree, setup } = flags;
-  const options = { ...readLaunchOptions(context, flags), directory, worktree, setup };
+  const options = { ...readLaunchOptions(context, flags), name: flags.name, directory, worktree, setup };
   return enterRun(context, options, async () => {
     const running = await api.files.fork(name, options);
     const { thread } = running;

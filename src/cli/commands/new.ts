@@ -22,12 +22,13 @@ interface Flags extends LaunchFlags, SandboxFlags, WorktreeFlags {
   host?: string;
   dir?: string;
   prompt?: string;
+  name?: string;
   wait?: boolean;
 }
 
 const EXAMPLES = `
 Examples:
-  mooring new claude vm1:app
+  mooring new claude vm1:app --name upload
   mooring new codex vm1:app --worktree upload --prompt "Fix the flaky upload test" --detach
   mooring new claude vm1 --from . --worktree login --setup "npm ci"
   git diff | mooring new claude -p - --wait
@@ -39,6 +40,7 @@ export function define(command: Command): void {
     .description("start a harness on a new thread")
     .argument("[harness]", "default: the host's harness in config.toml")
     .argument("[place]", "HOST or HOST:DIR; without a harness before it, it needs the colon")
+    .option("--name <name>", "call the thread this, wherever an id would do")
     .option("--host <host>", "where to run (default: local)")
     .option("--dir <dir>", "the directory on the host")
     .option("--sandbox <name>", "run in this container on the host, made if need be")
@@ -75,6 +77,7 @@ async function start(
     ...launch,
     ...place,
     harness: isPlaceFirst ? undefined : first,
+    name: flags.name,
     worktree: flags.worktree,
     setup: flags.setup,
     hints: true,
@@ -91,5 +94,7 @@ async function start(
   const { status, thread } = await launchAndTell();
   if (!out.json) out.note(`Waiting for ${typeThread(thread)}.`);
   const answered = await api.runs.awaitFirstReply(thread);
-  out.result({ status, ...answered }, () => plainText(answered.reply ?? ""));
+  await api.marks.markRead(answered.thread);
+  const read = { ...answered.thread, unread: false };
+  out.result({ status, ...answered, thread: read }, () => plainText(answered.reply ?? ""));
 }

@@ -44,6 +44,7 @@ async function show({ api, out }: Context, name: string, flags: Flags): Promise<
   });
   if ("exit" in found) return printUnsaved(out, { ...found, ...NO_CONVERSATION });
   const { thread, overview, entries } = found;
+  if (thread.unread) await api.marks.markRead(thread);
   const head = { thread, ...overview };
   let status = 0;
 

@@ -11,7 +11,7 @@ export interface Candidate {
 export type Values = (placeholder: string, typed: string) => Promise<Candidate[]>;
 
 /** Ids come from hosts, and a shell may insert a candidate without quoting it. */
-const SAFE_WORD = /^[\w@%+=:,./-]+$/;
+const SAFE_WORD = /^[\p{L}\p{M}\p{N}_@%+=:,./-]+$/u;
 
 /** What could follow `line`, as the lines that the script of `shell` reads. */
 export async function complete(program: Command, shell: Shell, line: string, values: Values): Promise<string> {
@@ -45,7 +45,7 @@ function follow(program: Command, words: string[]) {
   let option: Option | undefined;
   let position = 0;
   for (const word of words) {
-    const subcommand = position === 0 && command.commands.find((each) => each.name() === word);
+    const subcommand = position === 0 && command.commands.find((each) => each.name() === word || each.aliases().includes(word));
     if (option) option = undefined;
     else if (word.startsWith("-")) {
       option = optionsOf(command).find(({ long, short, required }) => required && (word === long || word === short));

@@ -21,7 +21,8 @@ export async function findValues(api: Api, placeholder: string, typed: string): 
     limit: typed ? undefined : MAX_THREADS,
   });
   const found = threads.flatMap((thread) => {
-    const names = [shortId(thread), `${thread.host}:${shortId(thread)}`, `${host ? `${host}:` : ""}${thread.id}`];
+    const short = [...(thread.name === null ? [] : [thread.name]), shortId(thread)];
+    const names = [...short, ...short.map((one) => `${thread.host}:${one}`), `${host ? `${host}:` : ""}${thread.id}`];
     const word = names.find((name) => name.startsWith(typed));
     return word ? { word, description: `${thread.host} ${thread.harness} ${thread.title ?? ""}` } : [];
   });

@@ -8,6 +8,7 @@ import type { Context } from "../context.js";
 export interface ListFlags {
   harness?: string;
   live?: boolean;
+  waiting?: boolean;
   dir?: string;
   since?: number;
   all?: boolean;
@@ -20,6 +21,7 @@ export function addListOptions(command: Command): Command {
   return command
     .option("--harness <harness>", "only this harness")
     .option("--live", "only threads that have a writer")
+    .option("--waiting", "only threads that need a person")
     .option("--dir <path>", "only threads launched in this directory or under it")
     .option("--since <duration>", "only threads changed within this long, such as 7d", parseDurationMs)
     .option("--all", "also archived, empty and subagent threads")

@@ -1,0 +1,43 @@
+"""Naming and pinning threads, and marking them as read."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..base.errors import Refusal
+from ..places.sites import THREAD_ID, find_site
+from ..system.writable import read_only_reason, require_writable
+from ..threads.marks import names, unread
+from ..threads.occupancy import Occupancy
+
+if TYPE_CHECKING:
+    from ..base import protocol
+
+
+__all__ = ["change", "read"]
+
+
+def change(params: protocol.MarksChange) -> protocol.MarksChangeReply:
+    """It sets values, so a repeat does no harm."""
+    require_writable()
+    site, changes = find_site(params["storeKey"]), dict(params["changes"])
+    if params["id"]:
+        mark = names.change_mark(site, _checked(params["id"]), changes)
+    else:
+        mark = names.change_mark_of_run(site, params["run"] or "", changes)
+    return {"name": mark.name, "pinned": mark.pinned}
+
+
+def read(params: protocol.MarksRead) -> protocol.MarksReadReply:
+    if not read_only_reason():
+        site, thread = find_site(params["storeKey"]), _checked(params["id"])
+        # A run that is over may not have been cleared away yet, and would then leave the thread unread.
+        run = Occupancy(site.place).status(site, thread).run
+        unread.mark_read((site.key, thread), run)
+    return {}
+
+
+def _checked(thread: str) -> str:
+    if not THREAD_ID.match(thread):
+        raise Refusal("bad_usage", f"{thread!r} cannot be a thread's id.")
+    return thread
