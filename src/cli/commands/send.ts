@@ -81,5 +81,6 @@ async function send({ api, out }: Context, name: string, text: string, flags: Fl
   if (reason && !out.json) out.note(`Parked, because ${plainText(reason)}.\n  cancel:  ${cancel}`);
   if (!flags.wait) return out.result({ prompt }, () => prompt.id);
   const answered = await api.prompts.awaitReply(thread, prompt.id);
+  await api.marks.markRead(thread);
   out.result(answered, () => plainText(answered.reply ?? ""));
 }

@@ -1,8 +1,11 @@
 import type { Command } from "commander";
+import { SILENT } from "../../api/api.js";
 import { MooringError } from "../../core/errors.js";
 import { shellWord } from "../../core/text.js";
 import { action, type Context } from "../context.js";
 import { reportEnding } from "../interactive/run-session.js";
+
+const MARK_WAIT_MS = 1000;
 
 export function define(command: Command): void {
   command
@@ -26,5 +29,10 @@ export async function watchThread(context: Context, name: string): Promise<void>
     import("../../terminal/session/session.js"),
   ]);
   const ending = await runInTerminal(attachment);
+  // Afterwards, so that it covers the turns that finished meanwhile. A lost link must not hold the terminal up.
+  await api
+    .with({ ...SILENT, signal: AbortSignal.timeout(MARK_WAIT_MS) })
+    .marks.markRead({ ...thread, id: attachment.threadId ?? thread.id })
+    .catch(() => {});
   if (ending.kind !== "detached") reportEnding(context, thread, ending);
 }

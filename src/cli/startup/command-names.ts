@@ -3,7 +3,7 @@ export const COMMAND_GROUPS: Record<string, string[]> = {
   "Run:": ["ls", "new", "resume", "fork", "takeover", "stop", "watch", "peek", "answer", "wait"],
   "Read:": ["show", "search", "usage", "log"],
   "Code and files:": ["diff", "pull", "push", "shell", "edit", "cp", "worktree"],
-  "Delete and move:": ["rm", "trash", "move"],
+  "Name, delete and move:": ["rename", "pin", "rm", "trash", "move"],
   "Share:": ["send", "gate", "handoff", "board", "serve", "mcp"],
   "Hosts and sandboxes:": ["host", "doctor", "sandbox", "forward", "completion"],
 };

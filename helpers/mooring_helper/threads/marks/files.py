@@ -1,4 +1,7 @@
-"""The files that hold marks. Each has all of the host's marks of one kind, so that a listing reads it once."""
+"""The files that hold marks. Each has all of the host's marks of one kind, so that a listing reads it once.
+
+Each change is a rename into one folder, whose time tells those who follow the host to look again.
+"""
 
 from __future__ import annotations
 
@@ -75,12 +78,6 @@ def locked(wait_s: float = LOCK_WAIT_S) -> Iterator[None]:
             yield
         finally:
             fcntl.flock(folder, fcntl.LOCK_UN)  # A listing's forks may have inherited the descriptor.
-
-
-def stamp() -> object:
-    """Changes whenever a stored mark does."""
-    found = Tree().scan(state_path("marks"))
-    return {(name, one.st_ino, one.st_mtime_ns) for name, one in found.items() if name.endswith(".json")}
 
 
 def _try_lock(fd: int) -> bool:
