@@ -1,7 +1,7 @@
 import { hostname } from "node:os";
 import * as z from "zod";
 import type { Requests } from "./request.js";
-import { client, site, summary, text, threadAddress, time, word } from "./values.js";
+import { client, marks, site, summary, text, threadAddress, time, word } from "./values.js";
 
 export const moveId = z.string().regex(/^t[0-9a-f]{16}$/);
 
@@ -24,6 +24,7 @@ export const trashEntry = z.object({
   summary,
   remains: z.array(text),
   bytes: z.number(),
+  marks: marks.optional(),
   move: z.object({ id: moveId, peer, committed: z.boolean(), abandoned: z.boolean().default(false) }).nullable(),
 });
 export type TrashEntry = z.infer<typeof trashEntry>;

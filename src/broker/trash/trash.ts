@@ -39,7 +39,7 @@ export function toTrashed(host: string, entry: TrashEntry): Trashed {
   const { id, ms, client, bytes, remains, move } = entry;
   const to = move?.committed ? move.peer : undefined;
   return {
-    ...toThread(host, entry.site, entry.summary, undefined),
+    ...toThread(host, entry.site, entry.summary, undefined, [], entry.marks),
     state: entry.state === "departed" ? "moving" : "saved",
     movedTo: to ? { host: to.host, sandbox: to.sandbox, ref: makeRef(to.host, entry.summary.id, to.store) } : null,
     entry: id,
@@ -77,8 +77,11 @@ export async function findInTrash(
   const answers = await askTrash(broker, name.host ? [name.host] : [], olderThanMs, name.id);
   const keys = answers.map((answer) => (!answer.error && answer.value.aliases[name.storeKey ?? ""]) || name.storeKey);
   const all = gather(answers).filter(({ ref }) => !name.storeKey || keys.some((key) => ref.endsWith(`@${key}`)));
-  const exact = all.filter(({ id, entry }) => id === name.id || entry === name.id);
-  const partial = name.storeKey ? [] : all.filter(({ id }) => id?.startsWith(name.id) || id?.endsWith(name.id));
+  const whole = all.filter(({ id, entry }) => id === name.id || entry === name.id);
+  const partial = name.storeKey ? [] : all.filter((one) => one.name === name.id || hasPartOfId(one, name.id));
+  // A whole id wins over a name. A sandbox's id is only its name, and does not.
+  const isSandbox = whole.length > 0 && whole.every(({ harness }) => harness === "sandbox");
+  const exact = isSandbox ? [...whole, ...partial.filter((one) => one.name === name.id)] : whole;
   const [first, ...rest] = exact.length ? exact : partial;
   const failure = answers.find(({ error }) => error)?.error;
   if (failure && (destructive ? exact.length === 0 : !first))
@@ -106,8 +109,8 @@ export async function restoreThread(
   const trashed = fitting[0] ?? all[0];
   const request = { entry: trashed.entry, client: broker.client, copy, assumeLost };
   try {
-    const { site, summary } = await broker.change(trashed.host, "trash.restore", request);
-    return toThread(trashed.host, site, summary, undefined);
+    const { site, summary, marks } = await broker.change(trashed.host, "trash.restore", request);
+    return toThread(trashed.host, site, summary, undefined, [], marks);
   } catch (error) {
     if (trashed.harness === "sandbox") throw error;
     if (hasCode(error, "refused") && trashed.movedTo) {
@@ -167,6 +170,10 @@ function gather(answers: Answer<HostTrash>[]): Trashed[] {
     ({ account }) => account,
   );
   return hosts.flatMap(({ threads }) => threads).sort((a, b) => b.deletedAt.localeCompare(a.deletedAt));
+}
+
+function hasPartOfId({ id }: Thread, part: string): boolean {
+  return id !== null && (id.startsWith(part) || id.endsWith(part));
 }
 
 function chooseAmong(text: string, copies: Trashed[]): MooringError {
