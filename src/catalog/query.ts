@@ -32,7 +32,9 @@ export function selectThreads(catalog: Catalog, host: KnownHost, filter: ThreadF
   const sites = new Map(host.stores.map((site) => [site.key, site]));
   const live = new Map(host.live.map((one) => [`${one.store} ${one.id ?? one.run?.id}`, one]));
   const interrupted = new Set(host.interrupted?.map(({ storeKey, id }) => `${storeKey} ${id}`));
-  const findRow = catalog.db.prepare<unknown[], number>("SELECT rowId FROM threads WHERE host = ? AND store = ? AND id = ?").pluck();
+  const findRow = catalog.db
+    .prepare<unknown[], number>("SELECT rowId FROM threads WHERE host = ? AND store = ? AND id = ?")
+    .pluck();
   const liveRows = [...live.values()].map((one) => ({ one, rowId: findRow.get(host.name, one.store, one.id) }));
   const marked = new Map(host.marked?.map(({ storeKey, id, marks }) => [`${storeKey} ${id}`, marks]));
   const pinned = (host.marked ?? []).flatMap(({ storeKey, id, marks }) =>
@@ -64,7 +66,10 @@ export function selectThreads(catalog: Catalog, host: KnownHost, filter: ThreadF
     limit: filter.limit ?? -1,
     live: JSON.stringify(liveRows.flatMap(({ rowId }) => rowId ?? [])),
     waiting: JSON.stringify(liveRows.flatMap(({ one, rowId }) => (one.activity === "waiting" && rowId) || [])),
-    shown: JSON.stringify([...pinned, ...liveRows.flatMap(({ one, rowId }) => (one.run?.thread === one.id && rowId) || [])]),
+    shown: JSON.stringify([
+      ...pinned,
+      ...liveRows.flatMap(({ one, rowId }) => (one.run?.thread === one.id && rowId) || []),
+    ]),
     blind: JSON.stringify(host.stores.flatMap(({ key, blind }) => (blind ? key : []))),
     rowIds: JSON.stringify(rowIds ?? []),
     directories: JSON.stringify(directories ?? []),
@@ -78,8 +83,7 @@ export function selectThreads(catalog: Catalog, host: KnownHost, filter: ThreadF
     const status = live.get(address);
     const thread = toThread(host.name, site, row, status, host.worktrees, marked.get(address));
     if (site.blind && !status) Object.assign(thread, { state: "unknown", reason: site.blind });
-    if (thread.state === "saved" && interrupted.size > 0)
-      thread.interrupted = interrupted.has(address);
+    if (thread.state === "saved" && interrupted.size > 0) thread.interrupted = interrupted.has(address);
     selected.push({ rowId: row.rowId, thread });
   }
   if (rowIds) return selected;
@@ -109,7 +113,9 @@ export function clockErrorMs(host: KnownHost): number {
 /** The rows of a host's threads whose title or name has the word, in any case. */
 export function findRowsTitled(catalog: Catalog, host: KnownHost, word: string): number[] {
   const has = (text: string | null): boolean => text?.toLowerCase().includes(word.toLowerCase()) ?? false;
-  const named = new Set(host.marked?.flatMap(({ storeKey, id, marks }) => (has(marks.name) ? `${storeKey} ${id}` : [])));
+  const named = new Set(
+    host.marked?.flatMap(({ storeKey, id, marks }) => (has(marks.name) ? `${storeKey} ${id}` : [])),
+  );
   const all = catalog.db.prepare("SELECT rowId, store, id, title FROM threads WHERE host = @host");
   const rowIds: number[] = [];
   for (const { rowId, store, id, title } of iterateRows<Picked>(all, { host: host.name })) {

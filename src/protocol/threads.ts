@@ -44,7 +44,13 @@ export type Change = z.infer<typeof change>;
 const progress = z.object({ cursor: word, complete: z.boolean() });
 export type Progress = z.infer<typeof progress>;
 
-export const match = z.object({ site, summary: summary.nullable(), live, interrupted: z.boolean().optional(), marks: marks.optional() });
+export const match = z.object({
+  site,
+  summary: summary.nullable(),
+  live,
+  interrupted: z.boolean().optional(),
+  marks: marks.optional(),
+});
 export type Match = z.infer<typeof match>;
 
 export const event = z.object({ ms: time, action: text, client: maybeText, run: maybeText, detail: maybeText });

@@ -64,7 +64,10 @@ export async function readCatalog(
     if (status !== "ok") for (const { thread } of found) markCached(thread, status === "cached");
     return filter.waiting ? found.filter(({ thread }) => thread.activity === "waiting") : found;
   });
-  selected.sort(({ thread: a }, { thread: b }) => Number(b.pinned) - Number(a.pinned) || compare(b.updatedAt, a.updatedAt) || compare(a.ref, b.ref));
+  selected.sort(
+    ({ thread: a }, { thread: b }) =>
+      Number(b.pinned) - Number(a.pinned) || compare(b.updatedAt, a.updatedAt) || compare(a.ref, b.ref),
+  );
   return selected.slice(0, filter.limit);
 }
 
@@ -83,7 +86,14 @@ function markCached(thread: Thread, wasNotAsked: boolean): void {
   thread.cached = true;
   if (wasNotAsked) return;
   const reason = `${thread.host} did not answer; it was last seen ${thread.state}`;
-  Object.assign(thread, { state: "unknown", activity: null, waitingSince: null, run: null, interrupted: false, reason });
+  Object.assign(thread, {
+    state: "unknown",
+    activity: null,
+    waitingSince: null,
+    run: null,
+    interrupted: false,
+    reason,
+  });
 }
 
 function compare(a: string, b: string): number {

@@ -212,7 +212,11 @@ function gone(text: string, former: Former): Missing {
 function unheardOf({ host, id }: ThreadName, titled: Thread[]): Missing {
   const message = `There is no thread ${id} on ${host ?? "any host"}.`;
   if (titled.length === 0) return new Missing("not_found", message, { kind: "list_threads" });
-  const choices = titled.map((thread): [string, string] => [`${thread.host}:${shortId(thread)}`, describeChoice(thread)]);
-  const which = titled.length === 1 ? "This one has" : `These${titled.length > 10 ? `, of ${titled.length},` : ""} have`;
+  const choices = titled.map((thread): [string, string] => [
+    `${thread.host}:${shortId(thread)}`,
+    describeChoice(thread),
+  ]);
+  const which =
+    titled.length === 1 ? "This one has" : `These${titled.length > 10 ? `, of ${titled.length},` : ""} have`;
   return new Missing("not_found", `${message} ${which} it in the title or name:`, { kind: "choose", choices });
 }

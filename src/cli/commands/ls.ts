@@ -38,7 +38,9 @@ export async function list(context: Context, hosts: string[], { quiet, ...flags 
   const { errors, ...listing } = await api.threads.list(options);
   const notes = [...listing.warnings, ...errors.flatMap(({ message, hint }) => [message, hint ?? ""])];
   const status = reportHosts(out, listing, errors, () =>
-    quiet ? listing.threads.map(({ ref }) => oneLine(ref)).join("\n") : renderListing(listing.threads, roomBeside(notes)),
+    quiet
+      ? listing.threads.map(({ ref }) => oneLine(ref)).join("\n")
+      : renderListing(listing.threads, roomBeside(notes)),
   );
   if (out.json) return status;
   for (const warning of listing.warnings) out.warn(warning);

@@ -45,7 +45,8 @@ function follow(program: Command, words: string[]) {
   let option: Option | undefined;
   let position = 0;
   for (const word of words) {
-    const subcommand = position === 0 && command.commands.find((each) => each.name() === word || each.aliases().includes(word));
+    const subcommand =
+      position === 0 && command.commands.find((each) => each.name() === word || each.aliases().includes(word));
     if (option) option = undefined;
     else if (word.startsWith("-")) {
       option = optionsOf(command).find(({ long, short, required }) => required && (word === long || word === short));

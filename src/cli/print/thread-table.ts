@@ -42,8 +42,10 @@ export function renderThreads<Row extends Thread>(threads: Row[], middle: Column
 /** Each only if some thread has that mark. */
 function markColumns(threads: Thread[]): Column<Thread>[] {
   const columns: Column<Thread>[] = [];
-  if (threads.some(({ name }) => name !== null)) columns.push({ heading: "NAME", cell: ({ name }) => name, minWidth: 16 });
-  if (threads.some(({ pinned }) => pinned)) columns.push({ heading: "PIN", cell: ({ pinned }) => (pinned ? "*" : null) });
+  if (threads.some(({ name }) => name !== null))
+    columns.push({ heading: "NAME", cell: ({ name }) => name, minWidth: 16 });
+  if (threads.some(({ pinned }) => pinned))
+    columns.push({ heading: "PIN", cell: ({ pinned }) => (pinned ? "*" : null) });
   return columns;
 }
 

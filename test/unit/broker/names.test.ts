@@ -42,7 +42,12 @@ function hostsWith(threads: Record<string, Known[]>): FakeHosts {
       "threads.find": ({ id }, { host }) => ({
         account: host,
         former: [],
-        matches: matching(host, id).map((one) => ({ site, summary: summaryOf(one), live: liveOf(one), marks: marksOf(one) })),
+        matches: matching(host, id).map((one) => ({
+          site,
+          summary: summaryOf(one),
+          live: liveOf(one),
+          marks: marksOf(one),
+        })),
       }),
       "threads.changes": (_, { host }) => ({
         reply: {
@@ -51,7 +56,9 @@ function hostsWith(threads: Record<string, Known[]>): FakeHosts {
           marked: on(host).map((one) => ({ storeKey: site.key, id: one.id, marks: marksOf(one) })),
         },
         stream: Readable.from(
-          [on(host).map(summaryOf), { cursor: "1", complete: true }].map((line) => Buffer.from(`${JSON.stringify(line)}\n`)),
+          [on(host).map(summaryOf), { cursor: "1", complete: true }].map((line) =>
+            Buffer.from(`${JSON.stringify(line)}\n`),
+          ),
         ),
       }),
       "marks.change": ({ id, changes }, { host }) => marksOf(Object.assign(matching(host, id)[0] as Known, changes)),
@@ -101,18 +108,29 @@ describe.each([
   ])("%s names %s", async (word, id) => expect((await find(fleet(), word)).id).toBe(id));
 
   test.each(["twice", "beef"])("%s is ambiguous", async (word) => {
-    await expect(find(fleet(), word)).rejects.toMatchObject({ code: "ambiguous", hint: expect.stringContaining("vm2:") });
+    await expect(find(fleet(), word)).rejects.toMatchObject({
+      code: "ambiguous",
+      hint: expect.stringContaining("vm2:"),
+    });
   });
 });
 
 test("a word that names a thread and a sandbox in the trash is ambiguous", async () => {
-  const { broker } = hostsWith({ vm1: [{ id: "a1", name: "api" }, { id: "api", harness: "sandbox" }] });
+  const { broker } = hostsWith({
+    vm1: [
+      { id: "a1", name: "api" },
+      { id: "api", harness: "sandbox" },
+    ],
+  });
   await expect(findInTrash(broker, "api")).rejects.toMatchObject({ code: "ambiguous" });
 });
 
 test("for a word that names no thread, the error lists the titles that have it, and for an id none is looked for", async () => {
   const fake = hostsWith({
-    vm1: [{ id: "a1", title: "Fix the Upload test" }, { id: "a2", title: "Other" }],
+    vm1: [
+      { id: "a1", title: "Fix the Upload test" },
+      { id: "a2", title: "Other" },
+    ],
     vm2: [{ id: "b1", name: "upload-2" }],
   });
   await expect(resolveThread(fake.broker, "9c3b4aa5")).rejects.toMatchObject({ code: "not_found" });

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from ...base.errors import Refusal
 from ...base.documents import Json
+from ...base.errors import Refusal
 from ...places.sites import Site
 from . import unread
 from .files import locked

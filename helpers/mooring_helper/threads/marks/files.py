@@ -43,7 +43,7 @@ class MarkFile(NamedTuple):
             raise Refusal("store_unreadable", message, {"kind": "upgrade_or_repair"})
         aliases = read_aliases(Place())
         return {
-            (aliases.get(key, key), thread): entry
+            (aliases.get(key) or key, thread): entry
             for key, threads in stores.items()
             if isinstance(threads, dict)
             for thread, entry in threads.items()
