@@ -22,6 +22,7 @@ interface Filter extends Cancellable {
   hosts?: string[];
   harness?: string;
   live?: boolean;
+  waiting?: boolean;
   sinceMs?: number;
   all?: boolean;
   cached?: boolean;
@@ -41,8 +42,8 @@ interface Running {
 }
 
 /**
- * The `mooring` command's hosts, settings and identity, from a program. A `thread` is a ref or `[HOST:]ID`. Every
- * failure is a `MooringError` with the code that `--json` would give. Logins never prompt. Calls may overlap.
+ * The `mooring` command's hosts, settings and identity, from a program. A `thread` is a ref, `[HOST:]NAME` or `[HOST:]ID`.
+ * Every failure is a `MooringError` with the code that `--json` would give. Logins never prompt. Calls may overlap.
  */
 export interface Mooring {
   /** A host that does not answer is reported in `hosts`, and fails nothing. */
@@ -69,6 +70,8 @@ export interface Mooring {
       host?: string;
       sandbox?: string;
       prompt?: string;
+      /** A name for the thread, to use in place of its id. */
+      name?: string;
       /** Make a branch and a git worktree of this name from the checkout in `directory`, and start there. */
       worktree?: string;
       /** A shell command to run there first. Its output goes to `onNotice`. */

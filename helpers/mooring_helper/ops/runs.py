@@ -23,6 +23,7 @@ from ..system.writable import require_writable
 from ..threads.claiming import Held
 from ..threads.history import finished_run
 from ..threads.interruption import forget_interruption, interrupted_threads
+from ..threads.marks import unread
 from ..threads.occupancy import Occupancy
 from ..wire.streams import Stream, serve
 
@@ -145,6 +146,9 @@ def _exited(said: Json) -> protocol.Exited:
 def _start(params: protocol.Launch) -> protocol.RunsStartReply:
     site, events, warnings = launch(params)
     _tethers.append(events)
+    if params["mustExist"] and not params["wait"]:
+        # Its client is about to attach. The run's record would not tell of that once the harness had left the thread.
+        unread.forget_unread((site.key, params["thread"] or ""))
     if "name" in params:
         warnings += _name_run(site, params["run"], params["name"])
     if params["wait"]:

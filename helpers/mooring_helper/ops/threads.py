@@ -20,7 +20,6 @@ from ..system import machine
 from ..system.writable import read_only_reason
 from ..threads import inventory
 from ..threads.interruption import interrupted_threads
-from ..threads.marks.files import Address
 from ..threads.marks.view import Marks
 from ..threads.occupancy import Occupancy, Status
 from ..threads.summaries import describe
@@ -107,7 +106,7 @@ def find(params: protocol.ThreadsFind) -> protocol.ThreadsFindReply:
         site = find_site(key)
         found = _find_thread(Occupancy(site.place), site, wanted)
     elif not key and not found:
-        found = _search(wanted, marks.called(wanted))
+        found = _search(wanted, marks)
     matches = [_describe(one, marks) for one in found]
     return {
         "account": machine.account_id(home()),
@@ -162,12 +161,13 @@ def _sites() -> Iterator[tuple[Occupancy, Site]]:
             yield occupancy, site
 
 
-def _search(wanted: str, named: list[Address]) -> list[Found]:
+def _search(wanted: str, marks: Marks) -> list[Found]:
     """A whole id wins over a name."""
     sites = list(_sites())
     by_id = [one for candidate in _candidates(wanted, sites)[:MAX_MATCHES] for one in _find_thread(*candidate)]
     if any(one.thread == wanted for one in by_id):
         return by_id
+    named = marks.called(wanted)
     by_name = [
         one
         for occupancy, site in sites

@@ -1,3 +1,4 @@
+import type { Catalog } from "../../catalog/catalog.js";
 import { hasCode, type MooringError, toMooringError } from "../../core/errors.js";
 import { checkName, parseThreadName } from "../../core/names.js";
 import { wordRemedies } from "../../core/remedies.js";
@@ -52,11 +53,13 @@ export async function warnOfNamesakes(broker: Broker, thread: Thread): Promise<v
     (error: unknown) => hasCode(error, "ambiguous"),
   );
   if (isShared) return broker.warn(`Another thread on ${host} has ${name} as its name, or in its id.\n  ${hint}`);
-  const catalog = await broker.catalog();
-  const isElsewhere = (other: string): boolean =>
-    other !== host && catalog.host(other)?.account !== catalog.host(host)?.account && catalog.knows(other, name);
-  const other = (await broker.hosts()).find(isElsewhere);
-  if (other) broker.warn(`A thread on ${other} has ${name} as its name, or in its id. Call this one ${host}:${name}.`);
+  const others = (await broker.hosts()).filter((other) => other !== host);
+  await withCatalog(broker, (catalog) => {
+    const account = catalog.host(host)?.account;
+    const other = others.find((one) => catalog.host(one)?.account !== account && catalog.knows(one, name));
+    if (other)
+      broker.warn(`A thread on ${other} has ${name} as its name, or in its id. Call this one ${host}:${name}.`);
+  });
 }
 
 async function changeMarks(broker: Broker, thread: Thread, changes: MarkChanges, verb: string): Promise<Thread> {
@@ -65,11 +68,18 @@ async function changeMarks(broker: Broker, thread: Thread, changes: MarkChanges,
   const changed = await broker.change(thread.host, "marks.change", request).catch((error: unknown) => {
     throw explain(error, thread, verb);
   });
-  try {
-    const marks = { ...changed, unread: thread.unread };
-    (await broker.catalog()).noteMarks(thread.host, storeKey, parseThreadName(thread.ref).id, marks);
-  } catch (error) {
-    broker.trace(`The catalog was not updated: ${toMooringError(error).message}`);
-  }
+  const marks = { ...changed, unread: thread.unread };
+  await withCatalog(broker, (catalog) =>
+    catalog.noteMarks(thread.host, storeKey, parseThreadName(thread.ref).id, marks),
+  );
   return { ...thread, ...changed };
+}
+
+/** The catalog is only a cache, so its failure fails nothing. */
+async function withCatalog(broker: Broker, use: (catalog: Catalog) => void): Promise<void> {
+  try {
+    use(await broker.catalog());
+  } catch (error) {
+    broker.trace(`The catalog was not used: ${toMooringError(error).message}`);
+  }
 }

@@ -46,7 +46,8 @@ class MarksCase(unittest.TestCase):
 
     def listing(self):
         stream = threads.changes({"cursor": None})
-        stream.sock.close()
+        with stream.sock:
+            stream.work()
         return stream.reply
 
     def stored(self):

@@ -28,8 +28,8 @@ def unpack_marks(site: Site, threads: list[str], packed: object) -> None:
         arriving, earlier = sent.get(thread), here.describe(site.key, thread)
         if parse_mark(arriving) != Mark(earlier["name"], earlier["pinned"]):
             replace_mark(site, thread, parse_mark(arriving))
-        with suppress(OSError, Refusal):
-            if isinstance(arriving, dict) and arriving.get("unread") is True:
+        if isinstance(arriving, dict) and arriving.get("unread") is True:
+            with suppress(OSError, Refusal):
                 unread.mark_unread((site.key, thread))
-            elif earlier["unread"]:
-                unread.mark_read((site.key, thread), None)
+        elif earlier["unread"]:
+            unread.forget_unread((site.key, thread))

@@ -40,6 +40,13 @@ def mark_read(address: Address, run: Run | None) -> None:
         _put(entries, address, {"readMs": max(now_ms(), finished_ms)} if run else {})
 
 
+def forget_unread(address: Address) -> None:
+    """For a thread that has finished nothing in a live run. A failure only leaves the mark."""
+    if address in read_times():
+        with suppress(OSError, Refusal), FILE.edit(wait_s=1) as entries:
+            entries.pop(address, None)
+
+
 def mark_unread(address: Address) -> None:
     with FILE.edit() as entries:
         _put(entries, address, {"finishedMs": now_ms()})

@@ -20,13 +20,17 @@ if TYPE_CHECKING:
 
 
 class Marks:
-    """The host's marks at one moment. Make it before looking at runs, so that none has lost its name to its thread."""
+    """The host's marks at one moment.
+
+    Make it before looking at stores and runs, and ask it afterwards: then a run that shows its thread meanwhile has its
+    name either way.
+    """
 
     def __init__(self) -> None:
         self.damage: Refusal | None = None
-        self._marks: dict[Address, Mark] = {}
+        self._as_read: dict[Address, Mark] = {}
         try:
-            self._marks = read_marks()
+            self._as_read = read_marks()
         except Refusal as refusal:
             self.damage = refusal
         except OSError as error:
@@ -75,6 +79,12 @@ class Marks:
         by_name = [entry for entry in of_threads if (aliases.get(entry.store, entry.store), entry.thread) in named]
         by_name.sort(key=lambda entry: -entry.ms)
         return list({entry.id: entry for entry in (*by_id, *by_name)}.values())
+
+    @cached_property
+    def _marks(self) -> dict[Address, Mark]:
+        """A look at the stores may have found since that one has moved."""
+        aliases = read_aliases(Place()) if self._as_read else {}
+        return {(aliases.get(key, key), thread): mark for (key, thread), mark in self._as_read.items()}
 
     @cached_property
     def _times(self) -> Entries:
