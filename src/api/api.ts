@@ -69,7 +69,6 @@ export class Api {
     const { bind } = this;
     return {
       list: bind.to(async () => (await import("../broker/threads/list.js")).listThreads),
-      browse: bind.to(async () => (await import("../broker/threads/browse.js")).browseThreads),
       wait: bind.to(async () => (await import("../broker/threads/wait.js")).waitForAny),
       waitForAll: bind.to(async () => (await import("../broker/threads/wait.js")).waitForAll),
       follow: bind.to(async () => (await import("../broker/threads/follow.js")).followThreads),

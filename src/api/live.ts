@@ -1,5 +1,11 @@
 import type { Binding } from "./binding.js";
 
-export function bindLive(_bind: Binding) {
-  return {};
+export type { LiveList } from "../broker/threads/live.js";
+
+export function bindLive(bind: Binding) {
+  const load = () => import("../broker/threads/live.js");
+  return {
+    open: bind.to(async () => (await load()).openLiveList),
+    nextWaiting: bind.to(async () => (await load()).findNextWaiting),
+  };
 }

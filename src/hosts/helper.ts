@@ -12,7 +12,7 @@ import {
 } from "../protocol/table.js";
 import type { Caller, Link } from "./link.js";
 import type { SharedLink } from "./shared-link.js";
-import { Watcher } from "./watcher.js";
+import { type Changes, Watcher } from "./watcher.js";
 
 export interface RequestOptions {
   /** Gives up with `unreachable` when the reply takes longer. Without it only a silent link ends the wait. */
@@ -58,7 +58,7 @@ export class Helper {
   }
 
   /** Yields at once, and whenever something live has changed on the host. All callers share one stream. */
-  changes(): AsyncIterable<unknown> {
+  changes(): Changes {
     const { link } = this;
     this.shared.watcher ??= new Watcher(async (signal) => {
       const method = "activity.follow";
@@ -73,7 +73,7 @@ export class Helper {
     return loadReplySchema(method);
   }
 
-  private hold(stream: Readable): Readable {
+  private hold<Stream extends Readable>(stream: Stream): Stream {
     if (stream.destroyed) return stream;
     const { signal } = this.caller;
     const release = this.shared.retain(this.caller);

@@ -1,20 +1,38 @@
 import { addAbortSignal, Readable } from "node:stream";
 
+/** Yields at once, and after each change. Changes that come while its reader is busy count as one. */
+export class Changes extends Readable {
+  private hasEnded = false;
+
+  constructor() {
+    super({ objectMode: true, read: () => {} });
+  }
+
+  /** Yields once more, as after a change. */
+  nudge(): void {
+    if (this.readableLength === 0 && !this.hasEnded) this.push(true);
+  }
+
+  finish(): void {
+    this.hasEnded = true;
+    this.push(null);
+  }
+}
+
 /** Shares one stream of a host's "look again" among any number of subscribers. It is open while there is one. */
 export class Watcher {
-  private readonly subscribers = new Set<Readable>();
+  private readonly subscribers = new Set<Changes>();
   private following: AbortController | undefined;
 
   constructor(private readonly open: (signal: AbortSignal) => Promise<Readable>) {}
 
-  /** Yields at once, and after each change. Changes that come while the subscriber is busy count as one. */
-  subscribe(): Readable {
-    const subscriber = new Readable({ objectMode: true, read: () => {} });
+  subscribe(): Changes {
+    const subscriber = new Changes();
     this.subscribers.add(subscriber);
     subscriber.on("close", () => {
       if (this.subscribers.delete(subscriber) && this.subscribers.size === 0) this.stop();
     });
-    if (this.following) subscriber.push(true);
+    if (this.following) subscriber.nudge();
     else void this.follow();
     return subscriber;
   }
@@ -25,7 +43,7 @@ export class Watcher {
     let failure: Error | undefined;
     try {
       for await (const _ of addAbortSignal(signal, await this.open(signal))) {
-        for (const subscriber of this.subscribers) if (subscriber.readableLength === 0) subscriber.push(true);
+        for (const subscriber of this.subscribers) subscriber.nudge();
       }
     } catch (error) {
       failure = error as Error;
@@ -33,7 +51,7 @@ export class Watcher {
     if (signal.aborted) return;
     for (const subscriber of this.subscribers) {
       if (failure) subscriber.destroy(failure);
-      else subscriber.push(null);
+      else subscriber.finish();
     }
     this.stop();
   }

@@ -122,5 +122,5 @@ export function changeOf(event: ThreadChange["event"], thread: Thread): ThreadCh
 }
 
 export function asSaved(thread: Thread): Thread {
-  return { ...thread, state: "saved", activity: null, run: null, reason: null, interrupted: false };
+  return { ...thread, state: "saved", activity: null, waitingSince: null, run: null, reason: null, interrupted: false };
 }

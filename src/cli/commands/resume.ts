@@ -12,6 +12,7 @@ interface Flags extends LaunchFlags {
   harness?: string;
   assumeStopped?: boolean;
   interrupted?: boolean;
+  next?: boolean;
   host?: string;
 }
 
@@ -21,6 +22,7 @@ Ctrl-\\ detaches and leaves the agent running.
 Examples:
   mooring resume 9c3b4aa5
   mooring resume vm1:9c3b4aa5 --detach --idle 30m
+  mooring resume --next
   mooring resume --interrupted --host vm1`;
 
 export function define(command: Command): void {
@@ -39,17 +41,26 @@ export function define(command: Command): void {
         "idle",
       ]),
     )
+    .addOption(
+      new Option("--next", "the agent that has waited longest for a person").conflicts(["interrupted", "harness"]),
+    )
     .option("--host <host>", "with --interrupted, only on this host");
   addLaunchOptions(command).addHelpText("after", EXAMPLES).action(action(resume));
 }
 
-async function resume(context: Context, name: string | undefined, flags: Flags): Promise<number | undefined> {
+async function resume(
+  context: Context,
+  name: string | undefined,
+  flags: Flags,
+  command: Command,
+): Promise<number | undefined> {
   const { api, out } = context;
   if (flags.interrupted) return restartInterrupted(context, name, flags);
   if (flags.host !== undefined) {
     throw new MooringError("bad_usage", "--host goes with --interrupted.", "Name a thread's host as HOST:ID.");
   }
-  if (name === undefined && (out.json || !canPick())) {
+  if (flags.next && name !== undefined) throw new MooringError("bad_usage", "--next takes no thread.");
+  if (name === undefined && !flags.next && (out.json || !canPick())) {
     throw new MooringError("bad_usage", "Which thread? The picker needs a terminal.", "See them all: mooring ls");
   }
   const options = { ...readLaunchOptions(context, flags), directory: flags.dir, assumeStopped: flags.assumeStopped };
@@ -57,8 +68,11 @@ async function resume(context: Context, name: string | undefined, flags: Flags):
     enterRun(context, options, () =>
       flags.harness ? api.runs.resumeById(flags.harness, chosen, options) : api.runs.resume(chosen, options),
     );
-  if (name === undefined) return (await import("../interactive/pick.js")).pick(context, enter);
-  await enter(name);
+  if (name === undefined && !flags.next) {
+    const { pick } = await import("../interactive/pick.js");
+    return pick(context, { once: command.optsWithGlobals().isBare ? undefined : enter });
+  }
+  await enter(name ?? (await api.live.nextWaiting()).ref);
 }
 
 async function restartInterrupted(

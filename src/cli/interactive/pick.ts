@@ -1,66 +1,79 @@
 import { setImmediate } from "node:timers/promises";
-import { type Api, SILENT } from "../../api/api.js";
-import type { Entry } from "../../core/conversation.js";
-import { plainText } from "../../core/text.js";
-import type { Listing, Thread } from "../../core/thread.js";
-import { type Picked, runPicker } from "../../terminal/picker/picker.js";
-import { windowSize } from "../../terminal/tty.js";
-import { remove } from "../commands/rm.js";
-import { watchThread } from "../commands/watch.js";
+import { SILENT } from "../../api/api.js";
+import type { LiveList } from "../../api/live.js";
+import type { ListOptions } from "../../api/types.js";
+import type { Listing } from "../../core/thread.js";
+import type { Found } from "../../terminal/picker/choices.js";
+import { Picker } from "../../terminal/picker/picker.js";
 import type { Context } from "../context.js";
-import { requireScreen } from "../options/launch.js";
-import { enterRun } from "./run-session.js";
+import { type Opening, PickerActions } from "./pick-actions.js";
+import { followPreview } from "./pick-preview.js";
 
-const PREVIEW_MESSAGES = 12;
-const PREVIEW_LINES = 4;
-
-/** Lets the user choose a thread, and does what they ask with it. */
-export async function pick(context: Context, resume: (ref: string) => Promise<void>): Promise<number | undefined> {
-  const { api } = context;
-  const picked = await choose(api);
-  if (!picked) return;
-  const { ref, host } = picked.thread;
-  // What follows may last for hours. By the next turn of the event loop the picker's calls have let go of their links.
-  await setImmediate();
-  api.hosts.leaveUnused(host);
-  if (picked.action === "rm") return remove(context, [ref], {});
-  if (picked.action === "resume") await resume(ref);
-  else if (picked.action === "watch") await watchThread(context, ref);
-  else {
-    const options = { screen: requireScreen(), args: [] };
-    await enterRun(context, options, () => api.runs.takeOver(ref, options));
-  }
+export interface PickOptions extends Opening {
+  /** Begin with the results of this search. Other text is then searched for in the same way. */
+  search?: { words: string; found: Found[]; options: ListOptions & { tools?: boolean } };
 }
 
-async function choose(api: Api): Promise<Picked | null> {
-  const closed = new AbortController();
-  const quiet = api.with({ ...SILENT, signal: closed.signal });
-  const browse = (show: (listing: Listing) => void): Promise<void> =>
-    quiet.threads.browse(show).catch((error: unknown) => {
-      if (!closed.signal.aborted) throw error;
+const MOST_FOUND = 200;
+
+/** Shows the picker until the user leaves it, and gives the exit status. */
+export async function pick(context: Context, options: PickOptions): Promise<number | undefined> {
+  const left = new AbortController();
+  const quiet = context.api.with({ ...SILENT, signal: left.signal });
+  const listeners = new Set<(listing: Listing) => void>();
+  const searchWith = options.search?.options;
+
+  const picker: Picker = new Picker(
+    {
+      preview: (thread, show, signal) => followPreview(quiet.with({ signal }), thread, show, signal),
+      act: (action) => actions.perform(action),
+      async search(words, signal) {
+        // A host that is away would hold the search up.
+        const answering = picker.hosts.flatMap(({ name, status }) => (status === "ok" ? name : []));
+        const hosts = searchWith?.hosts?.length ? searchWith.hosts : answering;
+        const cached = searchWith?.cached || hosts.length === 0;
+        const how = { ...searchWith, limit: searchWith?.limit ?? MOST_FOUND, hosts, cached };
+        return (await quiet.with({ signal }).threads.search(words, how)).threads;
+      },
+    },
+    options.search,
+  );
+  const open = async (): Promise<LiveList> => {
+    const opened = await quiet.live.open((listing) => {
+      picker.update(listing);
+      for (const listener of listeners) listener(listing);
     });
+    // An agent may be on screen by then, which this must not disturb.
+    opened.closed.catch((error: unknown) => {
+      list = undefined;
+      picker.tellFailure(error);
+    });
+    return opened;
+  };
+  let list: Promise<LiveList> | undefined = open();
+  const actions = new PickerActions(context, picker, options, {
+    async refresh() {
+      list ??= open();
+      (await list).refresh();
+    },
+    follow(show, signal) {
+      listeners.add(show);
+      signal.addEventListener("abort", () => listeners.delete(show));
+      show({ threads: picker.choices.all, hosts: picker.hosts, warnings: [] });
+    },
+  });
+
   try {
-    return await runPicker({ load: browse, preview: (thread) => preview(quiet, thread) });
+    await Promise.all([picker.closed, list]);
   } finally {
-    closed.abort();
+    picker.close();
+    await actions.settled();
+    left.abort();
   }
-}
-
-/** A live run's screen, or else the end of the conversation. */
-async function preview(api: Api, thread: Thread): Promise<string> {
-  if (!thread.run) {
-    const { last } = await api.threads.digest(thread.ref, { last: PREVIEW_MESSAGES });
-    return last.map(excerpt).join("\n");
+  if (options.once && (await context.api.client.settings()).terminal.alerts === false) {
+    // What follows may last for hours. By the next turn of the event loop the list has let go of its links.
+    await setImmediate();
+    context.api.hosts.leaveUnused(picker.choices.selected?.host);
   }
-  const { screenText } = await import("../../terminal/screen/text.js");
-  return (await screenText((await api.runs.peek(thread.ref)).replay)).replace(/\n{3,}/g, "\n\n");
-}
-
-/** The first lines of a prompt or a reply, wrapped to the window. */
-function excerpt({ kind, text }: Pick<Entry, "kind" | "text">): string {
-  const width = Math.max(1, windowSize().cols - 3);
-  const lines =
-    plainText(text.slice(0, 2000)).match(new RegExp(`\\S.{0,${width - 1}}(?=\\s|$)|\\S{${width}}`, "gu")) ?? [];
-  const shown = lines.slice(0, PREVIEW_LINES).join("\n  ");
-  return `${kind === "prompt" ? "›" : "•"} ${shown}${lines.length > PREVIEW_LINES ? "…" : ""}`;
+  return actions.outcome();
 }

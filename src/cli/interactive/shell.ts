@@ -10,7 +10,9 @@ export async function runShell(open: (terminal: ShellRequest["terminal"]) => Pro
   try {
     await (tty ? joinTerminal(shell) : joinPipes(shell));
   } finally {
-    process.stdin.unpipe().destroy();
+    // The picker goes on reading a terminal.
+    if (tty) process.stdin.unpipe().pause();
+    else process.stdin.unpipe().destroy();
   }
   return shell.status();
 }

@@ -3,4 +3,6 @@ import type { Wordings } from "./wording.js";
 
 export const HOST = {};
 
-export const CLIENT = {} satisfies Wordings;
+export const CLIENT = {
+  list_live: () => "See what they are doing: mooring ls --live",
+} satisfies Wordings;

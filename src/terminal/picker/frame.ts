@@ -1,115 +1,159 @@
-import truncate from "cli-truncate";
-import stringWidth from "string-width";
 import type { WindowSize } from "../../core/attachment.js";
-import { describeDuration } from "../../core/duration.js";
-import { placeOf, shortId } from "../../core/names.js";
-import { oneLine, plainText } from "../../core/text.js";
+import { isWaiting } from "../../core/attention.js";
+import { shortId } from "../../core/names.js";
+import { listSome } from "../../core/text.js";
 import type { HostStatus, Thread } from "../../core/thread.js";
 import type { Choices } from "./choices.js";
+import { suggestKeys } from "./commands.js";
+import type { Dialog } from "./dialogs.js";
+import { cut, type Line, paint, widthOf, wrapLines } from "./lines.js";
+import { drawRows } from "./rows.js";
+
+/** What is shown below the rows. The end of it is kept. */
+export interface Preview {
+  lines: Line[];
+  /** A screen is cut at the right edge. Other text is wrapped. */
+  isScreen?: boolean;
+}
 
 export interface Scene {
   choices: Choices;
+  /** None until the catalog has been read. */
   hosts: HostStatus[];
-  /** Some host has yet to answer. */
-  loading: boolean;
-  preview: string;
+  preview: Preview;
+  dialog?: Dialog;
+  /** What has just happened, or is under way. */
+  notice?: Line;
   colour: boolean;
 }
 
-const [BOLD, DIM, INVERSE, GREEN, YELLOW] = [1, 2, 7, 32, 33];
-const KEYS = "enter resume   ^O watch   ^T take over   ^X delete   ^R refresh   esc quit";
+export interface Frame {
+  lines: string[];
+  /** It is hidden if there is nowhere to type. */
+  cursor?: { row: number; col: number };
+}
+
 const MIN_ROWS_FOR_PREVIEW = 14;
+const KEY_GAP = "  ";
 
 /** How many threads a window shows at once. */
 export function pageRows({ rows }: WindowSize): number {
   return Math.max(1, rows < MIN_ROWS_FOR_PREVIEW ? rows - 2 : Math.floor((rows - 3) / 2));
 }
 
-/** The picker's screen, a line for each row, and the column of the cursor in the first. */
-export function drawFrame(scene: Scene, size: WindowSize): { lines: string[]; cursorCol: number } {
-  const { choices } = scene;
+/** From the top: the typed text, the rows, a rule and the preview or a dialog, notices, and keys. */
+export function drawFrame(scene: Scene, size: WindowSize): Frame {
+  const { choices, dialog, colour } = scene;
   const { rows, cols } = size;
-  const styled = (text: string, code: number | null): string =>
-    code === null || (code >= GREEN && !scene.colour) ? text : `\x1b[${code}m${text}\x1b[0m`;
+  const notices = drawNotices(scene, size);
+  const room = Math.max(1, rows - 2 - notices.length);
+  const drawn = dialog?.draw({ rows: Math.max(1, room - 1), cols });
 
-  // A short list leaves its spare rows to the preview.
-  const page = rows < MIN_ROWS_FOR_PREVIEW ? pageRows(size) : Math.min(pageRows(size), choices.total + 1);
-  const first = choices.index - (choices.index % page);
-  const onPage = choices.matches.slice(first, first + page);
-  const hostCols = Math.min(
-    20,
-    Math.max(...scene.hosts.map(({ name }) => name.length), ...onPage.map((one) => placeOf(one).length)),
-  );
-  const stateCols = Math.max(8, ...onPage.map((thread) => stateOf(thread).length));
-  const list = onPage.map((thread) => {
-    const selected = thread === choices.selected;
-    const row = threadRow(thread, cols - 2, hostCols, stateCols);
-    return selected ? styled(`> ${row}`, INVERSE) : styled(`  ${row}`, toneOf(thread));
-  });
-  if (list.length === 0) list.push(styled(fit(`  ${whyEmpty(scene)}`, cols), DIM));
+  // A short list leaves its spare rows to the preview, and a long dialog takes what it needs.
+  const hasPreview = rows >= MIN_ROWS_FOR_PREVIEW;
+  const usual = hasPreview ? Math.min(pageRows(size), Math.max(choices.all.length, choices.matches.length) + 1) : room;
+  const page = Math.max(0, Math.min(usual, drawn ? room - 1 - drawn.lines.length : room - Number(hasPreview)));
+  const first = choices.index - (choices.index % Math.max(1, page));
+  const list = drawRows(choices.matches.slice(first, first + page), choices, scene.hosts, cols);
+  if (choices.matches.length === 0) list.push(...wrapLines([{ text: whyEmpty(scene), tone: "dim", lead: "  " }], cols));
 
-  const prompt = `> ${truncate(choices.query, Math.max(1, Math.floor(cols / 2)), { position: "start" })}`;
-  const cursorCol = stringWidth(prompt);
-  const status = truncate(statusOf(scene), Math.max(0, cols - cursorCol - 2));
-  const gap = " ".repeat(Math.max(0, cols - cursorCol - stringWidth(status)));
-  const lines = [styled(prompt, BOLD) + gap + styled(status, DIM), ...padded(list, page)];
-  if (rows >= MIN_ROWS_FOR_PREVIEW) {
-    const room = rows - page - 3;
-    lines.push(styled(fit(choices.selected ? `── ${details(choices.selected)} ` : "", cols, "─"), DIM));
-    const preview = plainText(scene.preview).replaceAll("\t", "  ").split("\n").slice(-room);
-    lines.push(
-      ...padded(
-        preview.map((line) => fit(line, cols).trimEnd()),
-        room,
-      ),
-    );
+  const pane: Line[] = [];
+  if (dialog && drawn) pane.push({ text: rule(dialog.title, cols), tone: "bold" }, ...drawn.lines);
+  else if (hasPreview) {
+    pane.push({ text: rule(details(choices.selected), cols), tone: "dim" });
+    pane.push(...drawPreview(scene.preview, { rows: room - page - 1, cols }));
   }
-  return { lines: [...lines, styled(fit(KEYS, cols).trimEnd(), DIM)].slice(0, rows), cursorCol };
+
+  const keys = dialog ? fitKeys(dialog.keys, cols) : fitKeys([...keysFor(choices), "? help"], cols);
+  const below: Line[] = [...padded(list, page), ...padded(pane, room - page), ...notices, { text: keys, tone: "dim" }];
+  const top = drawTop(scene, cols);
+  const lines = [top.line, ...below.map(({ text, tone }) => paint({ text: cut(text, cols), tone }, colour))];
+  const inDialog = drawn?.cursor && { row: page + 2 + drawn.cursor.row, col: drawn.cursor.col };
+  return { lines: lines.slice(0, rows), cursor: dialog ? inDialog : { row: 0, col: top.cursorCol } };
 }
 
-function threadRow(thread: Thread, cols: number, hostCols: number, stateCols: number): string {
-  const age = describeDuration(Date.now() - Date.parse(thread.updatedAt)).padStart(6);
-  const where = cols < 56 ? [] : [fit(thread.harness, 9), fit(placeOf(thread), hostCols), age];
-  const directoryCols = cols < 90 ? 0 : Math.floor(cols / 5);
-  if (directoryCols) where.splice(2, 0, fit(thread.directory ?? "", directoryCols, " ", "start"));
-  const state = fit(stateOf(thread), stateCols);
-  const titleCols = cols - stringWidth([state, "", ...where].join("  "));
-  return [state, fit(thread.title ?? "(untitled)", titleCols), ...where].join("  ");
+function drawTop({ choices, hosts, colour }: Scene, cols: number): { line: string; cursorCol: number } {
+  const prompt = `> ${cut(choices.query, Math.max(1, Math.floor(cols / 2)), "start")}`;
+  const cursorCol = widthOf(prompt);
+  const [waiting, marked] = [choices.all.filter(isWaiting).length, choices.marked.length];
+  const count = choices.found ? `${choices.matches.length} found` : `${choices.matches.length}/${choices.all.length}`;
+  const parts = [
+    isAsking(hosts) && "asking hosts…",
+    waiting > 0 && `${waiting} waiting`,
+    marked > 0 && `${marked} marked`,
+    count,
+  ].filter((part) => part !== false);
+  const room = Math.max(0, cols - cursorCol - 1);
+  while (parts.length > 1 && widthOf(parts.join(" · ")) > room) parts.shift();
+  const status = cut(parts.join(" · "), room);
+  const gap = " ".repeat(Math.max(0, cols - cursorCol - widthOf(status)));
+  return {
+    line: paint({ text: prompt, tone: "bold" }, colour) + gap + paint({ text: status, tone: "dim" }, colour),
+    cursorCol,
+  };
 }
 
-function stateOf({ state, activity, interrupted }: Thread): string {
-  return interrupted ? "interrupted" : (activity ?? state);
+function drawPreview({ lines, isScreen }: Preview, { rows, cols }: WindowSize): Line[] {
+  if (rows <= 0) return [];
+  return (isScreen ? lines : wrapLines(lines, cols)).slice(-rows);
 }
 
-function toneOf({ state, activity, cached }: Thread): number | null {
-  if (cached) return DIM;
-  return activity === "waiting" ? YELLOW : state === "running" ? GREEN : null;
+/** A long notice keeps its start, which says what failed, and its end, which says why or what to do. */
+function drawNotices({ hosts, notice }: Scene, { rows, cols }: WindowSize): Line[] {
+  const troubles = describeTroubles(hosts).map((text): Line => ({ text, tone: "yellow" }));
+  const told = wrapLines(notice ? [notice] : [], cols);
+  const most = Math.floor((rows - 2) / 2);
+  const kept = told.length > most ? [...told.slice(0, 1), ...told.slice(told.length - most + 1)] : told;
+  return [...troubles.slice(0, Math.min(3, Math.max(0, most - kept.length))), ...kept].slice(0, most);
 }
 
-function details(thread: Thread): string {
+function describeTroubles(hosts: HostStatus[]): string[] {
+  const named = (wanted: HostStatus["status"]): string[] =>
+    hosts.flatMap(({ name, status }) => (status === wanted ? name : []));
+  const [away, locked] = [named("unreachable"), named("needs_login")];
+  const reason = away.length === 1 ? hosts.find(({ name }) => name === away[0])?.error : "";
+  const lines = [
+    away.length > 0 && `${listSome(away, 3)} ${away.length > 1 ? "are" : "is"} away. ${reason}`,
+    locked.length > 0 && `${listSome(locked, 3)} ${locked.length > 1 ? "need" : "needs"} a login. ^R logs in.`,
+    ...hosts.map(({ name, status, error }) => status === "failed" && `${name} failed: ${error}`),
+  ];
+  return lines.filter((line) => line !== false);
+}
+
+function keysFor(choices: Choices): string[] {
+  return suggestKeys(choices.selected, choices.marked.length > 0);
+}
+
+/** As many as fit, and always the last. */
+function fitKeys(keys: string[], cols: number): string {
+  const kept = [...keys];
+  while (kept.length > 1 && widthOf(kept.join(KEY_GAP)) > cols) kept.splice(-2, 1);
+  return kept.join(KEY_GAP);
+}
+
+function rule(title: string, cols: number): string {
+  const text = title && cut(`── ${title} `, cols);
+  return text + "─".repeat(Math.max(0, cols - widthOf(text)));
+}
+
+function details(thread: Thread | undefined): string {
+  if (!thread) return "";
   const controller = thread.run?.controller;
-  const notes = [controller && `controlled by ${controller.client}`, thread.reason, thread.cached && "last known"];
-  return [shortId(thread), thread.directory, thread.branch, ...notes].filter(Boolean).join(" · ");
+  const notes = [controller && `controlled by ${controller.client}`, thread.reason ?? (thread.cached && "last known")];
+  const branch = thread.branch === "HEAD" ? null : thread.branch;
+  return [shortId(thread), ...notes, thread.directory, branch].filter(Boolean).join(" · ");
 }
 
-function statusOf({ choices, hosts, loading }: Scene): string {
-  const troubles = hosts
-    .filter(({ status }) => status !== "ok" && status !== "cached")
-    .map(({ name, status }) => `${oneLine(name)} ${status.replace("_", " ")}`);
-  return [`${choices.matches.length}/${choices.total}`, ...(loading ? ["asking hosts…"] : []), ...troubles].join(" · ");
+function whyEmpty({ choices, hosts }: Scene): string {
+  if (choices.needsSearch) return choices.found ? "No title or conversation has that." : "Searching conversations…";
+  if (isAsking(hosts)) return "Looking for threads…";
+  return "No threads yet. ^A starts an agent. For other machines: mooring host add HOST";
 }
 
-function whyEmpty({ choices, loading }: Scene): string {
-  if (choices.total > 0) return "Nothing matches.";
-  return loading ? "Looking for threads…" : "No threads yet. Try: mooring host add HOST, or mooring new claude";
+function isAsking(hosts: HostStatus[]): boolean {
+  return hosts.length === 0 || hosts.some(({ status }) => status === "cached");
 }
 
-/** Untrusted text as exactly `cols` cells. */
-function fit(text: string, cols: number, filler = " ", position: "start" | "end" = "end"): string {
-  const cut = truncate(plainText(text.replace(/[\t\n]/g, " ")), Math.max(0, cols), { position });
-  return cut + filler.repeat(Math.max(0, cols - stringWidth(cut)));
-}
-
-function padded(lines: string[], count: number): string[] {
-  return Array.from({ length: count }, (_, row) => lines[row] ?? "");
+function padded(lines: Line[], count: number): Line[] {
+  return Array.from({ length: count }, (_, row) => lines[row] ?? { text: "" });
 }

@@ -1,39 +1,57 @@
 import { toMooringError } from "../../core/errors.js";
 import type { Thread } from "../../core/thread.js";
+import type { Preview } from "./frame.js";
+
+/** Calls `show` with a thread's preview, and again whenever that changes, until `signal` aborts. */
+export type PreviewSource = (thread: Thread, show: (preview: Preview) => void, signal: AbortSignal) => Promise<void>;
 
 /** Rows that the selection only passes over are not fetched. */
 const PAUSE_MS = 80;
-const LIVE_REFRESH_MS = 1500;
+const KEPT = 100;
+const NONE: Preview = { lines: [] };
 
-/** Fetches the preview of the selected thread, and keeps that of a live run up to date. */
+/** Follows the preview of the selected thread. */
 export class Previews {
-  private readonly texts = new Map<string, string>();
-  private wanted: Thread | undefined;
+  /** The latest by ref, which is shown until a fresh one comes. */
+  private readonly known = new Map<string, Preview>();
+  private version: string | undefined;
+  private following: AbortController | undefined;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
-    private readonly fetch: (thread: Thread) => Promise<string>,
+    private readonly source: PreviewSource,
     private readonly changed: () => void,
   ) {}
 
   /** What there is to show for `thread` so far. Stops work on any other. */
-  of(thread: Thread | undefined): string {
-    if (thread !== this.wanted) {
-      this.wanted = thread;
+  of(thread: Thread | undefined): Preview {
+    const version = thread && versionOf(thread);
+    if (version !== this.version) {
+      this.version = version;
+      this.following?.abort();
       clearTimeout(this.timer);
-      if (thread) this.schedule(thread, PAUSE_MS);
+      if (thread && !thread.cached) this.timer = setTimeout(() => this.follow(thread), PAUSE_MS);
     }
-    return (thread && this.texts.get(thread.ref)) ?? "";
+    return (thread && this.known.get(thread.ref)) ?? NONE;
   }
 
-  private schedule(thread: Thread, delayMs: number): void {
-    clearTimeout(this.timer);
-    this.timer = setTimeout(async () => {
-      const text = await this.fetch(thread).catch((error) => `No preview. ${toMooringError(error).message}`);
-      this.texts.set(thread.ref, text);
-      if (thread !== this.wanted) return;
-      if (thread.run) this.schedule(thread, LIVE_REFRESH_MS);
+  private follow(thread: Thread): void {
+    this.following = new AbortController();
+    const { signal } = this.following;
+    const show = (preview: Preview): void => {
+      if (signal.aborted) return;
+      this.known.delete(thread.ref);
+      this.known.set(thread.ref, preview);
+      for (const ref of [...this.known.keys()].slice(0, -KEPT)) this.known.delete(ref);
       this.changed();
-    }, delayMs);
+    };
+    this.source(thread, show, signal).catch((error: unknown) =>
+      show({ lines: [{ text: `No preview. ${toMooringError(error).message}`, tone: "dim" }] }),
+    );
   }
+}
+
+/** Changes when the preview has to be begun again. A run's screen follows itself. */
+function versionOf({ ref, run, state, activity, waitingSince, updatedAt, cached }: Thread): string {
+  return JSON.stringify([ref, state, cached, run ? [run.id, activity === "waiting", waitingSince] : updatedAt]);
 }

@@ -12,6 +12,14 @@ const SEQUENCE =
 const UNFINISHED =
   /(?:\x1b(?:\[[0-?]*[ -/]*|[ -/]*|[\]P_^X][^\x07\x18\x1b]*\x1b?)|[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})$/;
 const MAX_UNFINISHED = 2048;
+/** What ends a string besides the next escape, by the character that begins it. */
+const STRING_ENDS: Record<string, RegExp> = {
+  "]": /[\x07\x18\x1a]/,
+  P: /[\x18\x1a]/,
+  _: /[\x18\x1a]/,
+  "^": /[\x18\x1a]/,
+  X: /[\x18\x1a]/,
+};
 const MAX_KEY_STACK = 16;
 
 const ALTERNATE_SCREENS = [47, 1047, 1049];
@@ -28,6 +36,10 @@ export class Modes {
   alternate = false;
   /** The end of the output so far, if that stops inside a sequence or a character. One character a byte. */
   unfinished = "";
+  /** The title that the program last set. It is a new object each time, even with the same text. */
+  title: { text: string } | undefined;
+  /** Inside a string, such as a clipboard write or an image, which may be too long for `unfinished`. */
+  private openString: RegExp | undefined;
   private readonly settings = new Map<string, Setting>();
   /** Kitty keyboard flags. Each screen has its own stack, whose first entry was never pushed. */
   private keyStacks = { main: [0], alternate: [0] };
@@ -53,6 +65,14 @@ export class Modes {
       else this.keep("keypad", sequence, "\x1b>");
     }
     this.unfinished = UNFINISHED.exec(text.slice(-MAX_UNFINISHED))?.[0] ?? "";
+    const lastEscape = text.lastIndexOf("\x1b");
+    if (lastEscape >= 0) this.openString = STRING_ENDS[text[lastEscape + 1] ?? ""];
+    if (this.openString?.test(text.slice(lastEscape + 1))) this.openString = undefined;
+  }
+
+  /** Whether the output so far ends between two sequences and characters, where another may be put. */
+  get isAtBoundary(): boolean {
+    return this.unfinished === "" && !this.openString;
   }
 
   /** Terminals drop the scroll region when their size changes. */
@@ -138,6 +158,7 @@ export class Modes {
     const [code = "", ...values] = body.split(";");
     if (code === "0" || code === "2") {
       this.keep("title", `\x1b]${body.replace(/[\x7f-\x9f]/g, "")}\x07`, "");
+      this.title = { text: values.join(";") };
     } else if (code.length === 3) {
       for (const key of this.settings.keys())
         if (key.startsWith(`colour ${Number(code) - 100} `)) this.settings.delete(key);

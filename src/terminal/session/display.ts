@@ -2,6 +2,7 @@ import type { Attachment, AttachmentListener, Replay, WindowSize } from "../../c
 import { oneLine } from "../../core/text.js";
 import { END_SEQUENCES } from "../screen/modes.js";
 import { windowSize } from "../tty.js";
+import { type Alerts, POP_TITLE, PUSH_TITLE } from "./alerts.js";
 import type { View } from "./view.js";
 
 /** Enough of the latest output to find the same place in a later replay. */
@@ -9,7 +10,6 @@ const SEEN_BYTES = 4096;
 const [REPEAT_MS, ANNOUNCE_MS] = [400, 4000];
 /** How long the run has another size, so that it notices the change. */
 const JIGGLE_MS = 150;
-const [PUSH_TITLE, POP_TITLE] = ["\x1b[22;0t", "\x1b[23;0t"];
 
 /** Shows an attachment on stdout, in the order in which things arrive. */
 export class Display implements AttachmentListener {
@@ -28,6 +28,7 @@ export class Display implements AttachmentListener {
   constructor(
     private readonly attachment: Attachment,
     private readonly view: View,
+    private readonly alerts?: Alerts,
   ) {}
 
   replay(replay: Replay): void {
@@ -38,6 +39,7 @@ export class Display implements AttachmentListener {
       const screen = await this.view.replay(replay, Buffer.concat(this.seen).subarray(-SEEN_BYTES));
       this.drawn = true;
       this.write(Buffer.concat([Buffer.from(`${blank}\x1b[H`), Buffer.from(screen)]));
+      this.writeAlerts();
       this.seen = [];
       this.seenBytes = 0;
       for (const { bytes } of replay.segments) this.remember(bytes);
@@ -92,6 +94,11 @@ export class Display implements AttachmentListener {
     });
   }
 
+  /** Sends the title and the bell that are due. If the output is in the middle of something, they follow its end. */
+  alert(): void {
+    this.enqueue(() => this.writeAlerts());
+  }
+
   windowResized(): void {
     this.enqueue(() => this.write(this.drawn ? this.view.windowResized() : ""));
   }
@@ -120,6 +127,12 @@ export class Display implements AttachmentListener {
     this.write(Buffer.concat([Buffer.from(row), Buffer.from(this.view.modes?.unfinished ?? "", "latin1")]));
   }
 
+  private writeAlerts(): void {
+    const { modes } = this.view;
+    const due = this.drawn && modes?.isAtBoundary && this.alerts?.take(modes.title);
+    if (due) this.write(due);
+  }
+
   private clearTimers(): void {
     for (const timer of this.timers.splice(0)) clearTimeout(timer);
   }
@@ -128,7 +141,9 @@ export class Display implements AttachmentListener {
   private show(bytes: Uint8Array): Promise<void> | void {
     this.remember(bytes);
     const shown = this.view.output(bytes);
-    return shown instanceof Promise ? shown.then((text) => this.write(text)) : this.write(shown);
+    if (shown instanceof Promise) return shown.then((text) => this.write(text));
+    this.write(shown);
+    this.writeAlerts();
   }
 
   private remember(bytes: Uint8Array): void {

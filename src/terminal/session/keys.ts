@@ -2,6 +2,8 @@
 export interface Decoded {
   forward: Buffer;
   detach: boolean;
+  /** What came after the detach key. */
+  rest?: Buffer;
 }
 
 export const [PASTE_START, PASTE_END] = ["\x1b[200~", "\x1b[201~"];
@@ -37,7 +39,9 @@ export class KeyDecoder {
     const text = this.unfinished + bytes.toString("latin1");
     const start = this.released;
     for (const match of text.matchAll(TOKEN)) {
-      if (this.leaves(match[0])) return { forward: latin1(text.slice(start, match.index)), detach: true };
+      if (!this.leaves(match[0])) continue;
+      const rest = latin1(text.slice(match.index + match[0].length));
+      return { forward: latin1(text.slice(start, match.index)), detach: true, rest };
     }
     this.unfinished = UNFINISHED.exec(text.slice(-48))?.[0] ?? "";
     const end = text.length - this.unfinished.length;

@@ -1,0 +1,327 @@
+import { type Api, SILENT } from "../../api/api.js";
+import type { Running, Screen } from "../../api/types.js";
+import type { Attachment } from "../../core/attachment.js";
+import { isSameAgent, nextWaiting } from "../../core/attention.js";
+import { hasCode, MooringError, toMooringError } from "../../core/errors.js";
+import { nameThread } from "../../core/names.js";
+import { counted, plainText } from "../../core/text.js";
+import type { Thread } from "../../core/thread.js";
+import { type Action, describeKey } from "../../terminal/picker/commands.js";
+import { Asking, Confirmation, Form, Page } from "../../terminal/picker/dialogs.js";
+import type { Line } from "../../terminal/picker/lines.js";
+import type { Picker } from "../../terminal/picker/picker.js";
+import type { Others } from "../../terminal/session/session.js";
+import { windowSize } from "../../terminal/tty.js";
+import type { Context } from "../context.js";
+import { requireScreen } from "../options/launch.js";
+import { readPlace } from "../options/place.js";
+import { renderDiff } from "../print/diff.js";
+import { Output } from "../print/output.js";
+import { describeUnsent, enterRun, onScreen, throwIfFailed } from "./run-session.js";
+
+export interface Opening {
+  /**
+   * Makes the picker a one-time choice, in which this is what Enter does. The first action that takes the whole
+   * terminal then ends it, and is the command's outcome.
+   */
+  once?(ref: string): Promise<void>;
+}
+
+interface List {
+  refresh(): Promise<void>;
+  follow: Others["follow"];
+}
+
+type GetRun = (api: Api, screen: Screen) => Promise<Running & { epoch?: number }>;
+
+/** By then the rows are drawn, and the code of a session can load without anyone waiting for it. */
+const PRELOAD_MS = 100;
+const DIFF_TONES: Record<string, Line["tone"]> = { 1: "bold", 31: "red", 32: "green", 36: "cyan" };
+
+/** What the picker's keys do. */
+export class PickerActions {
+  /** For work during which the picker keeps the screen. */
+  private readonly quiet: Api;
+  private readonly underWay = new Set<Promise<unknown>>();
+  private last: (() => Promise<number | undefined> | Promise<void>) | undefined;
+  /** The agent that was on screen just before the picker, if no other action has come since. */
+  private justLeft: Thread | undefined;
+
+  constructor(
+    private readonly context: Context,
+    private readonly picker: Picker,
+    private readonly opening: Opening,
+    private readonly list: List,
+  ) {
+    this.quiet = context.api.with(SILENT);
+    setTimeout(loadSession, PRELOAD_MS).unref();
+  }
+
+  async perform(action: Action | "refresh"): Promise<void> {
+    const { justLeft } = this;
+    const { selected, marked } = this.picker.choices;
+    this.justLeft = undefined;
+    if (action === "refresh") return this.refresh();
+    if (action === "next") return this.goToNext(justLeft);
+    if (action === "new") return this.startNew(selected);
+    if (action === "stop" || action === "pin" || action === "rm") {
+      const threads = marked.length > 0 ? marked : selected ? [selected] : [];
+      if (threads.length > 0) await this[action](threads);
+    } else if (selected) await this[action](selected);
+  }
+
+  /** Resolves when the changes that were begun are done. */
+  async settled(): Promise<void> {
+    await Promise.allSettled(this.underWay);
+  }
+
+  /** Carries out a one-time choice, once the picker has closed. */
+  async outcome(): Promise<number | undefined> {
+    return (await this.last?.()) ?? undefined;
+  }
+
+  private async resume(thread: Thread): Promise<void> {
+    const { once } = this.opening;
+    if (once) return this.finishWith(() => once(thread.ref));
+    // A run that shows an activity has this thread on its screen, so its keeper can be asked straight away.
+    if (thread.run && thread.state === "running" && thread.activity && !thread.cached) {
+      const run = thread.run.id;
+      const attachment = await this.picker
+        .wait(`Attaching to ${nameThread(thread)}…`, (signal) =>
+          this.quiet.with({ signal }).runs.attach(thread, run, windowSize()),
+        )
+        .catch(inKeys);
+      if (attachment) await this.visit(() => this.session(thread, attachment), { staysRaw: true });
+    } else await this.enter((api, screen) => api.runs.resume(thread.ref, { screen, args: [] }));
+  }
+
+  private takeover({ ref }: Thread): Promise<void> {
+    return this.enter((api, screen) => api.runs.takeOver(ref, { screen, args: [] }));
+  }
+
+  private async goToNext(justLeft: Thread | undefined): Promise<void> {
+    const next = nextWaiting(this.picker.choices.all.filter((one) => !justLeft || !isSameAgent(one, justLeft)));
+    if (!next) return this.picker.tell(`No ${justLeft ? "other " : ""}agent is waiting.`);
+    this.picker.choices.select(next);
+    await this.resume(next);
+  }
+
+  private async startNew(near: Thread | undefined): Promise<void> {
+    const host = near?.host ?? this.picker.hosts[0]?.name ?? "local";
+    const directory = near?.sandbox === null ? near.directory : null;
+    const fields = [
+      { label: "name", value: "", hint: "(none)" },
+      { label: "harness", value: near?.harness ?? "", hint: "(such as claude or codex)" },
+      { label: "where", value: directory ? `${host}:${directory}` : host, hint: "(HOST or HOST:DIR)" },
+      { label: "worktree", value: "", hint: "(none; a name gives it a branch and files of its own)" },
+    ];
+    const values = await this.picker.ask(new Form("Start an agent", fields, "start"));
+    if (!values) return;
+    const [name, harness, place, worktree] = values.map((value) => value || undefined);
+    const options = { ...readPlace(place, {}), name, harness, worktree, args: [], hints: true };
+    await this.enter((api, screen) => api.runs.start({ ...options, screen }));
+  }
+
+  private async watch({ ref }: Thread): Promise<void> {
+    const { watchThread } = await import("../commands/watch.js");
+    await this.leaveFor((context) => watchThread(context, ref));
+  }
+
+  private async rm(threads: Thread[]): Promise<void> {
+    const refs = threads.map(({ ref }) => ref);
+    await this.leaveFor(async (context) => (await import("../commands/rm.js")).remove(context, refs, {}));
+    this.picker.choices.unmark();
+  }
+
+  private async shell({ ref }: Thread): Promise<void> {
+    await this.picker.away(async () => {
+      const { runShell } = await import("./shell.js");
+      await runShell((terminal) => this.context.api.work.shell(ref, { command: [], env: undefined, terminal }));
+    });
+  }
+
+  private async diff(thread: Thread): Promise<void> {
+    const name = nameThread(thread);
+    const changes = await this.picker.wait(`Reading the changes of ${name}…`, (signal) =>
+      this.quiet.with({ signal }).work.diff(thread.ref, false),
+    );
+    if (!changes) return;
+    if (!changes.diff) return this.picker.tell(`${name} has changed nothing.`);
+    const lines = renderDiff(changes.diff.trimEnd(), true)
+      .split("\n")
+      .map((line) => ({ text: plainText(line), tone: DIFF_TONES[/^\x1b\[(\d+)m/.exec(line)?.[1] ?? ""] }));
+    await this.picker.ask(new Page(`Changes of ${name}`, lines));
+  }
+
+  private async answer(thread: Thread): Promise<void> {
+    const name = nameThread(thread);
+    const asked = await this.picker
+      .wait(`Reading the question of ${name}…`, (signal) => this.quiet.with({ signal }).answers.find(thread.ref))
+      .catch(inKeys);
+    const choice = asked && (await this.picker.ask(new Asking(`${name} asks`, asked.question)));
+    if (!choice) return;
+    await this.change(`Answering ${name}…`, async () => {
+      const answered = await this.quiet.answers.answer(thread.ref, { question: asked.question.id, choice });
+      return `Answered ${name}: ${answered.choice.label}`;
+    });
+  }
+
+  private async rename(thread: Thread): Promise<void> {
+    const field = { label: "name", value: thread.name ?? "", hint: "(none)" };
+    const [name] = (await this.picker.ask(new Form(`Name ${nameThread(thread)}`, [field], "save"))) ?? [];
+    if (name === undefined || name === (thread.name ?? "")) return;
+    await this.change("Naming…", async () => {
+      const warnings: string[] = [];
+      await this.quiet.with({ notify: (line) => warnings.push(line) }).marks.rename(thread.ref, name || null);
+      return warnings.join("\n");
+    });
+  }
+
+  private async pin(threads: Thread[]): Promise<void> {
+    const pinned = !threads.every((thread) => thread.pinned);
+    await this.changeEach(threads, pinned ? "Pinning" : "Unpinning", pinned ? "Pinned" : "Unpinned", async (ref) => {
+      const { errors } = await this.quiet.marks.pin([ref], pinned);
+      if (errors[0]) throw errors[0];
+    });
+  }
+
+  private async stop(threads: Thread[]): Promise<void> {
+    const live = threads.filter(({ state, interrupted }) => state !== "saved" || interrupted);
+    if (live.length === 0) return this.picker.tell("Nothing there is running.");
+    const question = `Stop ${counted(live.length, "agent")}? ${live.length > 1 ? "Their conversations stay" : "Its conversation stays"}.`;
+    const lines = live.map((thread) => `  ${(thread.activity ?? thread.state).padEnd(7)}  ${nameThread(thread)}`);
+    if (await this.picker.ask(new Confirmation(question, lines)))
+      await this.changeEach(live, "Stopping", "Stopped", (ref) => this.quiet.runs.stop(ref));
+  }
+
+  private async refresh(): Promise<void> {
+    const hosts = this.picker.hosts.flatMap(({ name, status }) => (status === "needs_login" ? name : []));
+    const logIn = () => this.context.api.threads.list({ hosts, live: true });
+    const errors = hosts.length > 0 ? (await this.picker.away(logIn)).errors : [];
+    await this.lookAgain();
+    if (errors[0]) throw errors[0];
+  }
+
+  /** Gets a run on the plain screen, where a login can prompt and a launch can report, and attaches to it. */
+  private async enter(getRun: GetRun): Promise<void> {
+    const { context } = this;
+    const screen = requireScreen();
+    if (this.opening.once)
+      return this.finishWith(() => enterRun(context, { screen }, () => getRun(context.api, screen)));
+    await this.visit(async () => {
+      const { thread, run, epoch } = await getRun(context.api, screen);
+      this.picker.choices.select(thread);
+      void this.list.refresh();
+      return this.session(thread, await context.api.runs.attach(thread, run, windowSize(), epoch));
+    }).catch(inKeys);
+  }
+
+  /** Lends the terminal to a session, and goes on to the agent that it names, if it does. */
+  private async visit(session: () => Promise<Thread | undefined>, how?: { staysRaw: boolean }): Promise<void> {
+    const next = await this.picker.away(session, how);
+    if (!next) return;
+    this.picker.choices.select(next);
+    await this.resume(next);
+  }
+
+  private async session(thread: Thread, attachment: Attachment): Promise<Thread | undefined> {
+    const [{ runInTerminal }, settings] = await Promise.all([loadSession(), this.quiet.client.settings()]);
+    const alerts = settings.terminal.alerts !== false;
+    // The picker itself takes a second press of the detach key, so the session need not wait for one.
+    const outcome = await runInTerminal(attachment, {
+      attached: thread,
+      follow: this.list.follow,
+      alerts,
+      lingerMs: 0,
+    });
+    const shown = onScreen(thread, attachment);
+    this.justLeft = thread;
+    throwIfFailed(shown, outcome);
+    if (outcome.kind === "detached" && outcome.unsentBytes)
+      this.picker.tell(describeUnsent(outcome.unsentBytes), "red");
+    if (outcome.kind === "exited")
+      this.picker.tell(`The run of ${nameThread(shown)} has ended${outcome.reason ? `: ${outcome.reason}` : ""}.`);
+    return outcome.next;
+  }
+
+  /** Runs a command on the plain screen. What it says last is the notice on coming back. */
+  private async leaveFor(command: (context: Context) => Promise<number> | Promise<void>): Promise<void> {
+    if (this.opening.once) return this.finishWith(() => command(this.context));
+    const out = new Retold(this.context.out.verbose);
+    // What came before a key has been read. This listener starts no reading of its own, since stdin is paused.
+    const forget = (): unknown => out.notes.splice(0);
+    try {
+      await this.picker.away<unknown>(() => {
+        process.stdin.prependListener("data", forget);
+        return command({ ...this.context, out });
+      });
+      this.picker.tell(out.notes.join("\n"));
+    } finally {
+      process.stdin.off("data", forget);
+      await this.lookAgain();
+    }
+  }
+
+  private finishWith(last: NonNullable<PickerActions["last"]>): void {
+    this.last = last;
+    this.picker.close();
+  }
+
+  /** Makes a change while the picker goes on taking keys. `work` gives the notice. */
+  private async change(doing: string, work: () => Promise<string>): Promise<void> {
+    this.picker.tell(doing, "dim");
+    const working = work();
+    this.underWay.add(working);
+    try {
+      this.picker.tell(await working);
+    } finally {
+      this.underWay.delete(working);
+      await this.lookAgain();
+    }
+  }
+
+  private changeEach(threads: Thread[], doing: string, done: string, work: (ref: string) => Promise<unknown>) {
+    const describe = ([first, ...rest]: Thread[]): string =>
+      first && rest.length === 0 ? nameThread(first) : counted(rest.length + 1, "thread");
+    this.picker.choices.unmark();
+    return this.change(`${doing} ${describe(threads)}…`, async () => {
+      const results = await Promise.allSettled(threads.map(({ ref }) => work(ref)));
+      const errors = results.flatMap((result) => (result.status === "rejected" ? toMooringError(result.reason) : []));
+      const [first] = errors;
+      if (!first) return `${done} ${describe(threads)}.`;
+      if (threads.length === 1) throw first;
+      const summary = `${done} ${threads.length - errors.length} of ${threads.length} threads.`;
+      throw new MooringError(first.code, [summary, ...errors.map(({ message }) => message)].join("\n"));
+    });
+  }
+
+  private async lookAgain(): Promise<void> {
+    this.picker.searchAgain();
+    await this.list.refresh();
+  }
+}
+
+function loadSession() {
+  return import("../../terminal/session/session.js");
+}
+
+/** A refusal of a run that another client controls, with its remedies as the picker's keys. */
+function inKeys(error: unknown): never {
+  if (!hasCode(error, "held", "taken_over") || !error.hint?.includes("mooring watch") || error.hint.includes("--stop"))
+    throw error;
+  throw new MooringError(error.code, error.message, `${describeKey("watch")}  ${describeKey("takeover")}`);
+}
+
+/** Keeps a command's notes as well as printing them. */
+class Retold extends Output {
+  readonly notes: string[] = [];
+
+  constructor(verbose: boolean) {
+    super(false, verbose);
+  }
+
+  override note(text: string): void {
+    super.note(text);
+    this.notes.push(text);
+  }
+}
