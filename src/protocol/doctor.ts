@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Requests } from "./request.js";
+import { noticeReceiver } from "./runs.js";
 import { nothing, remedy, word } from "./values.js";
 
 /** A `note` is about something optional. */
@@ -17,6 +18,8 @@ export const check = z.object({
 export const requests = {
   /** `harnesses` maps each name to its program. */
   examine: { params: z.object({ harnesses: z.record(word, word) }), reply: z.array(check).max(200) },
+  /** With `test`, it posts a notice there first. */
+  notices: { params: z.object({ test: noticeReceiver.nullable() }), reply: z.array(check).max(200) },
   /** Rebuilds the ledger if it is damaged or has lost entries, and says what it did. Safe to repeat. */
   repair: { params: nothing, reply: z.array(check).max(200) },
 } satisfies Requests;

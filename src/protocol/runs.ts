@@ -15,6 +15,10 @@ export const restart = z.object({
 });
 export type Restart = z.infer<typeof restart>;
 
+/** `url` is a secret. `host` is this host's name in a notice. */
+export const noticeReceiver = z.object({ url: text, host: word });
+export type NoticeReceiver = z.infer<typeof noticeReceiver>;
+
 export const launch = z.object({
   /** The run's id, which is the request's key. */
   run: word,
@@ -45,6 +49,7 @@ export const launch = z.object({
   restart: restart.optional(),
   /** For the thread that this launch makes. */
   name: word.optional(),
+  notify: noticeReceiver.optional(),
   term: word.optional(),
   colorTerm: word.optional(),
   rows: z.int(),

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from ..base import protocol
 
 
-__all__ = ["examine", "repair"]
+__all__ = ["examine", "notices", "repair"]
 
 VERSION_WAIT_S = 30
 LOW_SPACE_BYTES = 100 << 20
@@ -39,6 +39,12 @@ def examine(params: protocol.DoctorExamine) -> protocol.DoctorExamineReply:
     state_checks = [_state_folder(), *_ledger()]
     detaching = [] if ON_MAC else [_dtach(env), _logind()]
     return [_python(), *state_checks, *detaching, engine.result(), *(found or [_no_harness(env)])]
+
+
+def notices(params: protocol.DoctorNotices) -> protocol.DoctorNoticesReply:
+    from ..runs.notices.checks import examine_notices
+
+    return examine_notices(params["test"])
 
 
 def repair(params: protocol.DoctorRepair) -> protocol.DoctorRepairReply:

@@ -32,6 +32,8 @@ def send(params: protocol.PromptsSend) -> protocol.PromptsSendReply:
     is_repeat = any(prompt.id == params["key"] for prompt in queue.all())
     if not is_repeat and status.reason and status.state != "starting" and not params["launch"]["assumeStopped"]:
         raise Held(thread, status)
+    if not is_repeat and "onlyRun" in params and (status.run is None or status.run.id != params["onlyRun"]):
+        raise Refusal("forbidden", "The run that this prompt was for has ended.")
     document = {
         "text": params["text"],
         "client": params["client"]["name"],

@@ -76,6 +76,10 @@ def launch(request: protocol.Launch, stdio: Sequence[int] = ()) -> Launched:
             site.store.note_launch(thread, run.directory, request["argv"][0])
         if "restart" in request:
             write_launch(Launch(run.id, 1, site.key, run.directory, now_ms(), dict(request["restart"])))
+        if "notify" in request:
+            from .notices.handover import watch_run
+
+            warnings += watch_run(run.id, place.sandbox, request["notify"])
         events = _start_keeper(site, run, request, _finish_environment(place, env, request), stdio, warnings)
     except BaseException:
         if read_run(place, run.id) is None and finished_run(place, run.id) is None:

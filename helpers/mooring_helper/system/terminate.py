@@ -14,6 +14,7 @@ from .processes import Process, ProcessTable, read_process
 GRACE_S = 5.0
 CONFIRM_S = 5.0
 RUN_VARIABLE = "MOORING_RUN"
+OWN_PROGRAMS = ("/keeper/__main__.py", "/runs/notices/__main__.py")
 
 
 def terminate(
@@ -54,7 +55,7 @@ def started_by(keeper: int, run_id: str, table: ProcessTable) -> list[Process]:
 
 
 def without_other_runs(processes: list[Process], table: ProcessTable, own_keeper: int) -> list[Process]:
-    """An agent can start runs of its own. Their dtach, keeper and harness are not ours to end."""
-    keepers = [p for p in processes if p.pid != own_keeper and any(a.endswith("/keeper/__main__.py") for a in p.argv)]
+    """An agent can start runs of its own. Their dtach, keeper, harness and notifier are not ours to end."""
+    keepers = [p for p in processes if p.pid != own_keeper and any(a.endswith(OWN_PROGRAMS) for a in p.argv)]
     spared = {member.pid for keeper in keepers for member in (keeper, *table.descendants(keeper.pid))}
     return [process for process in processes if process.pid not in spared]

@@ -1,12 +1,13 @@
 import { findWarnings, type HostWarning } from "../../catalog/warnings.js";
 import { type MooringError, toMooringError } from "../../core/errors.js";
-import { type Remedy, readHostRemedy, wordRemedies } from "../../core/remedies.js";
+import { Refusal, type Remedy, readHostRemedy, wordRemedies } from "../../core/remedies.js";
 import { oneLine } from "../../core/text.js";
 import { BUILT_IN, findBuiltIn } from "../../harnesses/index.js";
 import type { Reply } from "../../protocol/table.js";
 import type { Broker } from "../broker.js";
 import { askHosts } from "../fleet.js";
 import { refreshHost } from "../threads/refresh.js";
+import { findNoticeReceiver } from "./notices.js";
 
 const EXAMINE_LIMIT_MS = 180_000;
 
@@ -25,15 +26,24 @@ export interface Examined {
   error?: MooringError;
 }
 
+interface ExamineOptions {
+  repair?: boolean;
+  /** Have each host post a test notice. */
+  notify?: boolean;
+}
+
 /** Checks what each host needs for Mooring's jobs; with no `hosts`, the added ones and this machine. */
-export async function examineHosts(broker: Broker, hosts: string[], { repair = false } = {}): Promise<Examined[]> {
+export async function examineHosts(broker: Broker, hosts: string[], options: ExamineOptions = {}): Promise<Examined[]> {
+  if (options.notify && !(await broker.settings()).notify) {
+    throw new Refusal("bad_config", "No address is set for notices.", { kind: "set_notice_address" });
+  }
   const declared = Object.entries((await broker.settings()).harnesses).filter(([, { program }]) => program);
   const harnesses = Object.fromEntries([
     ...BUILT_IN.map(({ name, program }) => [name, program]),
     ...declared.map(([name, { program }]) => [name, program]),
   ]);
   const names = hosts.length ? [...new Set(hosts)] : await broker.hosts();
-  const answers = await Promise.all(askHosts(names, (host) => examine(broker, host, harnesses, repair)));
+  const answers = await Promise.all(askHosts(names, (host) => examine(broker, host, harnesses, options)));
   return answers.map(({ host: name, ...answer }) =>
     answer.error
       ? { name, checks: [fault("login", answer.error)], error: answer.error }
@@ -45,18 +55,19 @@ async function examine(
   broker: Broker,
   host: string,
   harnesses: Record<string, string>,
-  repair: boolean,
+  { repair, notify = false }: ExamineOptions,
 ): Promise<Check[]> {
   const repaired = repair ? await repairLedger(broker, host) : [];
-  const [found, threads] = await Promise.all([
+  const [found, notices, threads] = await Promise.all([
     broker.ask(host, "doctor.examine", { harnesses }, { timeoutMs: EXAMINE_LIMIT_MS }),
+    examineNotices(broker, host, notify).catch((error) => [fault("notices", toMooringError(error))]),
     examineThreads(broker, host).catch((error) => [fault("threads", toMooringError(error))]),
   ]);
   const login: Check = { name: "login", status: "ok", detail: "the helper runs", remedy: null };
   const checks = wordChecks(found, host).map((check, at) => judgeVersion(check, found[at]?.version));
   // A listing warns of a read-only host and a damaged ledger too.
   const news = threads.filter(({ detail }) => !checks.some((check) => detail.startsWith(check.detail)));
-  return [login, ...repaired, ...checks, ...news];
+  return [login, ...repaired, ...checks, ...notices, ...news];
 }
 
 /** A repair that fails is a fault among the others. A login that fails ends the examination. */
@@ -67,6 +78,13 @@ function repairLedger(broker: Broker, host: string): Promise<Check[]> {
       (error: unknown) => [fault("repair", toMooringError(error))],
     ),
   );
+}
+
+async function examineNotices(broker: Broker, host: string, sendsTest: boolean): Promise<Check[]> {
+  const receiver = await findNoticeReceiver(broker, host);
+  if (!receiver) return [];
+  const params = { test: sendsTest ? receiver : null };
+  return wordChecks(await broker.ask(host, "doctor.notices", params, { timeoutMs: EXAMINE_LIMIT_MS }), host);
 }
 
 function wordChecks(checks: Reply<"doctor.examine">, host: string): Check[] {

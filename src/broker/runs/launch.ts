@@ -9,6 +9,7 @@ import type { Harness, Invocation } from "../../harnesses/harness.js";
 import { findHarness, HARNESS_NAMES } from "../../harnesses/index.js";
 import type { LaunchRequest, Restart } from "../../protocol/runs.js";
 import type { Broker } from "../broker.js";
+import { findNoticeReceiver } from "../hosts/notices.js";
 import { holdsSecret } from "./secrets.js";
 
 /** What shapes a launch, and means nothing once a run exists. */
@@ -104,6 +105,7 @@ export async function withRequest<T extends { status: unknown }>(
       firstPrompt: kindOfPrompt(launch.prompt),
       restart: launch.mode === "interactive" && launch.persist !== "none" ? restartOf(launch) : undefined,
       name: launch.threadName,
+      notify: launch.mode === "gate" ? undefined : await findNoticeReceiver(broker, host),
       term: screen?.term ?? process.env.TERM,
       colorTerm: screen?.colorTerm,
       ...(screen?.size ?? { rows: 40, cols: 120 }),

@@ -16,6 +16,8 @@ import { addressOf, type Located } from "../threads/resolve.js";
 export interface SendOptions extends Pick<ResumeOptions, "directory" | "assumeStopped" | "unattended" | "args"> {
   /** Sending again with the same key sends nothing more. */
   key?: string;
+  /** Have the host refuse it unless the thread still has the run with this id. */
+  onlyRun?: string;
 }
 
 export interface Sent {
@@ -64,7 +66,7 @@ export async function sendPrompt(
     const courier = { ...launch, mode: "headless" as const, invocation: { argv: [], env: {} } };
     const { prompt, typesBlind } = await withRequest(broker, courier, async (request) => {
       const params = { ...addressOf(thread), ...turn, key, text, client: broker.client, launch: request };
-      const { started, ...sent } = await broker.change(host, "prompts.send", params);
+      const { started, ...sent } = await broker.change(host, "prompts.send", { ...params, onlyRun: options.onlyRun });
       return { status: started ? "started" : "running", ...sent };
     });
     if (prompt.state === "cancelled") {

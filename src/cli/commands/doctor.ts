@@ -11,11 +11,12 @@ export function define(command: Command): void {
     .description("check each host's set-up, and print the remedy for each fault")
     .argument("[hosts...]", "default: the added hosts and local")
     .option("--repair", "first rebuild a damaged ledger from what is on disk, keeping the damaged file")
+    .option("--notify", "have each host post a test notice to the address under [notify]")
     .addHelpText("after", "\nExamples:\n  mooring doctor\n  mooring doctor vm1 --repair")
     .action(action(doctor));
 }
 
-async function doctor({ api, out }: Context, names: string[], flags: { repair?: boolean }): Promise<number> {
+async function doctor({ api, out }: Context, names: string[], flags: { repair?: boolean; notify?: boolean }): Promise<number> {
   const examining = api.hosts.examine(names, flags);
   const examined = await (out.verbose ? examining : withProgress("Checking hosts", () => examining));
   const hosts = examined.map(({ name, checks }) => ({ name, checks }));

@@ -19,6 +19,7 @@ describeLab("the board's commands", (lab) => {
     await says("claim", "#1", "--repo", "https://example.com/other/api");
     expect(await says("claims")).toMatch(/^ID +ITEM +BY .*\n1 +#12 +dev@laptop .* min +on it\n$/);
     expect(await says("claims", "--all-repos")).toContain("example.com/other/api");
+    expect(await says()).toMatch(/^Claims:\nID .*\n1 +#12 .*\n\nOpen items:\nITEM .*\n#12 +Retry .*\n$/);
     await says("hand-off", "#12", "--note", "docs are left");
     expect(await says("claim", "#12")).toMatch(/Handed off by:\n {2}dev@laptop, .* ago: docs are left\n$/);
     expect(await says("work", "#12")).toMatch(/is open\.\n\nClaims:\n {2}dev@laptop.*Recent events:.*claimed #12/s);

@@ -23,11 +23,18 @@ describeLab("agents and the board", (lab) => {
     server = (await serve(laptop, ["--bind", "0.0.0.0", "--port", "7477", "--no-sync"])).process;
   });
 
-  test("Claude Code claims an item through `mooring mcp`", async () => {
-    await vm.must("claude mcp add board -- mooring mcp", { cwd: "web" });
-    const prompt = ask.call("claim_item", { item: "#1", note: "from Claude" });
-    await vm.must(["claude", "-p", "--allowedTools=mcp__board", "--", prompt], { cwd: "web" });
-    await vm.must("claude mcp remove board", { cwd: "web" });
+  test("Claude Code claims an item through `mooring mcp`, and starts Codex through `mooring mcp --agents`", async () => {
+    await vm.must("claude mcp add board -- mooring mcp; claude mcp add agents -- mooring mcp --agents", { cwd: "web" });
+    const prompt = [
+      ask.call("claim_item", { item: "#1", note: "from Claude" }),
+      ask.call("start_agent", { harness: "codex", prompt: "MARK_delegated" }),
+    ].join(" ");
+    await vm.must(["claude", "-p", "--allowedTools=mcp__board,mcp__agents", "--", prompt], { cwd: "web" });
+    await vm.must("claude mcp remove board; claude mcp remove agents", { cwd: "web" });
+    await vm.mock.waitForRequest("MARK_delegated");
+    const { threads } = await vm.json(["ls", "--live"]);
+    expect(threads).toMatchObject([{ harness: "codex", directory: vm.path("web"), state: "running" }]);
+    await vm.must(["mooring", "stop", threads[0].ref]);
     const claim = { repository: "github.com/acme/web", item: "#1", note: "from Claude" };
     expect((await vm.json(["board", "claims"])).claims).toMatchObject([claim]);
   });

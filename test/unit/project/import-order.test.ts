@@ -7,7 +7,7 @@ const words = (text: string) => text.split(" ");
 
 /** The folders of each tree, from the top down. "" stands for the files at its root. */
 const CLIENT = words(
-  "index.ts cli terminal api board broker sandboxes workspaces catalog hosts protocol harnesses core",
+  "index.ts cli mcp terminal api board broker sandboxes workspaces catalog hosts protocol harnesses core",
 );
 const BROKER = [...words("move work trash sharing runs sandboxes hosts reading threads"), ""];
 const HELPER = words("ops move trash work sandboxes runs threads plans keeper leases places stores wire system base");
@@ -87,7 +87,7 @@ test("the roots hold only entry points", () => {
 });
 
 test("the front ends reach hosts and the catalog only through the API", () => {
-  const frontEnds = [...client].filter(([file]) => /^(index\.ts|cli\/|terminal\/)/.test(file));
+  const frontEnds = [...client].filter(([file]) => /^(index\.ts|cli\/|mcp\/|terminal\/)/.test(file));
   const shortCuts = frontEnds.flatMap(([file, code]) =>
     typeScriptImports(file, code)
       .filter((target) => /^(broker|catalog|hosts|protocol)\//.test(target))

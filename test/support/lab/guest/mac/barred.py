@@ -65,6 +65,9 @@ for module, names in ABSENT.items():
         vars(module).pop(name, None)
 for name in ("stat", "lstat", "readlink"):
     guard(name)
+# A Mac's urllib asks the system for its proxies.
+scproxy = sys.modules["_scproxy"] = type(sys)("_scproxy")
+scproxy._get_proxies = scproxy._get_proxy_settings = dict
 sys.addaudithook(audit)
 sys.platform, sys.executable = "darwin", "/opt/homebrew/bin/python3"
 
