@@ -11,17 +11,18 @@ export const runningTools = {
       "Start a coding agent on a new thread, with its usual permission prompts. It returns once the agent runs; then call wait_for_agents.",
     input: z.strictObject({
       prompt: promptField,
+      name: z.string().max(64).optional().describe("a word by which the person will know the thread"),
       harness: z.string().max(32).optional().describe("such as claude or codex; default: the host's own"),
       host: hostField.default("local"),
       directory: z.string().max(4096).optional().describe("on that host; for local, yours by default"),
       worktree: z.string().max(100).optional().describe("make a git worktree and branch of this name, and start there"),
     }),
     effect: "adds",
-    async run({ api, allowance }, { harness, host, directory, worktree, ...input }) {
+    async run({ api, allowance }, { name, harness, host, directory, worktree, ...input }) {
       const prompt = asPlainPrompt(input.prompt);
       await requireAddedHost(api, host);
       // Not even the set-up command of the settings: the caller chooses the checkout, and so what `npm ci` would run.
-      const options = { harness, host, directory, worktree, prompt, setup: "" };
+      const options = { name, harness, host, directory, worktree, prompt, setup: "" };
       const { thread } = await allowance.spend((runId) => api.runs.start({ ...options, runId }));
       return { thread: viewThread(thread, allowance), startsLeft: allowance.startsLeft };
     },

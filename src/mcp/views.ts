@@ -22,6 +22,7 @@ export function viewThread(thread: Thread, allowance: Allowance) {
   const { ref, host, sandbox, harness, state, activity, updatedAt } = thread;
   return {
     ref,
+    name: thread.name,
     title: cutLine(thread.title),
     host,
     sandbox,

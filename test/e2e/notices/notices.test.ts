@@ -7,8 +7,8 @@ describeLab("notices", (lab) => {
   let laptop: Machine;
   let vm: Host;
   let receiver: Receiver;
-  const start = async (prompt: string, host = "vm1") =>
-    (await laptop.json(["new", "claude", host, "--detach", "-p", prompt])).thread;
+  const start = async (prompt: string, ...flags: string[]) =>
+    (await laptop.json(["new", "claude", "vm1", "--detach", "-p", prompt, ...flags])).thread;
   const noNotifier = (host: Host) => eventually(async () => expect(await host.processes(NOTIFIER)).toEqual([]));
 
   beforeAll(async () => {
@@ -20,14 +20,14 @@ describeLab("notices", (lab) => {
 
   test("with the laptop off, one process tells of waiting, finishing and failing, and ends with the last run", async () => {
     await setAddress(laptop, `http://dev:pass%40word@phone:8080/${SECRET}`);
-    const waiting = await start("/wait go");
+    const waiting = await start("/wait go", "--name", "upload");
     const working = await start('hold until go Größe 🐛\n"{{.v}}"\r\nX-Title: no');
     const stopped = await start("/busy never");
     await laptop.must(["mooring", "stop", stopped.ref]);
     await laptop.powerOff();
 
     expect(await receiver.next(waiting.id, "waiting")).toMatchObject({
-      text: '"waiting until go" on vm1 is waiting for you.',
+      text: '"upload" on vm1 is waiting for you.',
       title: "waiting until go",
       host: "vm1",
       harness: "claude",

@@ -9,10 +9,11 @@ from contextlib import suppress
 from ...base.documents import Json
 from ...places.place import Place
 from ...places.sites import THREAD_ID, find_site
+from ...threads.marks.names import name_of
 from ...threads.summaries import summarise
 from .watch import Event
 
-MAX_TEXT = 120  # So that a whole notice stays within the 4,096 bytes that ntfy takes for a message.
+MAX_TEXT = 120  # So that a whole notice stays within the 4,096 bytes that ntfy takes.
 VERBS = {"waiting": "is waiting for you", "finished": "has finished", "failed": "has failed"}
 BREAKS = re.compile(r"[\x00-\x20\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]+")
 
@@ -21,11 +22,12 @@ def describe(event: Event, host: str, place: Place) -> Json:
     run = event.run
     thread = run.thread if THREAD_ID.match(run.thread) else None
     title, harness, reason = _one_line(_read_title(run.store, thread)), _one_line(run.harness), _one_line(event.reason)
-    who = f'"{title}"' if title else f"{harness} in {_one_line(run.directory)}"
+    name = _one_line(name_of(run.store, thread or run.id))
+    who = f'"{name or title}"' if name or title else f"{harness} in {_one_line(run.directory)}"
     where = f"{host}:{place.sandbox}" if place.sandbox else host
     text = f"{who} on {where} {VERBS[event.kind]}{f': {reason}' if reason else ''}."
-    facts = {"title": title, "sandbox": place.sandbox, "harness": harness, "thread": thread, "reason": reason}
-    return {**_notice(event.kind, text, host), **facts}
+    about = {"title": title, "name": name, "thread": thread, "harness": harness, "sandbox": place.sandbox}
+    return {**_notice(event.kind, text, host), **about, "reason": reason}
 
 
 def describe_test(host: str) -> Json:
