@@ -108,7 +108,11 @@ export function parseSettings(bytes: Uint8Array, path: string): Settings {
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     const reason = error.message.split("\n")[0]?.replace("Invalid TOML document: ", "");
-    throw new MooringError("bad_config", `${path}, line ${error.line}: ${reason}`, maskAddresses(error.codeblock.trimEnd()));
+    throw new MooringError(
+      "bad_config",
+      `${path}, line ${error.line}: ${reason}`,
+      maskAddresses(error.codeblock.trimEnd()),
+    );
   }
   const parsed = schema.safeParse(document);
   if (parsed.success) return parsed.data;

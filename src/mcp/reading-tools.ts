@@ -22,7 +22,8 @@ async function readFilter(api: Api, { host, harness, live, limit }: z.output<typ
 
 export const readingTools = {
   list_threads: defineTool({
-    description: "List coding agents' threads on the person's hosts, newest first. `yours` marks the runs that you started.",
+    description:
+      "List coding agents' threads on the person's hosts, newest first. `yours` marks the runs that you started.",
     input: filter,
     effect: "reads",
     async run({ api, allowance }, input) {

@@ -43,7 +43,8 @@ export const runningTools = {
   }),
 
   stop_agent: defineTool({
-    description: "End an agent that you started, unless a person is attached to it. Its conversation and its work stay.",
+    description:
+      "End an agent that you started, unless a person is attached to it. Its conversation and its work stay.",
     input: z.strictObject({ thread: threadField }),
     effect: "ends",
     async run({ api, allowance }, input) {

@@ -36,7 +36,9 @@ export async function serveAgents(shared: Api, version: string, maxStarts: numbe
       const { description, input: inputSchema, effect } = tool;
       const annotations = { readOnlyHint: effect === "reads", destructiveHint: effect === "ends" };
       server.registerTool(name, { description, inputSchema, annotations }, (input, { mcpReq }) => {
-        const cancellable = api.with({ signal: mcpReq.signal }).with({ signal: tool === waitTool ? closed.signal : undefined });
+        const cancellable = api
+          .with({ signal: mcpReq.signal })
+          .with({ signal: tool === waitTool ? closed.signal : undefined });
         const call = answer(tool, { api: effect === "reads" ? cancellable : api, allowance }, input);
         calls.add(call);
         return call.finally(() => calls.delete(call));

@@ -21,5 +21,8 @@ export function defineTool<Input extends z.ZodObject>(tool: Tool<Input>): Tool {
   return tool as Tool;
 }
 
-export const threadField = z.string().max(600).describe("a thread's ref, as the other tools give it, or its id or name");
+export const threadField = z
+  .string()
+  .max(600)
+  .describe("a thread's ref, as the other tools give it, or its id or name");
 export const hostField = z.string().max(255).describe("one of the person's hosts; local is this machine");

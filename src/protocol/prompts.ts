@@ -40,9 +40,16 @@ export type PromptRecord = z.infer<typeof promptRecord>;
 export const requests = {
   /** `argv` and `env` deliver it as a headless turn, and `launch` starts a run for that if the thread has none. */
   send: {
-    params: threadAddress.extend({ key: word, text, client, argv: z.array(text), env: z.record(word, text), launch,
-/** The run that the thread must have. */
-onlyRun: word.optional() }),
+    params: threadAddress.extend({
+      key: word,
+      text,
+      client,
+      argv: z.array(text),
+      env: z.record(word, text),
+      launch,
+      /** The run that the thread must have. */
+      onlyRun: word.optional(),
+    }),
     reply: z.object({ started: z.boolean(), typesBlind: z.boolean(), prompt: promptRecord }),
   },
   entries: { params: threadAddress, reply: z.object({ prompts: z.array(promptRecord) }) },

@@ -16,7 +16,12 @@ export async function promptOwnRun(broker: Broker, located: Located, isOwn: IsOw
 }
 
 /** Those of `prompts` that are still parked are cancelled, or whoever resumed the thread would get them. */
-export async function stopOwnRun(broker: Broker, located: Located, isOwn: IsOwn, prompts: Set<string>): Promise<Thread> {
+export async function stopOwnRun(
+  broker: Broker,
+  located: Located,
+  isOwn: IsOwn,
+  prompts: Set<string>,
+): Promise<Thread> {
   const { host, site, thread } = located;
   const run = await requireOwnRun(broker, located, isOwn);
   if (thread.run?.controller) {

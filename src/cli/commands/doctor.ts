@@ -16,7 +16,11 @@ export function define(command: Command): void {
     .action(action(doctor));
 }
 
-async function doctor({ api, out }: Context, names: string[], flags: { repair?: boolean; notify?: boolean }): Promise<number> {
+async function doctor(
+  { api, out }: Context,
+  names: string[],
+  flags: { repair?: boolean; notify?: boolean },
+): Promise<number> {
   const examining = api.hosts.examine(names, flags);
   const examined = await (out.verbose ? examining : withProgress("Checking hosts", () => examining));
   const hosts = examined.map(({ name, checks }) => ({ name, checks }));

@@ -32,7 +32,9 @@ describeLab("mooring mcp --agents", (lab) => {
 
   beforeAll(async () => {
     [laptop, vm] = await Promise.all([lab.client("laptop"), lab.host("vm1", { harnesses: [standIn] })]);
-    await vm.must("git init -q app; git -C app -c user.name=dev -c user.email=dev@example.com commit -qm a --allow-empty");
+    await vm.must(
+      "git init -q app; git -C app -c user.name=dev -c user.email=dev@example.com commit -qm a --allow-empty",
+    );
     await laptop.write(".config/mooring/config.toml", '[hosts.vm1]\nsetup = "touch ~/set-up"\n');
     mcp = await connect(laptop, "--max-starts", "4");
   });
@@ -70,7 +72,14 @@ describeLab("mooring mcp --agents", (lab) => {
     expect(tools.map(({ name }) => name).join(" ")).toBe(
       "list_threads search_threads read_thread show_diff start_agent prompt_agent stop_agent wait_for_agents",
     );
-    const fields = { unattended: true, args: ["--yolo"], setup: "true", env: ["HOME"], borrowLogin: true, sandbox: "a" };
+    const fields = {
+      unattended: true,
+      args: ["--yolo"],
+      setup: "true",
+      env: ["HOME"],
+      borrowLogin: true,
+      sandbox: "a",
+    };
     for (const [field, value] of Object.entries(fields)) {
       expect((await start("hello", { [field]: value })).invalid).toContain(field);
     }
@@ -96,7 +105,10 @@ describeLab("mooring mcp --agents", (lab) => {
 
   test("its prompts end with its run, and it cannot touch the thread once that has ended or a person has resumed it", async () => {
     const { ref } = (await start("hold until never")).thread;
-    expect(await call("wait_for_agents", { threads: [ref], timeoutSeconds: 1 })).toEqual({ events: [], timedOut: true });
+    expect(await call("wait_for_agents", { threads: [ref], timeoutSeconds: 1 })).toEqual({
+      events: [],
+      timedOut: true,
+    });
     expect((await call("prompt_agent", { thread: ref, prompt: "\n/clear" })).error.code).toBe("forbidden");
     expect((await call("prompt_agent", { thread: ref, prompt: "later" })).prompt.state).toBe("parked");
     await call("stop_agent", { thread: ref });

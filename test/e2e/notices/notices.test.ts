@@ -12,7 +12,7 @@ describeLab("notices", (lab) => {
   const noNotifier = (host: Host) => eventually(async () => expect(await host.processes(NOTIFIER)).toEqual([]));
 
   beforeAll(async () => {
-    const options = { harnesses: [standIn], python: "3.8" as const };
+    const options = { harnesses: [standIn] };
     let phone: Machine;
     [laptop, phone, vm] = await Promise.all([lab.client("laptop"), lab.client("phone"), lab.host("vm1", options)]);
     receiver = await startReceiver(phone);
@@ -24,6 +24,7 @@ describeLab("notices", (lab) => {
     const working = await start('hold until go Größe 🐛\n"{{.v}}"\r\nX-Title: no');
     const stopped = await start("/busy never");
     await laptop.must(["mooring", "stop", stopped.ref]);
+    expect(await findSecret(laptop)).toBe(`${laptop.path(".config/mooring/config.toml")}\n`);
     await laptop.powerOff();
 
     expect(await receiver.next(waiting.id, "waiting")).toMatchObject({
@@ -74,7 +75,9 @@ describeLab("notices", (lab) => {
   test("`doctor` and the next launch say that notices fail, and never name the address", async () => {
     await setAddress(laptop, `http://phone:8080/moved-${SECRET}`);
     const tried = await laptop.mooring(["doctor", "vm1", "--notify", "--verbose"]);
-    expect(tried.stdout).toMatch(/fault +notices +The test notice did not arrive: the receiver answered with status 302/);
+    expect(tried.stdout).toMatch(
+      /fault +notices +The test notice did not arrive: the receiver answered with status 302/,
+    );
     expect(tried.status).toBe(1);
     expect(receiver.requests().filter(({ path }) => path === "/elsewhere")).toEqual([]);
     const launched = await laptop.mooring(["new", "claude", "vm1", "--detach", "--verbose"]);

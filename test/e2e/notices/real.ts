@@ -15,7 +15,7 @@ export function describeWithRealPrograms(): void {
       eventually(async () => (await laptop.json(["show", ref])).thread.id ?? null);
 
     beforeAll(async () => {
-      [laptop, phone, vm] = await Promise.all([lab.client("laptop"), lab.client("phone"), lab.host("vm1")]);
+      [laptop, phone, vm] = await Promise.all([lab.client("laptop"), lab.client("phone"), lab.host("vm1", { python: "3.8" })]);
       await vm.prepare("app");
       receiver = await startReceiver(phone);
       await setAddress(laptop, `http://phone:8080/${SECRET}`);

@@ -48,7 +48,12 @@ class Watching(unittest.TestCase):
 
     def say(self, text: str = "hello") -> None:
         os.makedirs(os.path.dirname(self.transcript), exist_ok=True)
-        record = {"type": "user", "uuid": uuid(self.writes), "cwd": "/app", "message": {"role": "user", "content": text}}
+        record = {
+            "type": "user",
+            "uuid": uuid(self.writes),
+            "cwd": "/app",
+            "message": {"role": "user", "content": text},
+        }
         with open(self.transcript, "a") as file:
             file.write(json.dumps(record, separators=(",", ":")) + "\n")
         self.writes += 1

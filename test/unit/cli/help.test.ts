@@ -12,7 +12,7 @@ async function helpFor(...args: string[]) {
   };
   for (const command of [program, ...program.commands]) command.configureOutput({ writeOut });
   await expect(program.parseAsync(args, { from: "user" })).rejects.toMatchObject({ exitCode: 0 });
-  return { text, listed: [...text.matchAll(/^ {2}(?!mooring |help )([a-z-]+)(?<!  -.*)/gm)].map(([, name]) => name) };
+  return { text, listed: [...text.matchAll(/^ {2}(?!mooring |help )([a-z-]+)(?<! {2}-.*)/gm)].map(([, name]) => name) };
 }
 
 test("--help lists the everyday commands, and says how to see the rest", async () => {

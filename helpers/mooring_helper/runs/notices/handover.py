@@ -24,7 +24,7 @@ from .failures import describe_last_failure
 if TYPE_CHECKING:
     from ...base import protocol
 
-ANSWER_WAIT_S, START_WAIT_S = 2.0, 8.0
+ANSWER_WAIT_S, START_WAIT_S = 5.0, 20.0
 HELPER = os.path.basename(os.path.dirname(PACKAGE_FOLDER))
 KEPT_VARIABLES = ("HOME", "PATH", "SHELL", "LD_LIBRARY_PATH", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS")
 
