@@ -62,6 +62,18 @@ const patchLibraries = {
   },
 };
 
+/** Writes what is uploaded to hosts, and returns its name and size. */
+async function packHelper() {
+  const { code } = await transform(readFileSync("src/hosts/helper-sources.ts", "utf8"), { loader: "ts" });
+  const { packSources, readSources } = await import(`data:text/javascript,${encodeURIComponent(code)}`);
+  const { archive, ...helper } = packSources(readSources("helpers/mooring_helper"));
+  writeFileSync(`dist/helper-${helper.hash}.zlib`, archive);
+  return helper;
+}
+
+rmSync("dist", { recursive: true, force: true });
+mkdirSync("dist/command", { recursive: true });
+
 const shared = {
   bundle: true,
   platform: "node",
@@ -71,7 +83,8 @@ const shared = {
   logLevel: "warning",
 };
 // ssh2 reads __dirname as it loads, for a Windows agent that Mooring does not use.
-const chunked = { ...shared, splitting: true, format: "esm", define: { __dirname: '"/"' } };
+const define = { __dirname: '"/"', BUILT_HELPER: JSON.stringify(await packHelper()) };
+const chunked = { ...shared, splitting: true, format: "esm", define };
 
 /** The command is CommonJS, which src/cli/startup/launcher.ts can load with V8's code cache. esbuild splits only ES modules. */
 async function buildCommand() {
@@ -80,11 +93,10 @@ async function buildCommand() {
     entryPoints: { main: "src/cli/main.ts" },
     outdir: "dist/command",
     outExtension: { ".js": ".cjs" },
-    define: { ...chunked.define, "import.meta.url": "__fileurl" },
+    define: { ...define, "import.meta.url": "__fileurl" },
     write: false,
     metafile: true,
   });
-  mkdirSync("dist/command", { recursive: true });
   writeFileSync("dist/THIRD-PARTY-LICENSES", collectLicences(Object.keys(metafile.inputs)));
   const options = { format: "cjs", target: "node20", supported: { "dynamic-import": false } };
   const chunks = await Promise.all(outputFiles.map(({ text }) => transform(text.replace(/^#!.*/, ""), options)));
@@ -125,7 +137,6 @@ function buildLibrary() {
   });
 }
 
-rmSync("dist", { recursive: true, force: true });
 await Promise.all([buildCommand(), buildLibrary()]);
 for (const { file, name } of unmatched) {
   console.error(

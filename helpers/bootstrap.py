@@ -66,7 +66,7 @@ def read_or_empty(path: str) -> bytes:
 
 
 def hash_sources(package: str, paths: list[str]) -> str:
-    """As in `src/hosts/helper-package.ts`."""
+    """As in `src/hosts/helper-sources.ts`."""
     import hashlib
 
     sources = sorted(path for path in paths if path.endswith(".py"))

@@ -1,12 +1,9 @@
-import { deflateSync } from "node:zlib";
 import { MooringError } from "../../core/errors.js";
 import { shellWord } from "../../core/text.js";
 import { helperPackage } from "../helper-package.js";
 import { type Channel, type Ending, Tail } from "../transports/channel.js";
 import { encodeFrame, Kind } from "./frames.js";
 import { GreetingReader, greetingFailure } from "./greeting.js";
-
-let upload: Buffer | undefined;
 
 /** Takes a channel from the login shell to a running helper. */
 export class Handshake {
@@ -75,10 +72,9 @@ export class Handshake {
   }
 
   #sendHelper(): void {
-    const { hash, sources } = helperPackage();
+    const { hash, archive } = helperPackage();
     this.trace(`${this.host}: uploading helper ${hash}`);
-    upload ??= encodeFrame(Kind.upload, 0, deflateSync(JSON.stringify(sources), { level: 1 }));
-    this.channel.input.write(upload);
+    this.channel.input.write(encodeFrame(Kind.upload, 0, archive));
     this.#uploaded = true;
   }
 }

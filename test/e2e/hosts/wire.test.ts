@@ -1,14 +1,17 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { buffer, text } from "node:stream/consumers";
 import { afterEach, beforeAll, expect, test, vi } from "vitest";
 import { z } from "zod";
-import { hashSources, helperPackage } from "../../../src/hosts/helper-package.js";
+import { helperPackage } from "../../../src/hosts/helper-package.js";
+import { packSources, readSources } from "../../../src/hosts/helper-sources.js";
 import { FramedLink } from "../../../src/hosts/wire/framed-link.js";
 import { START_SCRIPT } from "../../../src/hosts/wire/greeting.js";
 import { readJsonLines } from "../../../src/hosts/wire/json-lines.js";
 import { describeLab, eventually, type Host, type RunOptions } from "../../support/lab/index.js";
+import { CHECKOUT } from "../../support/lab/paths.js";
 
 const HELPER_CAP_BYTES = 350_000_000;
 const About = z.object({ pid: z.number(), file: z.string(), python: z.string(), encoding: z.string() });
@@ -38,9 +41,8 @@ describeLab("the link to a helper on Python 3.8, with its memory capped", (lab) 
 
   beforeAll(async () => {
     const probe = readFileSync(new URL("probe.py", import.meta.url), "utf8");
-    helper.sources["ops/probe.py"] = probe;
-    helper.bytes += Buffer.byteLength(probe);
-    helper.hash = hashSources(helper.sources);
+    const sources = readSources(join(CHECKOUT, "helpers/mooring_helper"));
+    Object.assign(helper, packSources({ ...sources, "ops/probe.py": probe }));
     host = await lab.host("vm", { harnesses: [], python: "3.8" });
   });
 

@@ -68,8 +68,9 @@ def _compile_keeper() -> None:
     """The container cannot cache bytecode in a read-only mount, but uses the host's if their Pythons agree."""
     import compileall
 
-    for room in ("keeper", "leases", "system"):
+    for room in ("base", "keeper", "leases", "system"):
         compileall.compile_dir(f"{PACKAGE_FOLDER}/{room}", quiet=2)
+    compileall.compile_dir(f"{PACKAGE_FOLDER}/stores", maxlevels=0, quiet=2)
 
 
 def _mend(folder: Folder, package: str) -> None:
