@@ -1,4 +1,4 @@
-import { linkSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { linkSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { hostname, userInfo } from "node:os";
 import { join } from "node:path";
 import { MooringError } from "./errors.js";
@@ -72,4 +72,50 @@ export function setHostAdded(folders: Folders, host: string, added: boolean): vo
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   if (added) writeFileSync(path, "");
   else rmSync(path, { force: true });
+}
+
+/** An entry of a host's trash that an `rm` made, or was about to make. */
+export interface Deletion {
+  host: string;
+  entry: string;
+}
+
+const LAST_RM = "last-rm.json";
+
+/** None if there has been no `rm`. */
+export function readLastRemoval(folders: Folders): Deletion[] {
+  const path = join(folders.data, LAST_RM);
+  const text = ifPresent(() => readFileSync(path, "utf8"));
+  if (text === undefined) return [];
+  const { version, entries } = Object(parseJson(text));
+  if (version === 1 && Array.isArray(entries) && entries.every(isDeletion)) return entries;
+  const hint = "Name the threads instead: mooring trash ls";
+  throw new MooringError("bad_config", `${path} is damaged, or was written by a newer Mooring.`, hint);
+}
+
+/** If this fails there is no record, rather than that of an earlier `rm`. */
+export function writeLastRemoval(folders: Folders, entries: Deletion[]): void {
+  const path = join(folders.data, LAST_RM);
+  const draft = `${path}.${crypto.randomUUID()}`;
+  try {
+    mkdirSync(folders.data, { recursive: true, mode: 0o700 });
+    writeFileSync(draft, `${JSON.stringify({ version: 1, entries })}\n`, { mode: 0o600, flush: true });
+    renameSync(draft, path);
+  } catch (error) {
+    for (const stale of [draft, path]) rmSync(stale, { force: true });
+    throw error;
+  }
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function isDeletion(value: unknown): value is Deletion {
+  const { host, entry } = Object(value);
+  return typeof host === "string" && typeof entry === "string";
 }

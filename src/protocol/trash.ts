@@ -42,12 +42,25 @@ export const preview = z.object({
 });
 export type Preview = z.infer<typeof preview>;
 
+/** For each item of a batch that failed, what a `failed` frame would hold. */
+const failures = z.record(word, z.record(word, z.unknown()));
+
+// A host takes as much of a batch as it can hold at once. What its reply does not name has to be asked for again.
 export const requests = {
   preview: { params: threadAddress, reply: preview },
+  preview_many: {
+    params: z.object({ storeKey: word, ids: z.array(word) }),
+    reply: z.object({ previews: z.record(word, preview), failures }),
+  },
   delete: { params: threadAddress.extend({ key: word, client, assumeStopped: z.boolean() }), reply: trashEntry },
+  delete_many: {
+    /** `threads` has each id under the key that its entry gets, and by which the reply names it. */
+    params: z.object({ storeKey: word, threads: z.record(word, word), beforeMs: z.number(), client, assumeStopped: z.boolean() }),
+    reply: z.object({ entries: z.array(trashEntry), spared: z.record(word, z.enum(["pinned", "recent"])), failures }),
+  },
   entries: {
-    /** With `named`, only the entry with that id, and those of threads whose id starts or ends so. */
-    params: z.object({ named: text.optional() }),
+    /** With `named`, only the entry with that id, and those of threads whose id starts or ends so. With `ids`, only those. */
+    params: z.object({ named: text.optional(), ids: z.array(word).optional() }),
     reply: z.object({
       account: text,
       nowMs: time,
@@ -59,5 +72,9 @@ export const requests = {
     }),
   },
   restore: { params: z.object({ entry: word, client, copy: z.boolean(), assumeLost: z.boolean() }), reply: trashEntry },
+  restore_many: {
+    params: z.object({ storeKey: word, entries: z.array(word), client }),
+    reply: z.object({ entries: z.array(trashEntry), failures }),
+  },
   purge: { params: z.object({ entry: word, client }), reply: trashEntry },
 } satisfies Requests;

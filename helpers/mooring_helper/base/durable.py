@@ -1,15 +1,19 @@
-"""Small documents that are replaced whole or not at all."""
+"""Syncing, and small documents that are replaced whole or not at all."""
 
 from __future__ import annotations
 
 import fcntl
 import os
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from typing import Callable, Iterator, Mapping
 
 from .documents import Json, encode, parse_object
 from .tree import Tree
 
 MAX_DOCUMENT = 4 << 20
+MAX_PENDING_SYNCS = 64  # Each holds a descriptor.
+
+Sync = Callable[[int], None]
 
 
 def sync_to_disk(fd: int) -> None:
@@ -18,6 +22,56 @@ def sync_to_disk(fd: int) -> None:
     if hasattr(fcntl, "F_FULLFSYNC"):
         with suppress(OSError):
             fcntl.fcntl(fd, fcntl.F_FULLFSYNC)
+
+
+@contextmanager
+def syncing_together() -> Iterator[Sync]:
+    """Stands in for `sync_to_disk`, whose promise is then kept by the end of the block, and in no particular order.
+
+    A disk takes many changes in one write, and a folder that changed many times is synced once.
+    """
+    pending: dict[tuple[int, int], int] = {}
+    failures: list[OSError] = []
+
+    def flush() -> None:
+        fds = list(pending.values())
+        pending.clear()
+        try:
+            for fd in fds:
+                sync_to_disk(fd)
+        except OSError as error:
+            failures.append(error)  # Kept for the end of the block, since it concerns every caller and not the last.
+        finally:
+            for fd in fds:
+                os.close(fd)
+
+    def sync(fd: int) -> None:
+        found = os.fstat(fd)
+        if (found.st_dev, found.st_ino) not in pending:
+            pending[found.st_dev, found.st_ino] = os.dup(fd)
+        if len(pending) >= MAX_PENDING_SYNCS:
+            flush()
+
+    try:
+        yield sync
+    finally:
+        flush()
+    if failures:
+        raise failures[0]
+
+
+def put_in_place(drafts: Mapping[str, str]) -> None:
+    """Gives each draft, a file of Mooring's own, the path that it maps to. None gets it before all are on disk."""
+    with syncing_together() as sync:
+        for draft in drafts:
+            with open(draft, "rb", buffering=0) as file:
+                sync(file.fileno())
+    for draft, path in drafts.items():
+        os.rename(draft, path)
+    with syncing_together() as sync:
+        for folder in dict.fromkeys(map(os.path.dirname, drafts.values())):
+            with Tree().folder(folder) as fd:
+                sync(fd)
 
 
 def read_document(tree: Tree, path: str) -> Json | None:

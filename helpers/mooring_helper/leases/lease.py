@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from typing import NamedTuple
 
 from ..base.documents import Json, encode, parse_object
-from ..base.durable import sync_to_disk
+from ..base.durable import Sync, sync_to_disk
 from ..places.aliases import store_keys
 from ..places.place import Place
 from ..system import machine
@@ -42,7 +42,7 @@ class Lease:
         verdicts = [file.standing() for file in self._files]
         return min(verdicts, key=lambda verdict: (verdict.state == "gone", verdict is BUSY))
 
-    def take(self, owner: Owner, assume_stopped: bool = False) -> Verdict | None:
+    def take(self, owner: Owner, assume_stopped: bool = False, sync: Sync = sync_to_disk) -> Verdict | None:
         """Takes the lease if its lock is free and its owner is absent, ourselves or gone. Else says who has it."""
         try:
             if not all(file.lock() for file in self._files):
@@ -57,7 +57,7 @@ class Lease:
                         self.unlock()
                         return verdict
             for file in self._files:
-                file.write(owner)
+                file.write(owner, sync)
         except BaseException:
             self.unlock()
             raise
@@ -129,15 +129,15 @@ class LeaseFile:
             os.close(self._fd)
             self._fd = None
 
-    def write(self, owner: Owner) -> None:
+    def write(self, owner: Owner, sync: Sync) -> None:
         assert self._fd is not None
         here = owner._replace(
             store=self._store_key, thread=self._thread, boot=machine.boot_id(), machine=machine.machine_id()
         )
         os.pwrite(self._fd, encode({"v": 1, **here._asdict()}).ljust(OWNER_BYTES), 0)
-        sync_to_disk(self._fd)
+        sync(self._fd)
         with self.place.tree.folder(os.path.dirname(self._path)) as folder:
-            sync_to_disk(folder)
+            sync(folder)
 
 
 def lease_name(store_key: str, thread: str) -> str:

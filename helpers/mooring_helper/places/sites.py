@@ -41,6 +41,10 @@ class Site(NamedTuple):
         """Its key, then those that it had before it was moved."""
         return store_keys(self.place, self.key)
 
+    def remembering(self) -> Site:
+        """See `Store.remembering`."""
+        return self._replace(store=self.store.remembering())
+
     def describe(self) -> protocol.Site:
         return {"key": self.key, "harness": self.harness, "sandbox": self.place.sandbox, "path": self.store.path}
 

@@ -8,9 +8,10 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
+from typing import Mapping
 
-from ..base.documents import Json
-from ..base.durable import read_document, write_document
+from ..base.documents import Json, encode
+from ..base.durable import put_in_place, read_document, write_document
 from ..base.state import state_path
 from ..base.tree import Tree
 
@@ -22,6 +23,24 @@ def write_label(folder: str, entry: Json, create: bool = False) -> None:
     """Without `create`, an entry that has no folder needs no label."""
     with suppress(FileNotFoundError):
         write_document(Tree(), f"{folder}/{LABEL}", {"v": 1, **entry}, create=create)
+
+
+def write_labels(entries: Mapping[str, Json]) -> None:
+    """`write_label` for each folder, synced together."""
+    drafts = {}
+    try:
+        for folder, entry in entries.items():
+            draft = f"{folder}/.draft-{os.urandom(6).hex()}"
+            flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+            with suppress(FileNotFoundError), open(os.open(draft, flags, 0o600), "wb") as file:
+                drafts[draft] = f"{folder}/{LABEL}"
+                file.write(encode({"v": 1, **entry}))
+        put_in_place(drafts)
+    except OSError:
+        for draft in drafts:
+            with suppress(OSError):
+                os.unlink(draft)
+        raise
 
 
 def read_label(folder: str) -> Json | None:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import sqlite3
 from contextlib import ExitStack, contextmanager
-from typing import Iterator, Sequence
+from typing import Iterator, Mapping, Sequence
 
-from ..base.durable import sync_to_disk
+from ..base.durable import Sync, put_in_place, sync_to_disk, syncing_together
 from ..base.errors import Refusal
 from ..base.tree import Tree
 from ..stores.base import Parcel, Rows
@@ -17,7 +17,7 @@ from .transfer import Location, find_obstacle, transfer
 
 def take_out(tree: Tree, parcel: Parcel, selections: Sequence[Rows]) -> None:
     """Every database is locked before the first file moves, and its rows go only once their archive is on disk."""
-    _make_folders(parcel.folder)
+    _make_folders(parcel.folder, sync_to_disk)
     with ExitStack() as stack:
         opened = [
             (number, path, stack.enter_context(rows.locked(tree, path))) for number, path in _some(parcel.databases)
@@ -28,12 +28,47 @@ def take_out(tree: Tree, parcel: Parcel, selections: Sequence[Rows]) -> None:
             if not os.path.exists(archive):
                 rows.export(db, selected, archive)
                 rows.delete(db, selected)
-        for number, path in _some(parcel.paths):
-            if tree.stat(os.path.dirname(path)):
-                with _locations(tree, parcel, number, path) as (packed, home):
-                    transfer(home, packed, _token(parcel))
+        _take_files(tree, parcel, sync_to_disk)
         for _, _, db in opened:
             db.execute("COMMIT")
+
+
+def take_out_together(tree: Tree, loads: Mapping[str, tuple[Parcel, Sequence[Rows]]]) -> dict[str, OSError]:
+    """`take_out` into new parcels, with one transaction in each database.
+
+    Gives, by their keys in `loads`, the errors of those whose files did not all move. The caller puts these back.
+    """
+    with syncing_together() as sync:
+        for parcel, _ in loads.values():
+            _make_folders(parcel.folder, sync)
+    archives = [
+        (f"{parcel.folder}/rows/{number}", path, [one for one in selections if one.database == path])
+        for parcel, selections in loads.values()
+        for number, path in _some(parcel.databases)
+    ]
+    failures = {}
+    with ExitStack() as stack:
+        databases = dict.fromkeys(path for _, path, _ in archives)
+        opened = {path: stack.enter_context(rows.locked(tree, path)) for path in databases}
+        put_in_place({rows.draft_archive(opened[path], selected, to): to for to, path, selected in archives})
+        for _, path, selected in archives:
+            rows.delete(opened[path], selected)
+        with syncing_together() as sync:
+            for key, (parcel, _) in loads.items():
+                try:
+                    _take_files(tree, parcel, sync)
+                except OSError as error:
+                    failures[key] = error
+        for db in opened.values():
+            db.execute("COMMIT")
+    return failures
+
+
+def _take_files(tree: Tree, parcel: Parcel, sync: Sync) -> None:
+    for number, path in _some(parcel.paths):
+        if tree.stat(os.path.dirname(path)):
+            with _locations(tree, parcel, number, path) as (packed, home):
+                transfer(home, packed, _token(parcel), sync)
 
 
 def rehearse(tree: Tree, parcel: Parcel, shared: Sequence[str]) -> None:
@@ -43,7 +78,9 @@ def rehearse(tree: Tree, parcel: Parcel, shared: Sequence[str]) -> None:
         _insert_rows(stack, tree, parcel, shared, False)
 
 
-def put_back(tree: Tree, parcel: Parcel, shared: Sequence[str], keep_existing_rows: bool = False) -> None:
+def put_back(
+    tree: Tree, parcel: Parcel, shared: Sequence[str], keep_existing_rows: bool = False, sync: Sync = sync_to_disk
+) -> None:
     """Raises Refusal("occupied") rather than overwrite anything. The parcel's row archives stay until it is dropped."""
     _refuse_obstacles(tree, parcel)
     with ExitStack() as stack:
@@ -51,7 +88,7 @@ def put_back(tree: Tree, parcel: Parcel, shared: Sequence[str], keep_existing_ro
         # The transcripts come last, so a harness never finds one without what belongs to it.
         for number, path in reversed(_files(parcel)):
             with _locations(tree, parcel, number, path) as (packed, home):
-                if not transfer(packed, home, _token(parcel)):
+                if not transfer(packed, home, _token(parcel), sync):
                     raise _occupied(path)
         for db in opened:
             db.execute("COMMIT")
@@ -89,10 +126,10 @@ def _locations(tree: Tree, parcel: Parcel, number: int, path: str) -> Iterator[t
         yield Location(packed, str(number)), Location(home, os.path.basename(path))
 
 
-def _make_folders(folder: str) -> None:
+def _make_folders(folder: str, sync: Sync) -> None:
     for path in (f"{folder}/rows", f"{folder}/files", folder, os.path.dirname(folder)):
         with Tree().folder(path, create=True) as fd:
-            sync_to_disk(fd)
+            sync(fd)
 
 
 def _some(paths: list[str | None]) -> list[tuple[int, str]]:

@@ -8,7 +8,7 @@ import os
 import re
 import sqlite3
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Iterator, NamedTuple
+from typing import TYPE_CHECKING, Iterable, Iterator, NamedTuple, Sequence
 
 from ..base import ledger
 from ..base.documents import Json, parse_object
@@ -31,6 +31,7 @@ WAITING = ("departed", "staged")  # Only word from the move's other side can set
 
 ENDED = ("restored", "undone", "purged")  # These have no folder.
 COLUMNS = "id, state, store, thread, ms, client, manifest"
+IDS_PER_QUERY = 500
 
 
 class TrashEntry(NamedTuple):
@@ -130,9 +131,22 @@ def parse_row(row: sqlite3.Row) -> TrashEntry | None:
 
 
 def find_entry(entry_id: str) -> TrashEntry | None:
+    return next(iter(select_entries("id = ?", _checked(entry_id))), None)
+
+
+def find_entries(entry_ids: Iterable[str]) -> dict[str, TrashEntry]:
+    """Those that exist, by their ids."""
+    wanted, found = list(map(_checked, entry_ids)), []
+    for start in range(0, len(wanted), IDS_PER_QUERY):
+        some = wanted[start : start + IDS_PER_QUERY]
+        found += select_entries(f"id IN ({','.join('?' * len(some))})", *some)
+    return {entry.id: entry for entry in found}
+
+
+def _checked(entry_id: str) -> str:
     if not ENTRY_ID.match(entry_id):
         raise Refusal("bad_usage", f"{entry_id!r} cannot name an entry of the trash.")
-    return next(iter(select_entries("id = ?", entry_id)), None)
+    return entry_id
 
 
 def require_entry(entry_id: str) -> TrashEntry:
@@ -209,6 +223,31 @@ def advance(
         if action:
             ledger.add_event(db, entry.store, entry.thread, action, client, detail)
     return entry._replace(state=state)
+
+
+def make_folders(entries: Sequence[TrashEntry]) -> None:
+    """`make_folder` for several entries."""
+    for entry in entries:
+        os.makedirs(entry.folder, 0o700, exist_ok=True)
+    labels.write_labels({entry.folder: entry._asdict() for entry in entries})
+
+
+def advance_together(
+    entries: Sequence[TrashEntry], state: str, action: str | None = None, client: str = ""
+) -> list[TrashEntry]:
+    """`advance` for several entries, in one transaction."""
+    entries = [entry._replace(state=state) for entry in entries]
+    if not entries:
+        return []
+    with ledger.transaction() as db:
+        if state not in ENDED:
+            labels.write_labels({entry.folder: entry._asdict() for entry in entries})
+        for entry in entries:
+            insert_row(db, entry)
+            if action:
+                detail = f"to the trash as {entry.id}" if state == "trashed" else None
+                ledger.add_event(db, entry.store, entry.thread, action, client, detail)
+    return entries
 
 
 def swap(entry: TrashEntry, state: str, action: str | None = None, detail: str | None = None) -> TrashEntry:

@@ -109,11 +109,16 @@ def settling(site: Site, entry: TrashEntry) -> Iterator[None]:
     try:
         yield
     except Exception:
-        with suppress(*Failure):
-            current = find_entry(entry.id)
-            if current and current.state == entry.state:
-                _settle(site, current)
+        give_up(site, entry)
         raise
+
+
+def give_up(site: Site, entry: TrashEntry) -> None:
+    """Settles a plan that has failed in its state, if that can be done now. The caller holds the thread."""
+    with suppress(*Failure):
+        current = find_entry(entry.id)
+        if current and current.state == entry.state:
+            _settle(site, current)
 
 
 def settle(site: Site, entry: TrashEntry) -> TrashEntry:

@@ -9,7 +9,7 @@ import sqlite3
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Iterator, Sequence
 
-from ..base.durable import sync_to_disk
+from ..base.durable import put_in_place
 from ..base.errors import Obstacle, Refusal
 from ..base.tree import Tree
 from ..stores.base import Rows
@@ -39,12 +39,18 @@ def count(db: sqlite3.Connection, rows: Rows) -> int:
 
 
 def export(db: sqlite3.Connection, selections: Sequence[Rows], archive: str) -> None:
-    """The archive appears whole and synced. Its columns have no type, so every value keeps its own."""
+    """The archive appears whole and synced."""
+    put_in_place({draft_archive(db, selections, archive): archive})
+
+
+def draft_archive(db: sqlite3.Connection, selections: Sequence[Rows], archive: str) -> str:
+    """Gives the path of the draft, which is not synced. Its columns have no type, so every value keeps its own."""
     draft = f"{archive}.draft"
     if os.path.exists(draft):
         os.unlink(draft)
     with closing(sqlite3.connect(draft)) as out:
         out.execute("PRAGMA journal_mode = OFF")
+        out.execute("PRAGMA synchronous = OFF")
         for rows in selections:
             table, columns, (where, values) = _quote(rows.table), _columns(db, rows.table), _where(rows)
             names = ", ".join(map(_quote, columns))
@@ -52,11 +58,7 @@ def export(db: sqlite3.Connection, selections: Sequence[Rows], archive: str) -> 
             found = db.execute(f"SELECT {names} FROM {table} WHERE {where}", values)
             out.executemany(f"INSERT INTO {table} VALUES ({_marks(columns)})", found)
         out.commit()
-    with open(draft, "rb") as file:
-        sync_to_disk(file.fileno())
-    os.rename(draft, archive)
-    with Tree().folder(os.path.dirname(archive)) as folder:
-        sync_to_disk(folder)
+    return draft
 
 
 def delete(db: sqlite3.Connection, selections: Sequence[Rows]) -> None:

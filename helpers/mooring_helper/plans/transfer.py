@@ -12,7 +12,7 @@ import stat
 from contextlib import contextmanager, suppress
 from typing import BinaryIO, Iterator, NamedTuple
 
-from ..base.durable import sync_to_disk
+from ..base.durable import Sync, sync_to_disk
 from ..system.files import make_folder_accessible, rename_exclusively
 
 CHUNK = 1 << 20
@@ -47,8 +47,11 @@ class Location(NamedTuple):
         return open(os.open(self.name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=self.folder), "rb")
 
 
-def transfer(source: Location, target: Location, token: str) -> bool:
-    """Moves, merging folders. False if a different file is in the way of a part, which stays. Safe to repeat."""
+def transfer(source: Location, target: Location, token: str, sync: Sync = sync_to_disk) -> bool:
+    """Moves, merging folders. False if a different file is in the way of a part, which stays. Safe to repeat.
+
+    `sync` serves only a move that is one rename. A copy is always on disk before its source goes.
+    """
     draft, emptied = Location(target.folder, f".mooring-{token}"), Location(source.folder, f".mooring-{token}")
     remove(draft)
     remove(emptied)
@@ -64,7 +67,7 @@ def transfer(source: Location, target: Location, token: str) -> bool:
             return False
     else:
         try:
-            _rename(source, target)
+            _rename(source, target, sync)
             return True
         except OSError as error:
             if error.errno != errno.EXDEV:
@@ -164,8 +167,8 @@ def _same(one: Location, other: Location) -> bool:
         return all(chunk == second.read(CHUNK) for chunk in iter(lambda: first.read(CHUNK), b""))
 
 
-def _rename(source: Location, target: Location) -> None:
+def _rename(source: Location, target: Location, sync: Sync = sync_to_disk) -> None:
     """Synced, and refused by the kernel if the target has appeared meanwhile."""
     rename_exclusively(*source, *target)
-    sync_to_disk(target.folder)
-    sync_to_disk(source.folder)
+    sync(target.folder)
+    sync(source.folder)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from contextlib import contextmanager
 from importlib import import_module
-from typing import TYPE_CHECKING, ClassVar, Iterator, Literal, Mapping, NamedTuple
+from typing import TYPE_CHECKING, Any, Callable, ClassVar, Iterator, Literal, Mapping, NamedTuple, TypeVar, cast
 
 from ..base.documents import Json
 from ..base.tree import Tree
@@ -131,12 +131,21 @@ class Store:
     login_file: ClassVar[LoginFile | None] = None
     newer_flags: ClassVar[tuple[str, ...]] = ()  # Flags of a launch that older versions neither know nor need.
     session_variables: ClassVar[tuple[str, ...]] = ()  # It sets them for its children, and a run must not inherit them.
+    memory: dict[tuple[object, ...], Any] | None = None  # See `remembering`.
 
     def __init__(self, tree: Tree, home: str, env: Mapping[str, str]) -> None:
         self.tree = tree
         self.home = home
         self.env = {name: env[name] for name in self.variables if env.get(name)}
         self.path = self.locate()
+
+    def remembering(self) -> Store:
+        """The same store, for asking about many threads at one moment. What they share is read once, and so ages."""
+        import copy
+
+        twin = copy.copy(self)
+        twin.memory = {}
+        return twin
 
     def locate(self) -> str:
         """The store's folder or database, given `home` and `env`. It need not exist."""
@@ -164,7 +173,7 @@ class Store:
 
     def sight(self, thread: str) -> Sighting | None:
         """One thread; worth overriding where that is quicker than a scan."""
-        return self.scan([]).get(thread)
+        return scan_once(self).get(thread)
 
     def summarise(self, thread: str, sighting: Sighting) -> Summary:
         """Reads a bounded amount, whatever the file holds."""
@@ -226,6 +235,10 @@ class Store:
     def skip_first_questions(self, workspace: str, key_ending: str | None) -> None:
         """Makes a new home trust the workspace, and the API key that ends as given. Earlier answers stay."""
 
+    def family(self, thread: str) -> list[str]:
+        """`Footprint.threads`; worth overriding where that is quicker."""
+        return self.footprint(thread).threads
+
     def footprint(self, thread: str) -> Footprint:
         raise NotImplementedError
 
@@ -251,3 +264,25 @@ class Store:
         and lies inside this store.
         """
         raise NotImplementedError
+
+
+Reader = TypeVar("Reader", bound=Callable[..., Any])
+
+
+def remembered(read: Reader) -> Reader:
+    """Marks a function of a store that a `remembering` one calls once for the same arguments. Callers share its result."""
+
+    def recall(store: Store, *arguments: object) -> object:
+        if store.memory is None:
+            return read(store, *arguments)
+        key = (read, *arguments)
+        if key not in store.memory:
+            store.memory[key] = read(store, *arguments)
+        return store.memory[key]
+
+    return cast("Reader", recall)
+
+
+@remembered
+def scan_once(store: Store) -> dict[str, Sighting]:
+    return store.scan([])

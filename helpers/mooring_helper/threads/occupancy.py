@@ -110,13 +110,18 @@ class Occupancy:
         return found
 
     def status(self, site: Site, thread: str) -> Status:
-        sighting = site.store.sight(thread)
+        return self.status_of_each(site, [thread])[thread]
+
+    def status_of_each(self, site: Site, threads: Collection[str]) -> dict[str, Status]:
+        """The threads need not be in the store."""
+        sightings = sight_each(site, threads)
         fallback = Status("unknown", self.blind) if self.blind else SAVED
         try:
-            self._read_leases(site.keys, [] if sighting else [thread])
-            return self.statuses(site, {thread: sighting} if sighting else {}).get(thread, fallback)
+            self._read_leases(site.keys, set(threads) - sightings.keys())
+            found = self.statuses(site, sightings)
         except CannotTell as error:
-            return Status("unknown", error.message)
+            return dict.fromkeys(threads, Status("unknown", error.message))
+        return {thread: found.get(thread, fallback) for thread in threads}
 
     def threadless(self, site: Site) -> list[Status]:
         """New runs whose harness has not yet shown which thread it made."""
@@ -154,6 +159,12 @@ class Occupancy:
             settle_interrupted(self.place, leases)
             leases = read()
         self.leases.update(leases)
+
+
+def sight_each(site: Site, threads: Collection[str]) -> dict[str, Sighting]:
+    """Those of the threads that are in the store."""
+    store = site.store.remembering() if len(threads) > 1 else site.store
+    return {thread: seen for thread, seen in zip(threads, map(store.sight, threads)) if seen}
 
 
 def outsiders(

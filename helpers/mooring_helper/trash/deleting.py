@@ -6,6 +6,7 @@ import os
 from itertools import islice
 from typing import TYPE_CHECKING, Iterator
 
+from ..base.documents import Json
 from ..base.errors import Obstacle, Refusal
 from ..base.state import now_ms
 from ..leases.lease import Owner
@@ -14,7 +15,7 @@ from ..plans import parcels, rows
 from ..plans.records import TrashEntry, advance, find_entry, make_folder
 from ..plans.recovery import settling
 from ..plans.transfer import Location, walk
-from ..stores.base import Footprint
+from ..stores.base import Footprint, Sighting
 from ..threads.summaries import describe
 from .holding import hold, refuse_newcomers
 
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 MAX_PREVIEW_FILES = 5000
 
 
-def preview(site: Site, thread: str) -> protocol.Preview:
+def preview(site: Site, thread: str, max_files: int = MAX_PREVIEW_FILES) -> protocol.Preview:
     footprint = find_footprint(site, thread)
     counts: list[protocol.PreviewRows] = []
     for selection in footprint.rows:
@@ -34,9 +35,7 @@ def preview(site: Site, thread: str) -> protocol.Preview:
         if count:
             counts.append({"database": selection.database, "table": selection.table, "count": count})
     files = _files(site, footprint)
-    shown: list[protocol.PreviewFile] = [
-        {"path": path, "bytes": size} for path, size in islice(files, MAX_PREVIEW_FILES)
-    ]
+    shown: list[protocol.PreviewFile] = [{"path": path, "bytes": size} for path, size in islice(files, max_files)]
     return {
         "files": shown,
         "moreFiles": sum(1 for _ in files),
@@ -61,18 +60,22 @@ def delete(site: Site, thread: str, entry_id: str, client: str, assume_stopped: 
             parcels.take_out(site.place.tree, entry.parcel, entry.selections)
             refuse_newcomers(site, threads, assume_stopped)
             if site.store.sight(thread) is not None:
-                raise Refusal("failed", "The store still listed the thread afterwards, so it was put back.")
+                raise still_listed()
         return advance(entry, "trashed", "delete", client, f"to the trash as {entry.id}")
 
 
 def plan_removal(site: Site, thread: str, held: list[str], entry_id: str, client: str) -> TrashEntry:
     """Looks again, now that nothing can change."""
-    sighting, footprint = site.store.sight(thread), find_footprint(site, thread)
-    assert sighting
+    sighting, footprint = require_sighting(site, thread), site.store.footprint(thread)
     if not set(footprint.threads) <= set(held):
         raise Obstacle("held", "it has just started another subagent")
     refuse_dependants(footprint)
-    manifest = {
+    manifest = make_manifest(site, thread, sighting, footprint)
+    return TrashEntry(entry_id, "deleting", site.key, thread, now_ms(), client, manifest)
+
+
+def make_manifest(site: Site, thread: str, sighting: Sighting, footprint: Footprint) -> Json:
+    return {
         "v": 1,
         "site": site.describe(),
         "summary": describe(site, thread, sighting),
@@ -82,7 +85,6 @@ def plan_removal(site: Site, thread: str, held: list[str], entry_id: str, client
         "remains": footprint.remains,
         "bytes": sum(size for _, size in _files(site, footprint)),
     }
-    return TrashEntry(entry_id, "deleting", site.key, thread, now_ms(), client, manifest)
 
 
 def refuse_dependants(footprint: Footprint) -> None:
@@ -91,9 +93,19 @@ def refuse_dependants(footprint: Footprint) -> None:
 
 
 def find_footprint(site: Site, thread: str) -> Footprint:
-    if site.store.sight(thread) is None:
-        raise Refusal("not_found", "The thread is not in its store.")
+    require_sighting(site, thread)
     return site.store.footprint(thread)
+
+
+def require_sighting(site: Site, thread: str) -> Sighting:
+    sighting = site.store.sight(thread)
+    if sighting is None:
+        raise Refusal("not_found", "The thread is not in its store.")
+    return sighting
+
+
+def still_listed() -> Refusal:
+    return Refusal("failed", "The store still listed the thread afterwards, so it was put back.")
 
 
 def _files(site: Site, footprint: Footprint) -> Iterator[tuple[str, int]]:

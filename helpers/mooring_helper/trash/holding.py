@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import resource
 from contextlib import ExitStack, contextmanager
-from typing import Iterator
+from typing import Iterator, Mapping
 
-from ..base.errors import CannotTell
+from ..base.errors import CannotTell, Obstacle, Refusal
 from ..leases.lease import Lease, Owner
 from ..places.sites import Site
 from ..plans.recovery import let_go
-from ..threads.claiming import Held, claim
+from ..threads.claiming import Held, claim, claim_together
 from ..threads.occupancy import outsiders
+
+MAX_DESCRIPTORS = 2048
 
 
 @contextmanager
@@ -23,15 +26,51 @@ def hold(site: Site, threads: list[str], owner: Owner, assume_stopped: bool = Fa
             try:
                 leases.append(claim(site, thread, owner, assume_stopped))
             except Held as held:
-                if thread != threads[0]:
-                    held.message = f"its subagent thread {thread} is not free: {held.message}"
-                raise
+                raise _in_family(held, threads) from None
         stack.enter_context(site.store.guard(threads))
         yield
 
 
+@contextmanager
+def hold_together(
+    site: Site, families: Mapping[Owner, list[str]], assume_stopped: bool = False
+) -> Iterator[dict[str, Refusal]]:
+    """`hold` for each owner's thread and subagents. Gives, by the owner's id, why some could not be held."""
+    owners = {thread: owner for owner, threads in families.items() for thread in threads}
+    leases, held = claim_together(site, owners, assume_stopped)
+    refused: dict[str, Refusal] = {}
+    with ExitStack() as stack:
+        for owner, threads in families.items():
+            own = [leases[thread] for thread in threads if thread in leases and owners[thread] == owner]
+            stack.callback(let_go, own, owner.id)
+        for owner, threads in families.items():
+            try:
+                for thread in threads:
+                    if thread in held:
+                        raise _in_family(held[thread], threads)
+                    if owners[thread] != owner:
+                        raise Obstacle("held", f"another thread of this command takes {thread} along")
+                stack.enter_context(site.store.guard(threads))
+            except Refusal as refusal:
+                refused[owner.id] = refusal
+        yield refused
+
+
+def room_for_threads(site: Site) -> int:
+    """How many threads may be held at once. Each costs descriptors: its leases, the harness's lock, its entry's."""
+    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    descriptors = MAX_DESCRIPTORS if limit == resource.RLIM_INFINITY else min(limit, MAX_DESCRIPTORS)
+    return descriptors // 2 // (len(site.keys) + 2)
+
+
 def refuse_newcomers(site: Site, threads: list[str], assume_stopped: bool = False) -> None:
-    """Raises Held if a harness has opened one of the held threads, which no lease keeps it from.
+    """Raises Held if a harness has opened one of the held threads."""
+    for held in find_newcomers(site, threads, assume_stopped).values():
+        raise held
+
+
+def find_newcomers(site: Site, threads: list[str], assume_stopped: bool) -> dict[str, Held]:
+    """The held threads that a harness has opened, which no lease keeps it from.
 
     Only a look after they have left the store is final. A harness that read one before would write it anew, without
     its history.
@@ -40,8 +79,12 @@ def refuse_newcomers(site: Site, threads: list[str], assume_stopped: bool = Fals
         seen = outsiders(site, site.place.look(), {}, {})
     except CannotTell:
         if assume_stopped:
-            return
+            return {}
         raise
-    for thread in threads:
-        if thread in seen and seen[thread].writers:
-            raise Held(thread, seen[thread])
+    return {thread: Held(thread, seen[thread]) for thread in threads if thread in seen and seen[thread].writers}
+
+
+def _in_family(held: Held, threads: list[str]) -> Held:
+    if held.thread != threads[0]:
+        held.message = f"its subagent thread {held.thread} is not free: {held.message}"
+    return held

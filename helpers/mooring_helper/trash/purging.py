@@ -9,6 +9,7 @@ from contextlib import suppress
 from ..base.state import state_path
 from ..plans.records import TrashEntry, advance, drop_folder, exclusive, find_entry, require_entry, require_trashed
 from ..plans.recovery import Failure
+from ..threads.marks.orphans import forget_marks
 
 PURGING = ".purging"
 
@@ -46,6 +47,7 @@ def _finish(entry: TrashEntry, client: str) -> TrashEntry:
             from .traces import forget_text
 
             forget_text(entry.store, entry.thread)
+        forget_marks(entry.store, entry.thread, entry.id)
         forgotten = {**entry.manifest["summary"], "title": None}
         entry = advance(entry._replace(manifest={**entry.manifest, "summary": forgotten}), "purged", "purge", client)
     with suppress(FileNotFoundError):

@@ -19,6 +19,7 @@ from ..plans import labels
 from ..plans.records import (
     COLUMNS,
     ENTRY_ID,
+    IDS_PER_QUERY,
     UNSETTLED,
     WAITING,
     TrashEntry,
@@ -32,7 +33,6 @@ from ..system.locks import try_lock_file
 from ..system.writable import read_only_reason
 
 DOCUMENTS = {"runs": "record", "handoffs": "document"}  # The JSON column of each table but the trash.
-IDS_PER_QUERY = 500
 AT_REST = ("trashed", *WAITING)
 
 

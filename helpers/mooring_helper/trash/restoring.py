@@ -33,22 +33,30 @@ def restore(entry_id: str, client: str, copy: bool) -> TrashEntry:
         raise Obstacle("refused", f"it was moved to {entry.peer}, so this would make a second thread with its id")
     with exclusive(entry), hold(site, entry.manifest["threads"], Owner("restore", entry.id, client)):
         entry = require_trashed(entry_id).at(site)
-        if site.store.sight(entry.thread) is not None:
-            raise Obstacle("occupied", "the store holds a thread with its id, which is never overwritten")
-        parcels.rehearse(site.place.tree, entry.parcel, entry.shared_tables)
+        refuse_obstacles(site, entry)
         entry = advance(entry, "restoring")
         try:
             parcels.put_back(site.place.tree, entry.parcel, entry.shared_tables)
             if site.store.sight(entry.thread) is None:
-                remedy: protocol.Remedy = {"kind": "make_database", "harness": site.harness}
-                raise Refusal("failed", f"{site.store.path} did not list the thread, so it stays in the trash.", remedy)
+                raise not_listed(site)
         except Exception:
             with suppress(*Failure):
-                _return_to_trash(site, entry)
+                return_to_trash(site, entry)
             raise
         freshen(site, entry)
         clear_away(entry, "restored")
         return advance(entry, "restored", "restore", client, "as a copy" if entry.has_moved else None)
+
+
+def refuse_obstacles(site: Site, entry: TrashEntry) -> None:
+    if site.store.sight(entry.thread) is not None:
+        raise Obstacle("occupied", "the store holds a thread with its id, which is never overwritten")
+    parcels.rehearse(site.place.tree, entry.parcel, entry.shared_tables)
+
+
+def not_listed(site: Site) -> Refusal:
+    remedy: protocol.Remedy = {"kind": "make_database", "harness": site.harness}
+    return Refusal("failed", f"{site.store.path} did not list the thread, so it stays in the trash.", remedy)
 
 
 def _restore_sandbox(entry: TrashEntry, client: str) -> TrashEntry:
@@ -58,7 +66,7 @@ def _restore_sandbox(entry: TrashEntry, client: str) -> TrashEntry:
         return restore_sandbox(require_trashed(entry.id), client)
 
 
-def _return_to_trash(site: Site, entry: TrashEntry) -> None:
+def return_to_trash(site: Site, entry: TrashEntry) -> None:
     """Where that fails too, the entry stays `restoring`, and the next call finishes the restore."""
     if len(os.listdir(f"{entry.folder}/files")) < len(entry.manifest["paths"]):
         parcels.take_out(site.place.tree, entry.parcel._replace(databases=[]), [])

@@ -1,4 +1,4 @@
-"""Mooring's own copies of a thread's text: prompts, their replies, last screens, and handoffs' manifests."""
+"""Mooring's own copies of a thread's text: prompts, their replies, last screens, handoffs' manifests, a pin's copy."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from ..runs.parking import forget
 from ..threads import directories
 from ..threads.history import forget_last_output
 from ..threads.interruption import forget_interruption
+from .copies import discard
 
 
 def forget_text(store_key: str, thread: str) -> None:
@@ -21,6 +22,7 @@ def forget_text(store_key: str, thread: str) -> None:
         site = find_site(store_key)
         if site.store.sight(thread):
             return
+        discard(site, thread)
         directories.forget(site.key, thread)
         destroy_endings(site.place, site.keys, thread)
         forget_interruption(site, thread)

@@ -1,12 +1,15 @@
 import { type MooringError, toMooringError } from "../../core/errors.js";
 import { nameThread, newKey } from "../../core/names.js";
 import { Refusal } from "../../core/remedies.js";
-import type { Preview } from "../../protocol/trash.js";
+import type { Thread } from "../../core/thread.js";
+import type { Preview, TrashEntry } from "../../protocol/trash.js";
 import type { Broker } from "../broker.js";
 import { explain, heldBy, type RemediesByCode } from "../refusals.js";
 import { stopThread } from "../runs/stop.js";
 import { addressOf, type Located, resolveThread } from "../threads/resolve.js";
+import type { Outcome } from "./batches.js";
 import { type Trashed, toTrashed } from "./trash.js";
+import { asLastRemoval } from "./undo.js";
 
 /** A thread, and everything that deleting it would move to the trash. */
 export interface Removal extends Preview {
@@ -51,7 +54,7 @@ export async function planRemovals(broker: Broker, names: string[], options: Rem
 
 export async function planRemoval(broker: Broker, located: Located): Promise<Removal> {
   const { host, thread } = located;
-  if (located.live.state === "moving") throw refusal(heldBy(located.live), located);
+  if (located.live.state === "moving") throw notDeleted(heldBy(located.live), located.thread);
   if (!located.summary) {
     throw new Refusal("held", `${nameThread(thread)} is open, and has no saved conversation to delete yet.`, {
       kind: "stop_instead",
@@ -59,10 +62,10 @@ export async function planRemoval(broker: Broker, located: Located): Promise<Rem
     });
   }
   const preview = await broker.ask(host, "trash.preview", addressOf(thread));
-  return { located, ...preview, remains: withWorktree(preview.remains, located) };
+  return { located, ...preview, remains: withWorktree(preview.remains, thread) };
 }
 
-function withWorktree(remains: string[], { thread }: Located): string[] {
+export function withWorktree(remains: string[], thread: Thread): string[] {
   return thread.worktree === null ? remains : [...remains, `Its worktree ${thread.worktree} stays, with its files.`];
 }
 
@@ -74,16 +77,11 @@ export function findObstacle(removal: Removal, others: Removal[], options: Remov
     .filter((other) => inSameStore(other, removal))
     .flatMap((other) => [other.located.thread.id, ...other.subagents]);
   const stranded = removal.dependants.filter((id) => !going.includes(id));
-  if (stranded.length) {
-    return refusal(
-      new Refusal("has_dependants", `these threads would no longer resume: ${stranded.join(", ")}.`),
-      located,
-    );
-  }
+  if (stranded.length) return notDeleted(stranding(stranded), located.thread);
   if (state === "unknown")
-    return options.assumeStopped ? undefined : refusal(new Refusal("unknown_state", `${reason}.`), located);
+    return options.assumeStopped ? undefined : notDeleted(new Refusal("unknown_state", `${reason}.`), located.thread);
   if (state === "saved" || options.stop) return undefined;
-  return refusal(heldBy(located.live), located);
+  return notDeleted(heldBy(located.live), located.thread);
 }
 
 /** Forks come before the threads that they read, and a subagent is left to the thread that takes it along. */
@@ -106,23 +104,63 @@ function orderRemovals(removals: Removal[]): Removal[] {
   return [...ordered];
 }
 
-/** Moves the thread to its host's trash. */
-export async function removeThread(broker: Broker, { located }: Removal, options: RemoveOptions): Promise<Trashed> {
+/** Moves the threads to the trash in turn, as one `rm` that `restoreLast` undoes. `onEach` is told of each attempt. */
+export function removeThreads(
+  broker: Broker,
+  removals: Removal[],
+  options: RemoveOptions,
+  onEach?: (thread: Trashed | undefined, removal: Removal) => void,
+): Promise<Outcome<Trashed>> {
+  const planned = removals.map((removal) => ({ removal, host: removal.located.host, entry: newKey("t") }));
+  const deletions = planned.map(({ host, entry }) => ({ host, entry }));
+  return asLastRemoval(broker, deletions, async () => {
+    const { threads, errors }: Outcome<Trashed> = { threads: [], errors: [] };
+    for (const { removal, entry } of planned) {
+      const thread = await removeThread(broker, removal, options, entry).catch((error: unknown) => {
+        errors.push(toMooringError(error));
+        return undefined;
+      });
+      if (thread) threads.push(thread);
+      onEach?.(thread, removal);
+    }
+    return { threads, errors };
+  });
+}
+
+/** Moves the thread to its host's trash, where its entry gets the id `key`. */
+export async function removeThread(
+  broker: Broker,
+  { located }: Pick<Removal, "located">,
+  options: RemoveOptions,
+  key = newKey("t"),
+): Promise<Trashed> {
   const { host, thread, live } = located;
   if (options.stop && live.state !== "saved" && live.state !== "unknown") await stopThread(broker, located);
   const assumeStopped = options.assumeStopped ?? false;
-  const request = { ...addressOf(thread), key: newKey("t"), client: broker.client, assumeStopped };
+  const request = { ...addressOf(thread), key, client: broker.client, assumeStopped };
   const entry = await broker.change(host, "trash.delete", request).catch((error: unknown) => {
-    throw refusal(error, located);
+    throw notDeleted(error, thread);
   });
   await forgetThread(broker, located);
-  return { ...toTrashed(host, entry), worktree: thread.worktree, remains: withWorktree(entry.remains, located) };
+  return toRemoved(thread, entry);
+}
+
+export function toRemoved(thread: Thread, entry: TrashEntry): Trashed {
+  return { ...toTrashed(thread.host, entry), worktree: thread.worktree, remains: withWorktree(entry.remains, thread) };
+}
+
+export function forgetThread(broker: Broker, { thread }: Located): Promise<void> {
+  return forgetThreads(broker, [thread]);
 }
 
 /** The catalog is only a cache, so failing to update it fails nothing. */
-export async function forgetThread(broker: Broker, { host, site, thread }: Located): Promise<void> {
+export async function forgetThreads(broker: Broker, threads: Thread[]): Promise<void> {
   try {
-    (await broker.catalog()).forgetThread(host, site.key, thread.id ?? "");
+    const catalog = await broker.catalog();
+    const forget = catalog.db.transaction(() => {
+      for (const thread of threads) catalog.forgetThread(thread.host, addressOf(thread).storeKey, thread.id ?? "");
+    });
+    forget.immediate();
   } catch (error) {
     broker.trace(`The catalog was not updated: ${toMooringError(error).message}`);
   }
@@ -132,7 +170,11 @@ function inSameStore({ located: a }: Removal, { located: b }: Removal): boolean 
   return a.host === b.host && a.site.key === b.site.key;
 }
 
-function refusal(error: unknown, { thread }: Located): MooringError {
+export function stranding(forks: string[]): MooringError {
+  return new Refusal("has_dependants", `these threads would no longer resume: ${forks.join(", ")}.`);
+}
+
+export function notDeleted(error: unknown, thread: Thread): MooringError {
   const remedies: RemediesByCode = {
     held: thread.state === "moving" ? [] : [{ kind: "stop_and_remove", thread }],
     unknown_state: [{ kind: "assume_stopped", command: ["rm"], thread }],

@@ -118,9 +118,13 @@ export async function restoreThread(
       const message = `${nameThread(trashed)} was moved to ${host}.`;
       throw new Refusal("refused", message, { kind: "resume_moved", ref }, { kind: "restore_copy", thread: trashed });
     }
-    const occupied: Remedy[] = [{ kind: "clear_way", thread: trashed, entry: trashed.entry }];
-    throw explain(error, trashed, "restored", { occupied, ...finishFirst(trashed) });
+    throw notRestored(error, trashed);
   }
+}
+
+export function notRestored(error: unknown, trashed: Trashed): unknown {
+  const occupied: Remedy[] = [{ kind: "clear_way", thread: trashed, entry: trashed.entry }];
+  return explain(error, trashed, "restored", { occupied, ...finishFirst(trashed) });
 }
 
 /** Destroys one copy in the trash, for good. */

@@ -1,34 +1,58 @@
 import type { Command } from "commander";
 import type { Removal, RemoveOptions, Trashed } from "../../api/types.js";
-import { toMooringError } from "../../core/errors.js";
+import { parseDurationMs } from "../../core/duration.js";
+import { MooringError } from "../../core/errors.js";
 import { nameThread, typeThread } from "../../core/names.js";
-import { counted, oneLine, shellWord } from "../../core/text.js";
+import { counted, shellWord } from "../../core/text.js";
 import { action, type Context } from "../context.js";
 import { confirm } from "../interactive/confirm.js";
 import { type Standing, withInterruption } from "../interactive/interruption.js";
+import { addListOptions, type ListFlags } from "../options/list.js";
 import { reportThreads } from "../print/outcome.js";
-import { describeBytes } from "../print/sizes.js";
+import { renderPreview } from "../print/removals.js";
 
 interface Flags extends RemoveOptions {
   dryRun?: boolean;
   yes?: boolean;
 }
 
+interface Choice extends ListFlags {
+  olderThan?: number;
+  host?: string[];
+}
+
 const EXAMPLES = `
 Examples:
   mooring rm 9c3b4aa5 --dry-run
-  mooring rm vm1:9c3b4aa5 vm1:51d07e2c --stop --yes`;
+  mooring rm vm1:9c3b4aa5 vm1:51d07e2c --stop --yes
+  mooring rm --older-than 30d --host vm1 --harness codex`;
 
 export function define(command: Command): void {
   command
     .description("move threads to their host's trash")
-    .argument("<threads...>")
+    .argument("[threads...]")
+    .option("--older-than <duration>", "every thread that has not changed for this long, but no pinned one", parseDurationMs)
+    .option("--host <host>", "only this host; may be repeated", (host, earlier: string[] = []) => [...earlier, host])
     .option("--dry-run", "only show every file and row that would go")
     .option("--stop", "end a thread's writer first")
     .option("--assume-stopped", "go ahead although Mooring cannot tell whether it has a writer")
-    .option("-y, --yes", "do not ask; required without a terminal")
-    .addHelpText("after", EXAMPLES)
-    .action(action(remove));
+    .option("-y, --yes", "do not ask; required without a terminal");
+  addListOptions(command).addHelpText("after", EXAMPLES).action(action(choose));
+}
+
+async function choose(context: Context, typed: string[], flags: Flags & Choice): Promise<number> {
+  const { olderThan, host = [], dryRun: _dryRun, stop: _stop, assumeStopped: _assumed, yes: _yes, ...filters } = flags;
+  if (flags.cached) throw new MooringError("bad_usage", "rm asks the hosts, and never deletes by the cache.", "Leave out --cached.");
+  const names = typed.map((name) => (host.length === 1 && !name.includes(":") ? `${host[0]}:${name}` : name));
+  if (olderThan !== undefined)
+    return (await import("../interactive/remove-old.js")).removeOld(context, names, { ...flags, olderThan });
+  if (names.length === 0)
+    throw new MooringError("bad_usage", "Name the threads to delete, or give --older-than.", "mooring rm --older-than 30d");
+  if (Object.keys(filters).length || host.length > 1)
+    throw new MooringError("bad_usage", "A filter, or a second --host, needs --older-than.", "For any age: --older-than 0s");
+  const elsewhere = host.length ? names.find((name) => !name.startsWith(`${host[0]}:`)) : undefined;
+  if (elsewhere) throw new MooringError("bad_usage", `${elsewhere} is not on ${host[0]}.`, "Leave out --host.");
+  return remove(context, names, flags);
 }
 
 export async function remove(context: Context, names: string[], flags: Flags): Promise<number> {
@@ -42,7 +66,6 @@ export async function remove(context: Context, names: string[], flags: Flags): P
     () => ({ done: "Nothing was changed.", finish: typeCommand(names, flags) }),
     () => api.trash.plan(names, flags),
   );
-  const fail = (error: unknown): void => void errors.push(toMooringError(error));
   if (flags.dryRun) {
     if (!out.json) out.result(null, () => found.map(renderPreview).join("\n"));
     const threads = removals.map(({ located, ...preview }) => ({ ...located.thread, ...preview }));
@@ -62,7 +85,9 @@ export async function remove(context: Context, names: string[], flags: Flags): P
     ),
     document: { dryRun: false, threads },
   });
-  const record = (thread: Trashed): void => {
+  const record = (thread: Trashed | undefined, removal: Removal): void => {
+    left.delete(removal);
+    if (!thread) return;
     threads.push(thread);
     if (!out.json)
       out.note(`${nameThread(thread)} is in the trash.\n  undo:  mooring trash restore ${typeThread(thread)}`);
@@ -71,32 +96,12 @@ export async function remove(context: Context, names: string[], flags: Flags): P
       out.note(`Its worktree is left.\n  remove it:  mooring worktree rm ${address}`);
     }
   };
-  await withInterruption(out, standing, async () => {
-    for (const removal of removals) {
-      await api.trash.remove(removal, flags).then(record, fail);
-      left.delete(removal);
-    }
-  });
+  errors.push(...(await withInterruption(out, standing, () => api.bulk.remove(removals, flags, record))).errors);
+  if (!out.json && threads.length > 1) out.note(`To undo all ${threads.length}: mooring trash restore --last`);
   return reportThreads(out, { dryRun: false, threads }, threads.length, errors, () => "");
 }
 
 function typeCommand(names: string[], { dryRun, stop, assumeStopped, yes }: Flags): string {
   const flags = [dryRun && "--dry-run", stop && "--stop", assumeStopped && "--assume-stopped", yes && "--yes"];
   return ["rm", ...flags.filter(Boolean), ...names.map(shellWord)].join(" ");
-}
-
-function renderPreview({ located, files, moreFiles, rows, subagents, dependants, remains }: Removal): string {
-  const { thread } = located;
-  const lines = [
-    ...(thread.state === "saved" ? [] : [`state     ${thread.state}`]),
-    ...files.map(({ path, bytes }) => `file      ${path} (${describeBytes(bytes)})`),
-    ...(moreFiles ? [`          and ${counted(moreFiles, "more file")}`] : []),
-    ...rows.map(({ database, table, count }) => `rows      ${count} of ${table} in ${database}`),
-    ...subagents.map((id) => `subagent  ${id}`),
-    ...dependants.map((id) => `fork      ${id} needs it`),
-    ...remains.map((text) => `stays     ${text}`),
-  ];
-  return [`${nameThread(thread)} (${thread.harness} ${thread.id})`, ...lines.map((line) => `  ${oneLine(line)}`)].join(
-    "\n",
-  );
 }

@@ -4,10 +4,12 @@ import { parseDurationMs } from "../../core/duration.js";
 import { MooringError, toMooringError } from "../../core/errors.js";
 import { nameThread, typeThread } from "../../core/names.js";
 import { counted, oneLine, shellWord } from "../../core/text.js";
+import type { Thread } from "../../core/thread.js";
 import { action, type Context } from "../context.js";
 import { confirm } from "../interactive/confirm.js";
 import { type Standing, withInterruption } from "../interactive/interruption.js";
 import { reportHosts, reportThreads } from "../print/outcome.js";
+import { reportMany } from "../print/removals.js";
 import { describeBytes } from "../print/sizes.js";
 import { ago, renderThreads } from "../print/thread-table.js";
 
@@ -15,6 +17,7 @@ const EXAMPLES = `
 Examples:
   mooring trash ls
   mooring trash restore 9c3b4aa5
+  mooring trash restore --last
   mooring trash purge --older-than 30d`;
 
 export function define(command: Command): void {
@@ -22,8 +25,9 @@ export function define(command: Command): void {
   command.command("ls").description("list the trash").argument("[hosts...]").action(action(list));
   command
     .command("restore")
-    .description("put a thread back into its store")
-    .argument("<thread>")
+    .description("put threads back into their stores")
+    .argument("[threads...]")
+    .option("--last", "all that this client's last rm deleted")
     .option("--copy", "restore what a move left behind, as a second thread with the same id")
     .option("--assume-lost", "with --copy: the destination of its unfinished move is gone for good")
     .action(action(restore));
@@ -43,19 +47,72 @@ async function list({ api, out }: Context, hosts: string[]): Promise<number> {
   return status;
 }
 
-async function restore(
-  { api, out }: Context,
-  name: string,
-  flags: { copy?: boolean; assumeLost?: boolean },
-): Promise<void> {
+interface RestoreFlags {
+  last?: boolean;
+  copy?: boolean;
+  assumeLost?: boolean;
+}
+
+async function restore(context: Context, names: string[], flags: RestoreFlags): Promise<number> {
+  const { api, out } = context;
   if (flags.assumeLost && !flags.copy) throw new MooringError("bad_usage", "--assume-lost needs --copy.");
-  const thread = await api.trash.restore(name, flags);
+  if (flags.last && (names.length || flags.copy))
+    throw new MooringError("bad_usage", "--last takes neither a thread nor --copy.");
+  if (flags.last) return restoreLast(context);
+  const [first, second] = names;
+  if (first === undefined)
+    throw new MooringError("bad_usage", "Name the threads to restore, or give --last.", "See them: mooring trash ls");
+  if (second !== undefined) return restoreEach(context, [...new Set(names)], flags);
+  const thread = await api.trash.restore(first, flags);
   out.result({ status: "restored", thread }, () => "");
+  if (!out.json) out.note(describeReturn(thread));
+  return 0;
+}
+
+async function restoreEach({ api, out }: Context, names: string[], flags: RestoreFlags): Promise<number> {
+  const threads: Thread[] = [];
+  const errors: MooringError[] = [];
+  const given = [flags.copy && "--copy", flags.assumeLost && "--assume-lost"].filter(Boolean);
+  const standing = (): Standing => ({
+    done: `Restored ${threads.length} of ${counted(names.length, "thread")}, and perhaps the next.`,
+    finish: ["trash restore", ...given, ...names.slice(threads.length + errors.length).map(shellWord)].join(" "),
+    document: { threads },
+  });
+  await withInterruption(out, standing, async () => {
+    for (const name of names) {
+      try {
+        const thread = await api.trash.restore(name, flags);
+        threads.push(thread);
+        if (!out.json) out.note(`${nameThread(thread)} is back.`);
+      } catch (error) {
+        errors.push(toMooringError(error));
+      }
+    }
+  });
+  return reportMany(out, { threads }, threads.length, errors);
+}
+
+async function restoreLast({ api, out }: Context): Promise<number> {
+  const back: Thread[] = [];
+  const standing = (): Standing => ({
+    done: `Restored ${counted(back.length, "thread")}, and perhaps more.`,
+    finish: "trash restore --last",
+    document: { threads: back },
+  });
+  const { threads, errors } = await withInterruption(out, standing, () =>
+    api.bulk.restoreLast((some) => back.push(...some)),
+  );
+  const [first, second] = threads;
+  if (!out.json && first) out.note(second ? `Restored ${threads.length} threads.` : describeReturn(first));
+  return reportMany(out, { threads }, threads.length, errors);
+}
+
+function describeReturn(thread: Thread): string {
   const next =
     thread.harness === "sandbox"
       ? `its threads:  mooring ls ${thread.host}`
       : `resume:  mooring resume ${typeThread(thread)}`;
-  if (!out.json) out.note(`${nameThread(thread)} is back.\n  ${next}`);
+  return `${nameThread(thread)} is back.\n  ${next}`;
 }
 
 async function purge(

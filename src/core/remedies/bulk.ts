@@ -1,6 +1,9 @@
-// Remedies for work on many threads at once.
-import type { Wordings } from "./wording.js";
+// Remedies for work on many threads at once, and for the copies of pinned threads.
+import { shellWord } from "../text.js";
+import { says, type Wordings } from "./wording.js";
 
-export const HOST = {};
+export const HOST = {
+  restore_vanished: says(({ id }) => `Bring it back: mooring trash restore ${shellWord(id)}`, "id"),
+};
 
 export const CLIENT = {} satisfies Wordings;

@@ -25,7 +25,12 @@ export function parseReply<T>(bytes: Buffer, schema: ZodType<T>, what: string): 
 
 /** The error that a `failed` frame stands for. A traceback goes to `trace` alone. */
 export function parseFailure(bytes: Buffer, host: string, trace: (line: string) => void): MooringError {
-  const fields: Record<string, unknown> = Object(parseJson(bytes));
+  return readFailure(parseJson(bytes), host, trace);
+}
+
+/** The same for a failure that is part of a reply. */
+export function readFailure(sent: unknown, host: string, trace: (line: string) => void): MooringError {
+  const fields: Record<string, unknown> = Object(sent);
   const [code = "", message = "", traceback] = [fields.code, fields.message, fields.trace].map((value) =>
     typeof value === "string" ? plainText(value.slice(0, MAX_MESSAGE_LENGTH)) : undefined,
   );

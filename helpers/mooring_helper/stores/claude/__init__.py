@@ -78,6 +78,11 @@ class ClaudeStore(Store):
 
         home.skip_first_questions(self, workspace, key_ending)
 
+    def family(self, thread: str) -> list[str]:
+        from . import belongings
+
+        return belongings.members(self, thread)
+
     def footprint(self, thread: str) -> Footprint:
         from . import belongings
 

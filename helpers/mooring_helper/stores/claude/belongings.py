@@ -10,7 +10,8 @@ from ...base.documents import encode
 from ...base.durable import sync_to_disk
 from ...base.errors import Refusal
 from .. import jsonl
-from ..base import Footprint, MoveNeeds, Parcel, Store
+from ..base import Footprint, MoveNeeds, Parcel, Sighting, Store
+from ..mentions import mentions
 from ..values import UUID
 from . import layout, plans
 
@@ -19,17 +20,27 @@ BY_THREAD = ("file-history", "image-cache", "session-env", "tasks")
 TRAVELLING = ("file-history", "image-cache", "tasks")  # Claude would run another machine's scripts in session-env.
 
 
-def footprint(store: Store, thread: str) -> Footprint:
+def _copies(store: Store, thread: str) -> list[dict[str, Sighting]]:
+    """Newest first, and at least one."""
     if layout.is_subagent(thread):
         message = f"{thread} is a subagent, and is kept as a part of the Claude thread that started it."
         raise Refusal("unsupported", message, {"kind": "name_parent"})
     copies = sorted(layout.copies(store, thread), key=lambda family: -family[thread].changed_ms)
     if not copies:
         raise Refusal("not_found", f"{store.path} has no thread {thread}.")
+    return copies
+
+
+def members(store: Store, thread: str) -> list[str]:
+    return list(dict.fromkeys(chain(*_copies(store, thread))))
+
+
+def footprint(store: Store, thread: str) -> Footprint:
+    copies = _copies(store, thread)
     transcripts = [layout.transcript_of(family[thread]).path for family in copies]
     folders = [path[:-6] for path in transcripts] + [f"{store.path}/{folder}/{thread}" for folder in BY_THREAD]
     transcripts += [path for family in copies for path in layout.flat_subagents(family)]
-    threads = list(dict.fromkeys(member for family in copies for member in family))
+    threads = list(dict.fromkeys(chain(*copies)))
     own_plans, shared_plans = _plans(store, thread)
     paths = transcripts + [path for path in folders if store.tree.stat(path)] + own_plans
     remains = [f"Its plan, {path}, stays for another thread that uses it." for path in shared_plans]
@@ -46,20 +57,14 @@ def _plans(store: Store, thread: str) -> plans.Plans:
 
 def _remains(store: Store, thread: str) -> list[str]:
     remains = []
-    if _mentions(store, f"{store.path}/history.jsonl", thread):
+    if mentions(store, f"{store.path}/history.jsonl", thread):
         remains.append(f"Its prompts stay in Claude's prompt history, {store.path}/history.jsonl.")
         if store.tree.stat(f"{store.path}/paste-cache"):
             remains.append(f"Long pastes of that history stay in {store.path}/paste-cache.")
     state = f"{store.env.get('CLAUDE_CONFIG_DIR') or store.home}/.claude.json"
-    if _mentions(store, state, thread):
+    if mentions(store, state, thread):
         remains.append(f"Its id and its costs stay in {state}, and in the copies in {store.path}/backups.")
     return remains
-
-
-def _mentions(store: Store, path: str, thread: str) -> bool:
-    with suppress(OSError), store.tree.open(path) as file:
-        return jsonl.mentions(file, thread.encode())
-    return False
 
 
 def freshen(store: Store, thread: str) -> None:

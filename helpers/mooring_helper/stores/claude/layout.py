@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import os
 import re
+from contextlib import suppress
 from stat import S_ISDIR, S_ISREG
 from typing import Iterator, Mapping, NamedTuple
 
 from ...base.documents import Json, parse_object
 from ...base.tree import Tree
 from .. import folders
-from ..base import MAX_THREADS, Sighting, Store
+from ..base import MAX_THREADS, Sighting, Store, remembered, scan_once
 from ..values import UUID, count, dig, mtime_ms, stamp
 
 DEFAULT_RETENTION_DAYS = 30
@@ -94,7 +95,7 @@ def scan(store: Store, warnings: list[str]) -> dict[str, Sighting]:
 
 def sight(store: Store, thread: str) -> Sighting | None:
     if is_subagent(thread):
-        return scan(store, []).get(thread)
+        return scan_once(store).get(thread)
     families = _families(store, thread, with_flat=False)
     return max((family[thread] for family in families), key=lambda one: one.changed_ms, default=None)
 
@@ -114,21 +115,39 @@ def _families(store: Store, thread: str, with_flat: bool) -> Iterator[dict[str, 
     if not UUID.fullmatch(thread):
         return
     days = _retention_days(store)
-    for project in projects(store):
+    for project in projects(store) if store.memory is None else _projects_by_name(store).get(f"{thread}.jsonl", []):
         try:
             looks = {name: store.tree.stat(f"{project}/{name}") for name in (f"{thread}.jsonl", thread)}
         except PermissionError:
             continue
         entries = {name: status for name, status in looks.items() if status}
-        if with_flat and entries:
-            agents = store.tree.scan(project, prefix="agent-")
-            entries.update(pair for pair in agents.items() if AGENT_FILE.fullmatch(pair[0]))
-        found = _sightings(store.tree, project, entries, days, [])
-        family = {member: seen for member, seen in found if thread in (member, transcript_of(seen).owner)}
+        family = dict(_sightings(store.tree, project, entries, days, []))
         if thread in family:
-            yield {thread: family[thread], **family}
+            flat = _flat_subagents_by_owner(store, project).get(thread, {}) if with_flat else {}
+            yield {thread: family[thread], **family, **flat}
 
 
+@remembered
+def _projects_by_name(store: Store) -> dict[str, list[str]]:
+    """The projects that have an entry of each name."""
+    found: dict[str, list[str]] = {}
+    for project in projects(store):
+        with suppress(FileNotFoundError, PermissionError), store.tree.folder(project) as fd:
+            for name in os.listdir(fd):
+                found.setdefault(name, []).append(project)
+    return found
+
+
+@remembered
+def _flat_subagents_by_owner(store: Store, project: str) -> dict[str | None, dict[str, Sighting]]:
+    entries = {name: one for name, one in store.tree.scan(project, prefix="agent-").items() if AGENT_FILE.fullmatch(name)}
+    found: dict[str | None, dict[str, Sighting]] = {}
+    for agent, seen in _sightings(store.tree, project, entries, 0, []):
+        found.setdefault(transcript_of(seen).owner, {})[agent] = seen
+    return found
+
+
+@remembered
 def _retention_days(store: Store) -> int:
     settings = read_document(store.tree, f"{store.path}/settings.json")
     return count(dig(settings, "cleanupPeriodDays")) or DEFAULT_RETENTION_DAYS

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ...base.documents import parse_object
 from .. import jsonl
-from ..base import Store
+from ..base import Store, remembered, scan_once
 from ..values import dig
 from . import layout
 
@@ -24,11 +24,10 @@ class Plans(NamedTuple):
 
 def find(store: Store, transcripts: list[str]) -> Plans:
     """The plans of the thread that has these transcripts."""
-    folder = f"{store.path}/plans"
-    files = {f"{folder}/{found[0]}": found[1] for found in map(PLAN_FILE.fullmatch, store.tree.scan(folder)) if found}
+    files = _slugs_by_file(store)
     if not files:
         return Plans([], [])
-    slugs = {slug for path in transcripts for slug in _slugs(store, path)}.intersection(files.values())
+    slugs = {slug for path in transcripts for slug in _slugs(store, path, False)}.intersection(files.values())
     shared = _used_elsewhere(store, transcripts) & slugs if slugs else set()
     return Plans(
         own=sorted(path for path, slug in files.items() if slug in slugs - shared),
@@ -36,7 +35,14 @@ def find(store: Store, transcripts: list[str]) -> Plans:
     )
 
 
-def _slugs(store: Store, path: str, only_the_end: bool = False) -> set[str]:
+@remembered
+def _slugs_by_file(store: Store) -> dict[str, str]:
+    folder = f"{store.path}/plans"
+    return {f"{folder}/{found[0]}": found[1] for found in map(PLAN_FILE.fullmatch, store.tree.scan(folder)) if found}
+
+
+@remembered
+def _slugs(store: Store, path: str, only_the_end: bool) -> set[str]:
     """Only a record's own key counts: a tool's input or result can hold any other."""
     found: set[str] = set()
     with suppress(FileNotFoundError), store.tree.open(path) as file:
@@ -50,6 +56,6 @@ def _slugs(store: Store, path: str, only_the_end: bool = False) -> set[str]:
 def _used_elsewhere(store: Store, transcripts: list[str]) -> set[str]:
     """Threads that share a plan begin in one project, so of other projects' transcripts only the ends are read."""
     projects = {os.path.dirname(path) for path in transcripts}
-    paths = {layout.transcript_of(seen).path for each, seen in store.scan([]).items() if not layout.is_subagent(each)}
+    paths = {layout.transcript_of(seen).path for each, seen in scan_once(store).items() if not layout.is_subagent(each)}
     others = paths.difference(transcripts)
     return {slug for path in others for slug in _slugs(store, path, os.path.dirname(path) not in projects)}

@@ -9,7 +9,7 @@ from typing import Iterator
 from ...base.documents import Json
 from ...base.durable import MAX_DOCUMENT
 from ...system.processes import Process, ProcessTable
-from ..base import Evidence, Footprint, LoginFile, MoveNeeds, Parcel, Sighting, Store, Summary, Writer
+from ..base import Evidence, Footprint, LoginFile, MoveNeeds, Parcel, Sighting, Store, Summary, Writer, scan_once
 from ..transcript import Item
 from . import databases, listing, locks, writers
 
@@ -32,7 +32,7 @@ class CodexStore(Store):
         return listing.scan(self, warnings)
 
     def sight(self, thread: str) -> Sighting | None:
-        return listing.scan(self, [], only=thread).get(thread)
+        return (listing.scan(self, [], only=thread) if self.memory is None else scan_once(self)).get(thread)
 
     def summarise(self, thread: str, sighting: Sighting) -> Summary:
         return listing.summarise(self, sighting)
@@ -57,6 +57,11 @@ class CodexStore(Store):
         with open(self.tree.open_fd(f"{self.path}/config.toml", flags), "r+b") as config:
             if f'"{workspace}"'.encode() not in config.read(MAX_DOCUMENT):
                 config.write(f'\n[projects."{workspace}"]\ntrust_level = "trusted"\n'.encode())
+
+    def family(self, thread: str) -> list[str]:
+        from . import belongings
+
+        return belongings.family(self, thread).threads
 
     def footprint(self, thread: str) -> Footprint:
         from . import belongings
