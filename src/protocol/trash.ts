@@ -55,7 +55,13 @@ export const requests = {
   delete: { params: threadAddress.extend({ key: word, client, assumeStopped: z.boolean() }), reply: trashEntry },
   delete_many: {
     /** `threads` has each id under the key that its entry gets, and by which the reply names it. */
-    params: z.object({ storeKey: word, threads: z.record(word, word), beforeMs: z.number(), client, assumeStopped: z.boolean() }),
+    params: z.object({
+      storeKey: word,
+      threads: z.record(word, word),
+      beforeMs: z.number(),
+      client,
+      assumeStopped: z.boolean(),
+    }),
     reply: z.object({ entries: z.array(trashEntry), spared: z.record(word, z.enum(["pinned", "recent"])), failures }),
   },
   entries: {

@@ -4,6 +4,7 @@ import { startLab } from "../support/lab/lab.js";
 import { findObstacle } from "../support/lab/obstacle.js";
 import { setup } from "../support/lab/setup.js";
 import { age } from "./age.js";
+import { bulk } from "./bulk.js";
 import { delay } from "./delay.js";
 import { cached, fleet, limit, ls } from "./listing.js";
 import type { Finding } from "./measure.js";
@@ -33,6 +34,7 @@ const ROWS = new Map(
     release,
     tenfold,
     age,
+    bulk,
     fleet,
     crowd,
   }),

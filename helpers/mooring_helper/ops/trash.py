@@ -48,7 +48,9 @@ def delete(params: protocol.TrashDelete) -> protocol.TrashDeleteReply:
     require_writable()
     site = find_site(params["storeKey"])
     Occupancy(site.place)
-    return _describe(deleting.delete(site, params["id"], params["key"], params["client"]["name"], params["assumeStopped"]))
+    return _describe(
+        deleting.delete(site, params["id"], params["key"], params["client"]["name"], params["assumeStopped"])
+    )
 
 
 def delete_many(params: protocol.TrashDeleteMany) -> protocol.TrashDeleteManyReply:

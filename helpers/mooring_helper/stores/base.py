@@ -270,7 +270,7 @@ Reader = TypeVar("Reader", bound=Callable[..., Any])
 
 
 def remembered(read: Reader) -> Reader:
-    """Marks a function of a store that a `remembering` one calls once for the same arguments. Callers share its result."""
+    """Marks a function of a store that a `remembering` one calls once for the same arguments."""
 
     def recall(store: Store, *arguments: object) -> object:
         if store.memory is None:

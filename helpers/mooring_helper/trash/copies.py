@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 def tend(
     site: Site, pinned: Collection[str], sightings: Mapping[str, Sighting] | None = None, busy: Container[str] = ()
 ) -> list[protocol.HostWarning]:
-    """Brings these threads' copies up to date. `sightings` is a scan of the store, and `busy` has those with a writer."""
+    """Brings these threads' copies up to date. `sightings` is a scan of the store; `busy` ones have a writer."""
     if read_only_reason():
         return []
     warnings: list[protocol.HostWarning] = []

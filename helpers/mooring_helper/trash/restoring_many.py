@@ -19,7 +19,7 @@ from .restoring import not_listed, refuse_obstacles, return_to_trash
 
 
 def restore_many(site: Site, entry_ids: Sequence[str], client: str) -> Batch:
-    """Takes as many of the site's entries as can be held at once, from the first on. The caller asks again for the rest."""
+    """Takes as many of the site's entries as can be held at once, from the first on, and leaves the rest."""
     batch = Batch()
     batch.done = [entry for entry in find_entries(entry_ids).values() if entry.state == "restored"]
     if batch.done:

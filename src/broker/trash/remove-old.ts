@@ -65,7 +65,11 @@ class OldRemoval implements RemovedOld {
   }
 
   /** Gives those that the host has left for later. Those that a fork reads are added to `needed`. */
-  private async removeBatch(store: StoreAddress, batch: Doomed[], needed: Map<Doomed, MooringError>): Promise<Doomed[]> {
+  private async removeBatch(
+    store: StoreAddress,
+    batch: Doomed[],
+    needed: Map<Doomed, MooringError>,
+  ): Promise<Doomed[]> {
     const { broker } = this;
     const { host, storeKey } = store;
     const { entries, spared, failures } = await broker.change(host, "trash.delete_many", {

@@ -41,7 +41,11 @@ export async function selectOld(broker: Broker, filter: OldFilter, options: Remo
   const beforeMs = Object.fromEntries(
     answered.map(({ name }) => [name, (catalog.host(name)?.nowMs ?? 0) - filter.olderThanMs]),
   );
-  const listed = await readCatalog(broker, answered, { ...filter, all: filter.all || Boolean(named), limit: undefined });
+  const listed = await readCatalog(broker, answered, {
+    ...filter,
+    all: filter.all || Boolean(named),
+    limit: undefined,
+  });
   let old = listed
     .flatMap(({ rowId, thread }) => (rowId === null || thread.kind === "subagent" ? [] : thread))
     .filter(({ host, updatedAt }) => Date.parse(updatedAt) <= (beforeMs[host] ?? 0))

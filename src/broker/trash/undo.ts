@@ -31,7 +31,9 @@ export async function asLastRemoval<Done extends Outcome<Trashed>>(
 export async function restoreLast(broker: Broker, onRestored?: (threads: Thread[]) => void): Promise<Outcome<Thread>> {
   const byHost = groupBy(readLastRemoval(broker.folders), ({ host }) => host);
   if (byHost.size === 0) throw new Refusal("not_found", "This client has no rm to undo.", { kind: "list_trash" });
-  const answers = await Promise.all(askHosts([...byHost.keys()], (host) => findTrashed(broker, host, byHost.get(host))));
+  const answers = await Promise.all(
+    askHosts([...byHost.keys()], (host) => findTrashed(broker, host, byHost.get(host))),
+  );
   const trashed = answers.flatMap((answer) => (answer.error ? [] : answer.value));
   const { threads, errors }: Outcome<Thread> = { threads: [], errors: answers.flatMap(({ error }) => error ?? []) };
   if (trashed.length + errors.length === 0)

@@ -31,7 +31,11 @@ export function define(command: Command): void {
   command
     .description("move threads to their host's trash")
     .argument("[threads...]")
-    .option("--older-than <duration>", "every thread that has not changed for this long, but no pinned one", parseDurationMs)
+    .option(
+      "--older-than <duration>",
+      "every thread that has not changed for this long, but no pinned one",
+      parseDurationMs,
+    )
     .option("--host <host>", "only this host; may be repeated", (host, earlier: string[] = []) => [...earlier, host])
     .option("--dry-run", "only show every file and row that would go")
     .option("--stop", "end a thread's writer first")
@@ -42,14 +46,23 @@ export function define(command: Command): void {
 
 async function choose(context: Context, typed: string[], flags: Flags & Choice): Promise<number> {
   const { olderThan, host = [], dryRun: _dryRun, stop: _stop, assumeStopped: _assumed, yes: _yes, ...filters } = flags;
-  if (flags.cached) throw new MooringError("bad_usage", "rm asks the hosts, and never deletes by the cache.", "Leave out --cached.");
+  if (flags.cached)
+    throw new MooringError("bad_usage", "rm asks the hosts, and never deletes by the cache.", "Leave out --cached.");
   const names = typed.map((name) => (host.length === 1 && !name.includes(":") ? `${host[0]}:${name}` : name));
   if (olderThan !== undefined)
     return (await import("../interactive/remove-old.js")).removeOld(context, names, { ...flags, olderThan });
   if (names.length === 0)
-    throw new MooringError("bad_usage", "Name the threads to delete, or give --older-than.", "mooring rm --older-than 30d");
+    throw new MooringError(
+      "bad_usage",
+      "Name the threads to delete, or give --older-than.",
+      "mooring rm --older-than 30d",
+    );
   if (Object.keys(filters).length || host.length > 1)
-    throw new MooringError("bad_usage", "A filter, or a second --host, needs --older-than.", "For any age: --older-than 0s");
+    throw new MooringError(
+      "bad_usage",
+      "A filter, or a second --host, needs --older-than.",
+      "For any age: --older-than 0s",
+    );
   const elsewhere = host.length ? names.find((name) => !name.startsWith(`${host[0]}:`)) : undefined;
   if (elsewhere) throw new MooringError("bad_usage", `${elsewhere} is not on ${host[0]}.`, "Leave out --host.");
   return remove(context, names, flags);

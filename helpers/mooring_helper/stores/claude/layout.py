@@ -140,7 +140,9 @@ def _projects_by_name(store: Store) -> dict[str, list[str]]:
 
 @remembered
 def _flat_subagents_by_owner(store: Store, project: str) -> dict[str | None, dict[str, Sighting]]:
-    entries = {name: one for name, one in store.tree.scan(project, prefix="agent-").items() if AGENT_FILE.fullmatch(name)}
+    entries = {
+        name: one for name, one in store.tree.scan(project, prefix="agent-").items() if AGENT_FILE.fullmatch(name)
+    }
     found: dict[str | None, dict[str, Sighting]] = {}
     for agent, seen in _sightings(store.tree, project, entries, 0, []):
         found.setdefault(transcript_of(seen).owner, {})[agent] = seen
