@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ..base.errors import Refusal
-from ..places.sites import THREAD_ID, find_site
+from ..places.sites import THREAD_ID, Site, find_site
 from ..system.writable import read_only_reason, require_writable
 from ..threads.marks import names, unread
 from ..threads.occupancy import Occupancy
@@ -25,7 +25,15 @@ def change(params: protocol.MarksChange) -> protocol.MarksChangeReply:
         mark = names.change_mark(site, _checked(params["id"]), changes)
     else:
         mark = names.change_mark_of_run(site, params["run"] or "", changes)
-    return {"name": mark.name, "pinned": mark.pinned}
+    warnings: list[protocol.HostWarning] = []
+    if params["id"] and "pinned" in changes:
+        from ..trash import copies
+
+        if mark.pinned:
+            warnings = copies.tend(site, [params["id"]], busy=_busy(site, params["id"]))
+        else:
+            copies.discard(site, params["id"])
+    return {"name": mark.name, "pinned": mark.pinned, "warnings": warnings}
 
 
 def read(params: protocol.MarksRead) -> protocol.MarksReadReply:
@@ -35,6 +43,10 @@ def read(params: protocol.MarksRead) -> protocol.MarksReadReply:
         run = Occupancy(site.place).status(site, thread).run
         unread.mark_read((site.key, thread), run)
     return {}
+
+
+def _busy(site: Site, thread: str) -> list[str]:
+    return [] if Occupancy(site.place).status(site, thread).state == "saved" else [thread]
 
 
 def _checked(thread: str) -> str:

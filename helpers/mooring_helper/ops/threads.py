@@ -47,6 +47,7 @@ def changes(params: protocol.ThreadsChanges) -> Stream[protocol.ThreadsChangesRe
     warnings: list[str] = []
     stores: list[protocol.ListedSite] = []
     interrupted: list[protocol.ThreadAddress] = []
+    of_copies: list[protocol.HostWarning] = []
     live, scans, held, marks = [], [], [], Marks()
     for occupancy, site in _sites():
         sightings, blind = _scan(site, warnings), occupancy.blind
@@ -61,11 +62,16 @@ def changes(params: protocol.ThreadsChanges) -> Stream[protocol.ThreadsChangesRe
         found += [status.describe(site.key, None) for status in threadless]
         live += found
         held.append((site.key, sightings, statuses, threadless))
+        pinned = [thread for key, thread in marks.pinned() if key == site.key]
+        if pinned and sightings is not None:
+            from ..trash import copies
+
+            of_copies += copies.tend(site, pinned, sightings, statuses)
         interrupted += [{"storeKey": site.key, "id": thread} for thread in interrupted_threads(site)]
         warnings += _second_writers(statuses)
         if found or sightings != {}:
             stores.append({**site.describe(), "blind": blind})
-    sent: list[protocol.HostWarning] = [*warnings[:200]]
+    sent: list[protocol.HostWarning] = [*warnings[:200], *of_copies[:200]]
     for refusal in filter(None, (read_only_reason(), ledger.plain_damage(), marks.damage)):
         sent.append({"message": refusal.message, "remedy": refusal.remedy})
 
@@ -107,6 +113,8 @@ def find(params: protocol.ThreadsFind) -> protocol.ThreadsFindReply:
         found = _find_thread(Occupancy(site.place), site, wanted)
     elif not key and not found:
         found = _search(wanted, marks)
+    if not found:
+        _notice_vanished(wanted, marks)
     matches = [_describe(one, marks) for one in found]
     return {
         "account": machine.account_id(home()),
@@ -275,6 +283,17 @@ def _find_of_run(occupancy: Occupancy, site: Site, run_id: str) -> list[Found]:
     if run and THREAD_ID.match(run.first_thread):
         return _find_thread(occupancy, site, run.first_thread)
     return _threadless(occupancy, site, run_id)
+
+
+def _notice_vanished(wanted: str, marks: Marks) -> None:
+    """Puts the copy of a pinned thread that is asked for, and has vanished, into the trash."""
+    named = marks.called(wanted)
+    for key, thread in marks.pinned():
+        if (key, thread) in named or thread.startswith(wanted) or thread.endswith(wanted):
+            from ..trash import copies
+
+            with suppress(OSError, Refusal):
+                copies.tend(find_site(key), [thread])
 
 
 def _former(wanted: str, key: str | None, marks: Marks) -> list[protocol.TrashEntry]:

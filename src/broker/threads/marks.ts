@@ -1,7 +1,7 @@
 import type { Catalog } from "../../catalog/catalog.js";
 import { hasCode, type MooringError, toMooringError } from "../../core/errors.js";
 import { checkName, parseThreadName } from "../../core/names.js";
-import { wordRemedies } from "../../core/remedies.js";
+import { wordRemedies, wordWarning } from "../../core/remedies.js";
 import type { Thread } from "../../core/thread.js";
 import type { MarkChanges } from "../../protocol/marks.js";
 import type { Broker } from "../broker.js";
@@ -65,9 +65,10 @@ export async function warnOfNamesakes(broker: Broker, thread: Thread): Promise<v
 async function changeMarks(broker: Broker, thread: Thread, changes: MarkChanges, verb: string): Promise<Thread> {
   const { storeKey } = addressOf(thread);
   const request = { storeKey, id: thread.id, run: thread.run?.id ?? null, changes };
-  const changed = await broker.change(thread.host, "marks.change", request).catch((error: unknown) => {
+  const { warnings, ...changed } = await broker.change(thread.host, "marks.change", request).catch((error: unknown) => {
     throw explain(error, thread, verb);
   });
+  for (const warning of warnings) broker.warn(`${thread.host}: ${wordWarning(warning, thread.host)}`);
   const marks = { ...changed, unread: thread.unread };
   await withCatalog(broker, (catalog) =>
     catalog.noteMarks(thread.host, storeKey, parseThreadName(thread.ref).id, marks),

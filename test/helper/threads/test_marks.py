@@ -139,6 +139,19 @@ class Names(MarksCase):
         self.home.call(trash.purge, entry=third)
         self.assertNotIn("secret", self.stored())
 
+    def test_a_pinned_thread_that_vanishes_is_in_the_trash_by_its_name_as_the_last_listing_saw_it(self):
+        self.change(name="fix", pinned=True)
+        transcript = self.home.put(f"projects/-w-app/{THREAD}.jsonl", b'{"type": "later"}\n')
+        before = self.home.snapshot()[transcript]
+        self.listing()
+        os.unlink(transcript)
+        (entry,) = self.find("fix")["former"]
+        self.home.call(trash.restore, entry=entry["id"])
+        self.assertEqual(self.home.snapshot()[transcript], before)
+        self.change(pinned=False)
+        os.unlink(transcript)
+        self.assertEqual(trash.entries({})["entries"], [])
+
     def test_a_move_carries_them_and_none_changes_meanwhile(self):
         there = Home(f"{self.root}/there", f"{self.root}/state2", "claude", with_thread=False)
         self.change(name="fix", pinned=True)

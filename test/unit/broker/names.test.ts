@@ -61,7 +61,10 @@ function hostsWith(threads: Record<string, Known[]>): FakeHosts {
           ),
         ),
       }),
-      "marks.change": ({ id, changes }, { host }) => marksOf(Object.assign(matching(host, id)[0] as Known, changes)),
+      "marks.change": ({ id, changes }, { host }) => ({
+        ...marksOf(Object.assign(matching(host, id)[0] as Known, changes)),
+        warnings: [],
+      }),
       "trash.entries": ({ named }, { host }) => ({
         ...{ account: host, nowMs: 0, aliases: {}, unlisted: 0 },
         entries: matching(host, named).map((one) => ({

@@ -40,6 +40,9 @@ class Marks:
         """The threads with that name. In place of a thread there may be the id of a run that has none."""
         return [address for address, mark in self._marks.items() if mark.name == name]
 
+    def pinned(self) -> list[Address]:
+        return [address for address, mark in self._marks.items() if mark.pinned]
+
     def describe(self, store_key: str, thread: str | None, run: Run | None = None) -> protocol.Marks:
         own = self._marks.get((store_key, thread or ""))
         if own is None and run and run.first_thread == (thread or ""):
