@@ -1,9 +1,9 @@
 import { type Api, SILENT } from "../../api/api.js";
 import type { Running, Screen } from "../../api/types.js";
 import type { Attachment } from "../../core/attachment.js";
-import { isSameAgent, nextWaiting } from "../../core/attention.js";
+import { nextWaiting } from "../../core/attention.js";
 import { hasCode, MooringError, toMooringError } from "../../core/errors.js";
-import { nameThread } from "../../core/names.js";
+import { checkName, nameThread } from "../../core/names.js";
 import { counted, plainText } from "../../core/text.js";
 import type { Thread } from "../../core/thread.js";
 import { type Action, describeKey } from "../../terminal/picker/commands.js";
@@ -44,8 +44,8 @@ export class PickerActions {
   private readonly quiet: Api;
   private readonly underWay = new Set<Promise<unknown>>();
   private last: (() => Promise<number | undefined> | Promise<void>) | undefined;
-  /** The agent that was on screen just before the picker, if no other action has come since. */
-  private justLeft: Thread | undefined;
+  /** The run that was on screen just before the picker, if no other action has come since. */
+  private justLeft: string | undefined;
 
   constructor(
     private readonly context: Context,
@@ -91,7 +91,7 @@ export class PickerActions {
           this.quiet.with({ signal }).runs.attach(thread, run, windowSize()),
         )
         .catch(inKeys);
-      if (attachment) await this.visit(() => this.session(thread, attachment), { staysRaw: true });
+      if (attachment) await this.visit(() => this.session(thread, run, attachment), { staysRaw: true });
     } else await this.enter((api, screen) => api.runs.resume(thread.ref, { screen, args: [] }));
   }
 
@@ -99,8 +99,8 @@ export class PickerActions {
     return this.enter((api, screen) => api.runs.takeOver(ref, { screen, args: [] }));
   }
 
-  private async goToNext(justLeft: Thread | undefined): Promise<void> {
-    const next = nextWaiting(this.picker.choices.all.filter((one) => !justLeft || !isSameAgent(one, justLeft)));
+  private async goToNext(justLeft: string | undefined): Promise<void> {
+    const next = nextWaiting(this.picker.choices.all.filter(({ run }) => !justLeft || run?.id !== justLeft));
     if (!next) return this.picker.tell(`No ${justLeft ? "other " : ""}agent is waiting.`);
     this.picker.choices.select(next);
     await this.resume(next);
@@ -115,11 +115,20 @@ export class PickerActions {
       { label: "where", value: directory ? `${host}:${directory}` : host, hint: "(HOST or HOST:DIR)" },
       { label: "worktree", value: "", hint: "(none; a name gives it a branch and files of its own)" },
     ];
-    const values = await this.picker.ask(new Form("Start an agent", fields, "start"));
-    if (!values) return;
-    const [name, harness, place, worktree] = values.map((value) => value || undefined);
-    const options = { ...readPlace(place, {}), name, harness, worktree, args: [], hints: true };
-    await this.enter((api, screen) => api.runs.start({ ...options, screen }));
+    let hasStarted = false;
+    await this.fillIn(
+      new Form("Start an agent", fields, "start"),
+      () => !hasStarted,
+      (values) => {
+        const [name, harness, place, worktree] = values.map((value) => value || undefined);
+        const options = { ...readPlace(place, {}), name, harness, worktree, args: [], hints: true };
+        return this.enter(async (api, screen) => {
+          const running = await api.runs.start({ ...options, screen });
+          hasStarted = true;
+          return running;
+        });
+      },
+    );
   }
 
   private async watch({ ref }: Thread): Promise<void> {
@@ -129,7 +138,10 @@ export class PickerActions {
 
   private async rm(threads: Thread[]): Promise<void> {
     const refs = threads.map(({ ref }) => ref);
-    await this.leaveFor(async (context) => (await import("../commands/rm.js")).remove(context, refs, {}));
+    const live = threads.filter(({ state }) => state !== "saved" && state !== "unknown");
+    const stop = live.length > 0;
+    if (stop && !(await this.confirm(`Stop ${counted(live.length, "agent")} as part of the delete?`, live))) return;
+    await this.leaveFor(async (context) => (await import("../commands/rm.js")).remove(context, refs, { stop }));
     this.picker.choices.unmark();
   }
 
@@ -168,12 +180,12 @@ export class PickerActions {
 
   private async rename(thread: Thread): Promise<void> {
     const field = { label: "name", value: thread.name ?? "", hint: "(none)" };
-    const [name] = (await this.picker.ask(new Form(`Name ${nameThread(thread)}`, [field], "save"))) ?? [];
-    if (name === undefined || name === (thread.name ?? "")) return;
-    await this.change("Naming…", async () => {
+    const isMistyped = (error: unknown): boolean => hasCode(error, "bad_usage");
+    await this.fillIn(new Form(`Name ${nameThread(thread)}`, [field], "save"), isMistyped, async ([typed]) => {
+      const name = typed ? checkName(typed) : null;
       const warnings: string[] = [];
-      await this.quiet.with({ notify: (line) => warnings.push(line) }).marks.rename(thread.ref, name || null);
-      return warnings.join("\n");
+      const { marks } = this.quiet.with({ notify: (line) => warnings.push(line) });
+      await this.change("Naming…", () => marks.rename(thread.ref, name).then(() => warnings.join("\n")));
     });
   }
 
@@ -188,10 +200,13 @@ export class PickerActions {
   private async stop(threads: Thread[]): Promise<void> {
     const live = threads.filter(({ state, interrupted }) => state !== "saved" || interrupted);
     if (live.length === 0) return this.picker.tell("Nothing there is running.");
-    const question = `Stop ${counted(live.length, "agent")}? ${live.length > 1 ? "Their conversations stay" : "Its conversation stays"}.`;
-    const lines = live.map((thread) => `  ${(thread.activity ?? thread.state).padEnd(7)}  ${nameThread(thread)}`);
-    if (await this.picker.ask(new Confirmation(question, lines)))
+    if (await this.confirm(`Stop ${counted(live.length, "agent")}? No conversation is lost.`, live))
       await this.changeEach(live, "Stopping", "Stopped", (ref) => this.quiet.runs.stop(ref));
+  }
+
+  private confirm(question: string, threads: Thread[]): Promise<true | null> {
+    const lines = threads.map((thread) => `  ${(thread.activity ?? thread.state).padEnd(7)}  ${nameThread(thread)}`);
+    return this.picker.ask(new Confirmation(question, lines));
   }
 
   private async refresh(): Promise<void> {
@@ -212,7 +227,7 @@ export class PickerActions {
       const { thread, run, epoch } = await getRun(context.api, screen);
       this.picker.choices.select(thread);
       void this.list.refresh();
-      return this.session(thread, await context.api.runs.attach(thread, run, windowSize(), epoch));
+      return this.session(thread, run, await context.api.runs.attach(thread, run, windowSize(), epoch));
     }).catch(inKeys);
   }
 
@@ -224,18 +239,19 @@ export class PickerActions {
     await this.resume(next);
   }
 
-  private async session(thread: Thread, attachment: Attachment): Promise<Thread | undefined> {
+  private async session(thread: Thread, run: string, attachment: Attachment): Promise<Thread | undefined> {
     const [{ runInTerminal }, settings] = await Promise.all([loadSession(), this.quiet.client.settings()]);
     const alerts = settings.terminal.alerts !== false;
     // The picker itself takes a second press of the detach key, so the session need not wait for one.
     const outcome = await runInTerminal(attachment, {
       attached: thread,
+      run,
       follow: this.list.follow,
       alerts,
       lingerMs: 0,
     });
     const shown = onScreen(thread, attachment);
-    this.justLeft = thread;
+    this.justLeft = run;
     throwIfFailed(shown, outcome);
     if (outcome.kind === "detached" && outcome.unsentBytes)
       this.picker.tell(describeUnsent(outcome.unsentBytes), "red");
@@ -259,6 +275,22 @@ export class PickerActions {
     } finally {
       process.stdin.off("data", forget);
       await this.lookAgain();
+    }
+  }
+
+  /** After a failure that other values may mend, the form comes back as it was, with the reason. */
+  private async fillIn(
+    form: Form,
+    isMendable: (error: unknown) => boolean,
+    submit: (values: string[]) => Promise<void>,
+  ): Promise<void> {
+    for (let values = await this.picker.ask(form); values; values = await this.picker.ask(form)) {
+      try {
+        return await submit(values);
+      } catch (error) {
+        if (!isMendable(error)) throw error;
+        this.picker.tellFailure(error);
+      }
     }
   }
 

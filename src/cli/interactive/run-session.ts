@@ -37,7 +37,7 @@ export async function enterRun(
     import("../../terminal/session/session.js"),
   ]);
   const attachment = await api.runs.attach(thread, run, windowSize(), epoch);
-  const others = { attached: thread, follow: followLater(api), alerts: true, lingerMs: SECOND_PRESS_MS };
+  const others = { attached: thread, run, follow: followLater(api), alerts: true, lingerMs: SECOND_PRESS_MS };
   const outcome = await runInTerminal(attachment, others);
   const { next } = outcome;
   if (next) {

@@ -83,11 +83,14 @@ export class Choices {
   }
 
   private rematch(): void {
+    this.matches = this.matching(this.all);
+    // A title that comes later, as from a slow host, ends the search.
+    if (this.matches.length > 0) this.found = undefined;
     const { chosen, found } = this;
     if (found) {
       const current = new Map(this.all.filter(({ ref }) => found.has(ref)).map((thread) => [thread.ref, thread]));
       this.matches = [...found.values()].map((thread) => current.get(thread.ref) ?? thread);
-    } else this.matches = this.matching(this.all);
+    }
     if (!chosen) {
       this.index = 0;
       return;

@@ -34,6 +34,7 @@ export interface Frame {
 }
 
 const MIN_ROWS_FOR_PREVIEW = 14;
+const MOST_TROUBLES = 3;
 const KEY_GAP = "  ";
 
 /** How many threads a window shows at once. */
@@ -102,9 +103,11 @@ function drawPreview({ lines, isScreen }: Preview, { rows, cols }: WindowSize): 
 function drawNotices({ hosts, notice }: Scene, { rows, cols }: WindowSize): Line[] {
   const troubles = describeTroubles(hosts).map((text): Line => ({ text, tone: "yellow" }));
   const told = wrapLines(notice ? [notice] : [], cols);
-  const most = Math.floor((rows - 2) / 2);
-  const kept = told.length > most ? [...told.slice(0, 1), ...told.slice(told.length - most + 1)] : told;
-  return [...troubles.slice(0, Math.min(3, Math.max(0, most - kept.length))), ...kept].slice(0, most);
+  const most = Math.max(0, Math.floor((rows - 2) / 2));
+  const shown = troubles.slice(0, Math.min(most, most > told.length ? MOST_TROUBLES : 1));
+  const room = most - shown.length;
+  const kept = told.length > room ? [...told.slice(0, 1), ...told.slice(told.length - room + 1)] : told;
+  return [...shown, ...kept.slice(0, room)];
 }
 
 function describeTroubles(hosts: HostStatus[]): string[] {

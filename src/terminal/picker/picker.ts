@@ -68,8 +68,10 @@ export class Picker {
   }
 
   update({ threads, hosts }: Listing): void {
+    const hasJoined = hosts.some(({ status }, at) => status === "ok" && this.hosts[at]?.status !== "ok");
     this.choices.replace(threads);
     this.hosts = hosts;
+    if (hasJoined) this.searchAgain();
     this.redraw();
   }
 

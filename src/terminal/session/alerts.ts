@@ -1,4 +1,4 @@
-import { isSameAgent, isWaiting, waitStart } from "../../core/attention.js";
+import { isWaiting, waitStart } from "../../core/attention.js";
 import { oneLine } from "../../core/text.js";
 import type { Listing, Thread } from "../../core/thread.js";
 import type { Modes } from "../screen/modes.js";
@@ -17,11 +17,14 @@ export class Alerts {
   private bells = 0;
   private shown: { count: number; over: Modes["title"] } = { count: 0, over: undefined };
 
-  constructor(private readonly attached: Thread) {}
+  constructor(
+    private readonly attached: Thread,
+    private readonly run: string,
+  ) {}
 
   /** Takes the latest listing. A wait that began before this attachment is counted, but does not ring. */
   update({ threads, hosts }: Listing): void {
-    this.waiting = threads.filter((thread) => isWaiting(thread) && !isSameAgent(thread, this.attached));
+    this.waiting = threads.filter((thread) => isWaiting(thread) && thread.run?.id !== this.run);
     for (const { name } of hosts.filter(({ status }) => status === "ok")) {
       const here = this.waiting.filter(({ host }) => host === name);
       const earlier = this.known.get(name);

@@ -14,6 +14,8 @@ export { windowSize };
 /** The agents other than the one on screen. */
 export interface Others {
   attached: Thread;
+  /** The id of the run on screen, which may go on to another thread. */
+  run: string;
   /** Calls `show` with the live threads after each change, until `signal` aborts. */
   follow(show: (listing: Listing) => void, signal: AbortSignal): void;
   /** False leaves the title and the bell alone. */
@@ -27,7 +29,7 @@ export type Outcome = Ending & { next?: Thread; waiting: number };
 
 /** Joins this terminal to a run until the attachment is over. However that happens, the terminal is left clean. */
 export async function runInTerminal(attachment: Attachment, others?: Others): Promise<Outcome> {
-  const alerts = others && new Alerts(others.attached);
+  const alerts = others && new Alerts(others.attached, others.run);
   const view = attachment.readOnly ? new Mirror() : new PassThrough();
   const display = new Display(attachment, view, others?.alerts ? alerts : undefined);
   const resize = (): void => {

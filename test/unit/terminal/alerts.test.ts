@@ -18,7 +18,7 @@ function listing(threads: Thread[], status: HostStatus["status"] = "ok") {
 afterEach(() => vi.restoreAllMocks());
 
 test("the bell rings once for each new wait: not for one from before, nor again after a lost link", () => {
-  const alerts = new Alerts(own);
+  const alerts = new Alerts(own, "r0");
   const bellsAt = (...args: Parameters<typeof listing>): number => {
     alerts.update(listing(...args));
     return alerts.take(undefined).replace(/\x1b\].*?\x07|\x1b\[.*?t/g, "").length;
@@ -32,7 +32,7 @@ test("the bell rings once for each new wait: not for one from before, nor again 
 });
 
 test("the title counts the others, follows the agent's own, and is the agent's again when none waits", () => {
-  const alerts = new Alerts(own);
+  const alerts = new Alerts(own, "r0");
   expect(alerts.take({ text: "Claude" })).toBe("");
   alerts.update(listing([waiting("a"), waiting("b")]));
   const first = { text: "Claude" };
@@ -48,7 +48,7 @@ test.each([
   ["a long clipboard write", `\x1b]52;c;${"A".repeat(9000)}`, "AAAA\x07"],
   ["a long image", `\x1b_G${"A".repeat(9000)}\x07`, "\x1b\\"],
 ])("an alert waits for the end of %s", async (_, start, end) => {
-  const alerts = new Alerts(own);
+  const alerts = new Alerts(own, "r0");
   const attachment = { pause() {}, unpause() {}, detach() {} } as Attachment;
   const display = new Display(attachment, new PassThrough(), alerts);
   let written = "";

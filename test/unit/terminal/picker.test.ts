@@ -101,6 +101,8 @@ describe("the picker's rows", () => {
     choices.showFound([b, a].map((one) => ({ ...one, matches: [] })));
     choices.replace([a, thread("b", 1, running("r1"))]);
     expect(choices.matches.map(({ ref, state }) => `${ref} ${state}`)).toEqual(["b running", "a saved"]);
+    choices.replace([a, b, thread("timeout", 1)]);
+    expect([refs(choices.matches), choices.needsSearch]).toEqual([["timeout"], false]);
   });
 });
 

@@ -8,6 +8,8 @@ export const ask = {
   run: (command: string) => directive("RUN", command),
   write: (path: string, content: string) => directive("WRITE", { path, content }),
   spawn: (prompt: string) => directive("SPAWN", prompt),
+  /** The title that the model gives, if the harness asks for one. */
+  title: (text: string) => directive("TITLE", text),
   /** The model calls the tool whose name is, or ends with, `name`. */
   call: (name: string, args: object) => directive("CALL", { name, args }),
 };
@@ -51,8 +53,13 @@ export function findHolds({ prompts, results, tools, wantsTitle }: Conversation)
   return [...(prompts.at(-1) ?? "").matchAll(/HOLD_(\w+)/g)].map(([, name = ""]) => name);
 }
 
+function findTitle(prompts: string[]): string {
+  const hex = /TITLE_((?:[0-9a-f]{2})+)/.exec(prompts.join(" "))?.[1];
+  return hex ? JSON.parse(Buffer.from(hex, "hex").toString()) : TITLE;
+}
+
 export function decide({ prompts, results, tools, wantsTitle }: Conversation): Reply {
-  if (wantsTitle) return { text: JSON.stringify({ title: TITLE }) };
+  if (wantsTitle) return { text: JSON.stringify({ title: findTitle(prompts) }) };
   const [first] = tools;
   if (first?.name === "session_title") return { tool: first, args: { session_title: TITLE } };
   const directives = [...(prompts.at(-1) ?? "").matchAll(/(RUN|WRITE|SPAWN|CALL)_((?:[0-9a-f]{2})+)/g)];
