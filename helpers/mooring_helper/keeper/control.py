@@ -23,9 +23,11 @@ class Control:
     def __init__(self, loop: Loop, terminal: Terminal, journal: Journal) -> None:
         self.on_change: Callable[[], None] = lambda: None
         self.on_dismissed: Callable[[Connection], None] = lambda _: None
+        self.on_keys: Callable[[bytes], None] = lambda _: None
         self.epoch = 0
         self.is_held = False
         self.last_key_s: float | None = None
+        self.pressed_s = 0.0  # Of the last key under any grant.
         self.connection: Connection | None = None
         self._loop = loop
         self._terminal = terminal
@@ -163,9 +165,10 @@ class Control:
         self.on_change()
 
     def _keys(self, data: bytes) -> None:
-        self.last_key_s = time.monotonic()
+        self.last_key_s = self.pressed_s = time.monotonic()
         self.beat()
         self.type(data)
+        self.on_keys(data)
         self._throttle()
 
     def _throttle(self) -> None:
@@ -179,4 +182,6 @@ class Control:
         self._dismiss({"event": "lapsed"}, drop_output=True)
         self._close_paste()
         self._journal.event("lapse", self._client.get("name"), "no heartbeat")
+        # A shut laptop has seen nothing since its last heartbeat.
+        self._journal.update(controller={}, seen_ms=now_ms() - int(LAPSE_S * 1000))
         self._set_held(False)

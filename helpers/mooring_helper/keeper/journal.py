@@ -27,6 +27,10 @@ class Journal:
         changed = changed._replace(first_thread=changed.first_thread or self.run.thread or changed.thread)
         if changed.activity != self.run.activity:
             changed = changed._replace(activity_ms=now_ms())
+        if (self.run.activity, changed.activity) == ("working", "idle"):
+            changed = changed._replace(finished_ms=now_ms())
+        if self.run.controller and not changed.controller and "seen_ms" not in fields:
+            changed = changed._replace(seen_ms=now_ms())
         if changed != self.run:
             earlier, self.run = self.run, changed
             with suppress(OSError):

@@ -27,6 +27,7 @@ class Requests:
     ) -> None:
         self.on_stop: Callable[[Json], None] = lambda _: None
         self.on_prompt: Callable[[], bool] = lambda: False
+        self.on_question: Callable[[Connection, Json], None] = lambda _, __: None
         self.control = Control(loop, terminal, journal)
         self._size = _read_size(size) or (24, 80)
         self.screen = Screen(*self._size)
@@ -98,6 +99,8 @@ class Requests:
             connection.finish({"kind": "stopping"})
         elif op == "prompt":
             connection.finish({"accepted": request.get("thread") == run.thread and self.on_prompt(), "checks": True})
+        elif op in ("question", "answer"):
+            self.on_question(connection, request)
         elif op == "watch":
             self._admit(connection, request, {"kind": "watching"})
         elif op not in ("attach", "rejoin", "take"):

@@ -63,6 +63,10 @@ class Screen:
     def bracketed_paste(self) -> bool:
         return bool(self._modes.is_set(2004))
 
+    @property
+    def has_output_at_this_size(self) -> bool:
+        return bool(self._segments[-1].data)
+
     def feed(self, data: bytes, answer: bool) -> bytes:
         """Takes the harness's output. With `answer`, returns what a terminal would reply to the queries in it."""
         data = self._finished_part(data)

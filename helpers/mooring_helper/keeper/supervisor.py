@@ -6,7 +6,7 @@ import os
 import signal
 import time
 from contextlib import suppress
-from typing import Callable
+from typing import TYPE_CHECKING, Callable
 
 from ..base.documents import Json
 from ..base.errors import Refusal
@@ -27,6 +27,9 @@ from .terminal import Terminal
 from .threads import Threads
 from .typist import Typist
 from .watcher import Watcher
+
+if TYPE_CHECKING:
+    from .questions import Questions
 
 STARTED_AFTER_S = 2.0
 IDLE = "it was idle for too long"
@@ -54,6 +57,7 @@ class Supervisor:
         has_screen = journal.run.mode in ("interactive", "join")
         self._watcher = Watcher(loop, requests.screen, threads.store.screen_reader() if has_screen else None)
         self._typist = Typist(loop, place, journal, threads, requests.control, terminal, requests.screen, self._watcher)
+        self._questions: Questions | None = None
         self._launcher: Connection | None = None
         self._pid = 0
         self._status: int | None = None
@@ -68,6 +72,7 @@ class Supervisor:
         terminal.on_lost = lambda: self.interrupt("its dtach was killed")
         requests.on_stop = self._asked_to_stop
         requests.on_prompt = self._prompt_parked
+        requests.on_question = self._serve_question
         requests.control.on_change = self._control_changed
         threads.on_look = self._looked
         threads.on_conflict = self._conflict
@@ -136,9 +141,13 @@ class Supervisor:
         self._loop.after(0 if self._journal.run.mode == "gate" else STARTED_AFTER_S, self._started)
         self._loop.run_until(lambda: self._status is not None or self._stop_reason)
         self._loop.cancel(self._started)
-        self._journal.update(phase="ending")
+        was_asked_to_end = self._stop_reason is not None and not self._is_fault
+        finished_ms = self._journal.run.finished_ms if was_asked_to_end else now_ms()
+        self._journal.update(phase="ending", finished_ms=finished_ms)
         self._typist.pause()
         self._watcher.stop()
+        if self._questions:
+            self._questions.finish()
         # A harness that is told to end takes its screen down.
         last_screen = read_last_screen(self._requests.screen) if self._status is None else None
         # A survivor keeps the keeper, and so the leases, for as long as it lasts.
@@ -229,6 +238,21 @@ class Supervisor:
     def _output(self, data: bytes) -> None:
         self._requests.show(data)
         self._threads.saw_output()
+        self._watcher.saw_output()
+        if self._questions:
+            self._questions.occurrences.saw_output()
+
+    def _serve_question(self, connection: Connection, request: Json) -> None:
+        is_reading = request["op"] == "question"
+        if is_reading and not (self._watcher.reader and self._watcher.is_waiting()):
+            connection.finish({"kind": "read", "question": None})
+            return
+        if self._questions is None:
+            from .questions import Questions
+
+            requests, terminal = self._requests, self._terminal
+            self._questions = Questions(self._loop, self._journal, self._threads, requests, terminal, self._watcher)
+        self._questions.serve(connection, request)
 
     def _looked(self) -> None:
         if self._threads.has_shown_thread:

@@ -32,6 +32,8 @@ class Terminal:
         self.on_input_sent: Callable[[], None] = lambda: None
         self.slave = slave
         self.pending = bytearray()
+        self.resized_s = 0.0
+        self._size = (0, 0)
         self._loop = loop
         self._master = master
         self._retry_s = 0.0
@@ -46,6 +48,8 @@ class Terminal:
         termios.tcsetattr(self.slave, termios.TCSANOW, self._attributes)
 
     def set_size(self, rows: int, cols: int) -> None:
+        if (rows, cols) != self._size:
+            self._size, self.resized_s = (rows, cols), time.monotonic()
         with suppress(OSError):
             fcntl.ioctl(self.slave, termios.TIOCSWINSZ, struct.pack("HHHH", rows, cols, 0, 0))
 
@@ -55,6 +59,9 @@ class Terminal:
 
     def has_unread_input(self) -> bool:
         return bool(self.pending or not self._is_delivered() or _count(self.slave, termios.FIONREAD))
+
+    def has_unread_output(self) -> bool:
+        return bool(select.select([self._master], [], [], 0)[0])
 
     def discard_input(self, limit_s: float = 5.0) -> bool:
         """Makes sure that the harness reads nothing typed so far. False if that cannot be confirmed."""

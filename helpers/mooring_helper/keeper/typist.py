@@ -10,6 +10,7 @@ import time
 from contextlib import closing, suppress
 
 from ..base.errors import Refusal
+from ..base.state import now_ms
 from ..leases.prompts import Prompt, PromptQueue
 from ..places.place import Place
 from ..stores.screens import ScreenReader, is_command
@@ -217,6 +218,8 @@ class Typist:
                 yield from receipt.start_of_turn()
             self._threads.look()
             yield from wait(lambda: self._has_finished(receipt))
+            if not is_command(box.typed):
+                self._journal.update(finished_ms=now_ms())  # Its turn may have been too quick to be seen working.
             outcome = "done"
         finally:
             queue.advance(prompt, outcome)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from typing import Callable
 
+from ..base.picture import Picture
 from ..stores.screens import Reading, ScreenReader
 from .loop import Loop
 from .screen import Screen
@@ -12,7 +13,7 @@ from .screen import Screen
 SLICE_BYTES = 4 << 10  # A key's echo waits for one slice at most.
 FLOOD_BYTES = 128 << 10
 FLOOD_PAUSE_S = 0.5
-CONFIRM_S = 0.1
+AFTER_OUTPUT_S, CONFIRM_S = 0.15, 0.1
 REDRAW_S, REDRAW_AGAIN_S = 0.5, 10.0
 
 
@@ -28,6 +29,7 @@ class Watcher:
         self._shown: str | None = None
         self._glimpsed: str | None = None  # Shown once, perhaps by a screen that was half drawn.
         self._total = 0
+        self._is_pausing = False  # For a flood to pass.
         self._redrawn_s = -REDRAW_AGAIN_S
 
     @property
@@ -42,6 +44,10 @@ class Watcher:
             self._loop.after(0, self._watch)
         return self.activity
 
+    def saw_output(self) -> None:
+        if self._needs_screen() and not self._is_pausing:
+            self._loop.after(AFTER_OUTPUT_S, self._watch)
+
     def stop(self) -> None:
         """The harness has ended, and what it left on the screen means nothing."""
         self.reader = self._shown = None
@@ -50,6 +56,11 @@ class Watcher:
         """None while the screen is not known in full: ask again shortly."""
         if self.reader is None:
             return Reading()
+        picture = self.picture()
+        return self.reader.read(picture) if picture else None
+
+    def picture(self) -> Picture | None:
+        """None while the screen is not known in full: ask again shortly."""
         is_mid_frame = self._screen.draw(SLICE_BYTES).is_mid_frame
         if self._screen.undrawn:
             self._loop.after(0, self._catch_up)
@@ -58,18 +69,26 @@ class Watcher:
             # A harness draws only what has changed, so part of its screen may have gone with the dropped output.
             self._screen.has_gap = False
             if time.monotonic() > self._redrawn_s + REDRAW_AGAIN_S:
-                self._redrawn_s = time.monotonic()
-                self.redraw()
+                self.ask_for_redraw()
         if is_mid_frame or time.monotonic() < self._redrawn_s + REDRAW_S:
             return None
-        return self.reader.read(self._screen.picture())
+        return self._screen.picture()
+
+    def is_waiting(self) -> bool:
+        """Whether the harness waits for a person, even if it has only just begun to."""
+        reading = self.read() if self._needs_screen() else None
+        return self.activity == "waiting" or (reading is not None and reading.activity == "waiting")
+
+    def ask_for_redraw(self) -> None:
+        self._redrawn_s = time.monotonic()
+        self.redraw()
 
     def has_redrawn(self, box: str) -> bool:
         """Whether the harness was asked to draw its whole screen since the box came to show this. If not, it is now."""
         if box == self.redrawn_box:
             return True
-        self.redrawn_box, self._redrawn_s = box, time.monotonic()
-        self.redraw()
+        self.redrawn_box = box
+        self.ask_for_redraw()
         return False
 
     def _needs_screen(self) -> bool:
@@ -86,9 +105,10 @@ class Watcher:
         return self._total - earlier > FLOOD_BYTES or (self._total > earlier and self._screen.undrawn > FLOOD_BYTES)
 
     def _watch(self) -> None:
+        self._is_pausing = self._needs_screen() and self._is_flooded()
         if not self._needs_screen():
             return
-        if self._is_flooded():
+        if self._is_pausing:
             self._loop.after(FLOOD_PAUSE_S, self._watch)
             return
         reading = self.read()

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import re
-from typing import Callable, NamedTuple
+from importlib import import_module
+from typing import TYPE_CHECKING, Callable, NamedTuple
 
 from ..base.picture import Picture
+
+if TYPE_CHECKING:
+    from .dialogs import Dialog
 
 COMMAND = r"/[\w:-]+(?:\s|$)"  # Not a path, such as /etc/hosts.
 PLAIN_COMMAND = re.compile(r"/[\w:-]+(?: [\w-]+)*")
@@ -32,6 +36,7 @@ class ScreenReader:
     """A harness needs `read`, and the settings in which it differs."""
 
     adds_to_evidence = True  # False if the screen tells nothing more once `Store.evidence` gives an activity.
+    has_dialogs = True  # A dialog.py beside its screen.py reads its questions.
     shows_box_early = False  # Before it has loaded its thread. That must then show as a change to the thread.
     folded_paste = r"\[Pasted?:? [^\]]*\]"  # What the box shows in place of a long paste.
     misread = f"{COMMAND}|{QUIT}"  # How a text starts that it would act on itself, even after a space.
@@ -40,6 +45,13 @@ class ScreenReader:
 
     def read(self, picture: Picture) -> Reading:
         raise NotImplementedError
+
+    def read_dialog(self, picture: Picture) -> Dialog | None:
+        """The question on the screen. The code for that is loaded only now, since a keeper has little memory."""
+        if not self.has_dialogs or self.read(picture).activity != "waiting":
+            return None
+        dialog: Dialog | None = import_module("..dialog", type(self).__module__).read(picture)
+        return dialog
 
     def to_type(self, prompt: str) -> str:
         """The prompt as the box must hold it. A space at each end keeps it from opening a mode or a completion."""

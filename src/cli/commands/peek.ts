@@ -25,11 +25,13 @@ async function peekThread(context: Context, name: string): Promise<number> {
     const screen = await screenText(replay);
     out.result({ thread, screen, rows, cols, partial: replay.partial, exit: null, question }, () => screen);
     if (question && !out.json) out.note(`\n${describeQuestion(question)}\n\n${howToAnswer(thread, question)}`);
+    if (thread.unread) await api.marks.markRead(thread);
     return 0;
   } catch (error) {
     if (!hasCode(error, "failed", "not_found")) throw error;
-    const ended = await api.runs.ending(name);
-    if (!ended) throw error;
+    const found = await api.runs.ending(name);
+    if (!found) throw error;
+    const ended = { ...found, question: null };
     if (error.code === "not_found") return printUnsaved(out, ended);
     // Scripts tell by the status that a thread has no run.
     const failure = new MooringError(
@@ -37,8 +39,9 @@ async function peekThread(context: Context, name: string): Promise<number> {
       `${error.message} Its last run ${describeExit(ended.exit)}.`,
       error.hint,
     );
-    out.result({ ...ended, question: null, error: errorDocument(failure) }, () => ended.screen);
+    out.result({ ...ended, error: errorDocument(failure) }, () => ended.screen);
     if (!out.json) noteError(out, failure);
+    if (ended.thread.unread) await api.marks.markRead(ended.thread);
     return exitStatuses[failure.code];
   }
 }

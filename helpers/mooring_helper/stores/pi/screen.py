@@ -9,6 +9,7 @@ from ..screens import COMMAND, SPINNER, Reading, ScreenReader, box_text, is_rule
 
 
 class PiScreen(ScreenReader):
+    has_dialogs = False
     folded_paste = r"\[paste #[^\]]*\]"
     misread = f"!|{COMMAND}"
 

@@ -28,6 +28,7 @@ VALUE_FLAGS = {"--session-id", "--resume", "-r", "--model", "--settings", "--per
 LIST_FLAGS = {"--tools", "--allowedTools", "--disallowedTools", "--mcp-config", "--add-dir"}
 ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
 PASTE_START, PASTE_END = b"\x1b[200~", b"\x1b[201~"
+CHOICES, ARROWS = ("Yes", "Yes, always", "No"), {b"\x1b[A": -1, b"\x1b[B": 1}
 LINE_TOKEN = re.compile(rb"[\r\n\x7f\x15\x03\x0c]|\x1b\[[0-?]*[ -/]*[@-~]|\x1b[^[]|[^\r\n\x7f\x15\x03\x0c\x1b]+")
 
 
@@ -243,6 +244,46 @@ class StandIn:
         """A turn that needs a person until the file exists."""
         show("WAITING\n")
         self.turn(f"waiting until {file}", "waiting", file)
+
+    def do_ask(self, argument: str) -> None:
+        """`COUNT [FILE]`: asks one question that often, with no gap. It shows an answer's effect once FILE exists."""
+        count, _, file = argument.partition(" ")
+        self.register("waiting")
+        for number in range(int(count or 1)):
+            choice = self.choose(f"ANSWERS {number}")
+            self.note("answer", choice=choice)
+            wait_for_file(file or "/")
+        show(f"\x1b[2J\x1b[HANSWERS {count or 1}\n")
+        self.register("idle")
+
+    def choose(self, heading: str) -> str:
+        """Claude Code's approval. USR1 withdraws it and shows the input box, and the next asks it again."""
+        selected, pending, is_withdrawn = 0, b"", False
+
+        def draw(*_: object) -> None:
+            show(f"\x1b[2J\x1b[H{heading}\n")
+            self.box.rows = []
+            if is_withdrawn:
+                return self.box.draw(b"")
+            rows = [f" {'❯' if at == selected else ' '} {at + 1}. {label}\n" for at, label in enumerate(CHOICES)]
+            show(f"{InputBox.RULE}\n Do you want to proceed?\n{''.join(rows)}\x1b[{4 + selected};2H")
+
+        def withdraw(*_: object) -> None:
+            nonlocal is_withdrawn
+            is_withdrawn = not is_withdrawn
+            draw()
+
+        on_resize = signal.signal(signal.SIGWINCH, draw)
+        signal.signal(signal.SIGUSR1, withdraw)
+        draw()
+        while not pending.startswith(b"\r"):
+            key = LINE_TOKEN.match(pending)
+            pending = pending[key.end() :] if key else pending + self.read_keys()
+            if key and key[0] in ARROWS:
+                selected = (selected + ARROWS[key[0]]) % len(CHOICES)
+                draw()
+        signal.signal(signal.SIGWINCH, on_resize)
+        return CHOICES[selected]
 
     def do_deaf(self, file: str) -> None:
         """Reads no input until the file exists, while it shows its input box and calls itself idle."""
