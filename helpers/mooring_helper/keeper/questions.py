@@ -83,7 +83,7 @@ class Questions:
     def _answer_once(self, request: Json) -> Steps[Json]:
         """Answers take turns, so of two for one question the second finds it closed."""
         key = str(request.get("key"))
-        if not (yield from wait(lambda: not self._is_answering, 2 * RESPOND_S)):
+        if not (yield from wait(lambda: not self._is_answering, 3 * RESPOND_S)):
             return UNCONFIRMED
         if key not in self._outcomes:
             self._is_answering = True
@@ -117,10 +117,11 @@ class Questions:
         client = request.get("client")
         name = client.get("name") if isinstance(client, dict) else None
         self._journal.event("answer", name, f"{chosen} of question {occurrence.id}")
-        if (yield from self._see_taken(occurrence)):
-            return {"kind": "answered", "question": question, "choice": choice}
-        self._journal.event("unconfirmed", name, f"the harness was not seen to take the answer to {occurrence.id}")
-        return UNCONFIRMED
+        kind = yield from self._follow_enter(occurrence)
+        if kind != "answered":
+            what = "did not read" if kind == "unresponsive" else "was not seen to take"
+            self._journal.event("unanswered", name, f"the harness {what} the answer to {occurrence.id}")
+        return {"kind": kind, "question": question, "choice": choice}
 
     def _prove_screen(self, occurrence: Occurrence) -> Steps[None]:
         """Makes sure that an earlier key has not already answered the question, if there was one since it appeared.
@@ -173,7 +174,8 @@ class Questions:
         if not (yield from wait(lambda: is_shown() and is_still_so(), RESPOND_S)):
             raise NotAnswered(UNRESPONSIVE)
 
-    def _see_taken(self, occurrence: Occurrence) -> Steps[bool]:
+    def _follow_enter(self, occurrence: Occurrence) -> Steps[str]:
+        """What became of the Enter that has just been written, as the kind of the reply."""
         epoch, before = self._control.epoch, self._screen.picture().cells
         self._entered_s = time.monotonic()
 
@@ -181,16 +183,18 @@ class Questions:
             return not self.occurrences.is_open(occurrence)
 
         yield from wait(lambda: has_left() or not self._terminal.has_unread_input(), RESPOND_S)
-        was_read = not self._take_back(epoch)
-        yield from wait(has_left, LEAVE_S if was_read else 0)
-        if self._control.epoch != epoch:
-            was_read = has_left() and self._control.pressed_s < self._entered_s  # A grant drops unread keys.
-        if was_read and has_left():
+        if self._take_back(epoch):
+            return "unresponsive"
+        # The next question may have the same words, and come with no gap. Then only the rest of the screen changes.
+        yield from wait(lambda: has_left() or self._screen.picture().cells != before, RESPOND_S)
+        yield from wait(has_left, LEAVE_S)
+        # A grant drops unread keys, and what follows may be the person's doing.
+        is_own = self._control.pressed_s < self._entered_s
+        if has_left() and is_own:
             self._entered_s = 0.0
-            return True
+            return "answered"
         self.occurrences.close()
-        # The next question may have the same words, and have come with no gap.
-        return was_read and self._screen.picture().cells != before
+        return "answered" if self._control.epoch == epoch and self._screen.picture().cells != before else "unconfirmed"
 
     def _take_back(self, epoch: int) -> bool:
         """Drops a key that the harness has not read, which could reach anything later. True if there was one."""

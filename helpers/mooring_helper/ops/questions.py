@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 __all__ = ["answer", "read"]
 
-READ_WAIT_S, ANSWER_WAIT_S = 10.0, 60.0
+READ_WAIT_S, ANSWER_WAIT_S = 15.0, 120.0
 
 
 def read(params: protocol.QuestionsRead) -> protocol.QuestionsReadReply:

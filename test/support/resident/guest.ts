@@ -13,8 +13,10 @@ const cancels = new Map<number, AbortController>();
 
 const methods = {
   ...mooring,
-  // The library has no terminal and no list of prompts, so these go to the API that it stands on.
+  // The library has no terminal, no answers and no list of prompts, so these go to the API that it stands on.
   peek: async (name: string) => screenText((await api.runs.peek(name)).replay),
+  question: async (name: string) => (await api.runs.peek(name)).question,
+  answer: (name: string, question: string, choice: string) => api.answers.answer(name, { question, choice }),
   prompts: (name: string) => api.prompts.list(name),
   async attach(name: string) {
     const size = { rows: 24, cols: 80 };

@@ -257,7 +257,7 @@ class StandIn:
         self.register("idle")
 
     def choose(self, heading: str) -> str:
-        """Claude Code's approval. USR1 withdraws it and shows the input box, and the next asks it again."""
+        """Claude Code's approval. USR1 withdraws it, and the next asks it again. USR2 stops its reading of keys."""
         selected, pending, is_withdrawn = 0, b"", False
 
         def draw(*_: object) -> None:
@@ -273,6 +273,11 @@ class StandIn:
             is_withdrawn = not is_withdrawn
             draw()
 
+        def deafen(*_: object) -> None:
+            show("\x1b7\x1b[1;20HDEAF\x1b8")
+            wait_for_file(f"~/hears-{os.getpid()}")
+
+        signal.signal(signal.SIGUSR2, deafen)
         on_resize = signal.signal(signal.SIGWINCH, draw)
         signal.signal(signal.SIGUSR1, withdraw)
         draw()

@@ -36,6 +36,7 @@ export type JournalEntry = {
       notBefore: number;
     }
   | { event: "turn"; text: string /** The uuid of its record in the transcript. */; record: string }
+  | { event: "answer"; choice: string }
   | { event: "switch" }
   | { event: "resize"; size: [rows: number, cols: number] }
   | { event: "child"; child: number }
