@@ -8,6 +8,7 @@ import { bulk } from "./bulk.js";
 import { delay } from "./delay.js";
 import { cached, fleet, limit, ls } from "./listing.js";
 import type { Finding } from "./measure.js";
+import { live, picker } from "./picker.js";
 import { search, usage } from "./reading.js";
 import { release } from "./release.js";
 import { echo, output, reattach, sandbox } from "./running.js";
@@ -24,6 +25,8 @@ const ROWS = new Map(
     usage,
     search,
     reattach,
+    picker,
+    live,
     echo,
     output,
     keeper,

@@ -30,7 +30,7 @@ export async function timeCommand(
 
 export async function timeTerminal(
   machine: Machine,
-  mode: "screen" | "echo" | "burst" | "flood" | "paced" | "current" | "behind",
+  mode: "screen" | "tmux" | "echo" | "burst" | "flood" | "paced" | "current" | "behind",
   argv: string[],
   onBytes?: (bytes: number) => void,
 ): Promise<number> {

@@ -2,6 +2,7 @@
 
 exit     until it has exited
 screen   on a terminal, until the stand-in's screen is there
+tmux     the same for tmux, which draws it in its own way
 echo     then the median time from a key to its echo, with a pause after each
 burst    the same with no pause, so that no core goes to sleep
 flood    then the time that the stand-in's 100 MB of output takes, and how much of it arrives
@@ -73,10 +74,10 @@ class Terminal:
         while select.select([self.fd], [], [], 0.3)[0] and os.read(self.fd, 1 << 20):
             pass
 
-    def close(self) -> None:
+    def close(self, key: bytes = DETACH) -> None:
         """Detaches as a user would, with the key that both have. A killed Mooring would save no code cache."""
         with contextlib.suppress(OSError):
-            os.write(self.fd, DETACH)
+            os.write(self.fd, key)
             while select.select([self.fd], [], [], 2)[0] and os.read(self.fd, 1 << 20):
                 pass
         os.kill(self.pid, signal.SIGKILL)
@@ -119,8 +120,8 @@ def measure(mode: str, argv: list[str]) -> dict[str, object]:
         if mode in ("current", "behind"):
             terminal.read_until(b"CURRENT")
             return {"ms": since(started) if mode == "current" else time_behind(terminal)}
-        terminal.read_until(SCREEN)
-        if mode == "screen":
+        terminal.read_until(b"FLOODED" if mode == "tmux" else SCREEN)
+        if mode in ("screen", "tmux"):
             return {"ms": since(started)}
         terminal.settle()
         if mode not in PIECES:
@@ -132,4 +133,5 @@ def measure(mode: str, argv: list[str]) -> dict[str, object]:
         terminal.close()
 
 
-print(json.dumps(measure(sys.argv[1], sys.argv[2:])))
+if __name__ == "__main__":
+    print(json.dumps(measure(sys.argv[1], sys.argv[2:])))
