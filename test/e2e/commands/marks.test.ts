@@ -41,6 +41,7 @@ describeLab("names, pins and read marks", (lab) => {
     const id = await vm.seed("claude", "app", "Shorten the landing page");
     await laptop.must(`mooring rename vm1:${id} página && mooring pin vm1:página`);
     expect(await desktop.must("mooring ls vm1")).toMatch(/^ID +NAME +PIN .*\n\S+ +página +\* /);
+    expect(await desktop.must(["mooring", "completion", "bash", "--line=mooring stop vm1:pá"])).toBe("página");
     await switchTo(desktop, "released");
     await desktop.must(`mooring ls vm1 --cached && mooring rm vm1:${id} --yes`);
     const { thread } = await laptop.json(["trash", "restore", "vm1:página"]);
