@@ -62,8 +62,8 @@ class Home:
         found: tuple[str, list[Json]] = self.run(lambda: (self._state(), trash.entries({})["entries"]), fault)
         return found
 
-    def state_of_thread(self) -> str:
-        return str(self.run(self._state))
+    def state_of_thread(self, thread: str = THREAD) -> str:
+        return str(self.run(lambda: self._state(thread)))
 
     def damage_ledger(self, content: bytes) -> None:
         with open(f"{self.state}/ledger.db", "wb") as file:
@@ -99,10 +99,10 @@ class Home:
         with closing(sqlite3.connect(f"{self.store.path}/{database}")) as db, db:
             db.execute(statement, values) if values else db.executescript(statement)
 
-    def _state(self) -> str:
+    def _state(self, thread: str = THREAD) -> str:
         site = make_site(Place(), self.harness, {})
-        state = Occupancy(site.place).status(site, THREAD).state
-        return "absent" if state == "saved" and not site.store.sight(THREAD) else state
+        state = Occupancy(site.place).status(site, thread).state
+        return "absent" if state == "saved" and not site.store.sight(thread) else state
 
     def _remember(self) -> str:
         site = make_site(Place(), self.harness, {})

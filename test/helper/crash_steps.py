@@ -1,4 +1,4 @@
-"""Fails a delete, a restore, a purge or a move at each of its steps, and checks that one whole copy is left.
+"""Fails a delete, a restore, a purge, a move or a batch at each of its steps, and checks that one whole copy is left.
 
 Usage: crash_steps.py ACTION HARNESS kill|full|lose HOMES STATES
 The stores are made under HOMES and Mooring's state under STATES. It prints how many steps led to each outcome.
@@ -15,9 +15,10 @@ from contextlib import suppress
 from typing import Callable
 
 from crash_driver import Failed, Fault, Killed
-from crash_homes import Home, carry, key, settle
+from crash_homes import BYSTANDER, THREAD, Home, carry, key, settle
 from mooring_helper.ops import trash
 from mooring_helper.trash.repair import repair
+from store_fixtures import TIME_MS
 
 ACTION, HARNESS, KIND, HOMES, STATES = sys.argv[1:]
 
@@ -91,6 +92,41 @@ def restore(fault: Fault) -> str:
     return outcome
 
 
+def where_both(home: Home) -> str:
+    """Checks that each of the two threads is whole in the store or in the trash, and free."""
+    entries = home.look()[1]
+    assert sorted(home.parcels()) == sorted(entry["id"] for entry in entries), (entries, home.parcels())
+    for entry in entries:
+        home.call(trash.restore, entry=entry["id"])
+    assert where(home) == "store"
+    assert home.state_of_thread(BYSTANDER) == "saved"
+    return ("store", "apart", "trash")[len(entries)]
+
+
+def delete_both(home: Home, fault: Fault | None = None) -> list[str]:
+    reply = home.call(trash.delete_many, fault, threads={key(): THREAD, key(): BYSTANDER}, beforeMs=TIME_MS)
+    return [entry["id"] for entry in reply["entries"]]
+
+
+def delete_many(fault: Fault) -> str:
+    home, reported = fresh(), []
+    attempt(fault, lambda: reported.extend(delete_both(home, fault)))
+    lose_ledgers(fault.at, home)
+    recover(fault.at, home.look)
+    assert set(reported) <= set(home.parcels()) and (fault.struck or len(reported) == 2)
+    return where_both(home)
+
+
+def restore_many(fault: Fault) -> str:
+    home, reported = fresh(), []
+    entries = delete_both(home)
+    attempt(fault, lambda: reported.extend(home.call(trash.restore_many, fault, entries=entries)["entries"]))
+    lose_ledgers(fault.at, home)
+    recover(fault.at, home.look)
+    assert not {entry["id"] for entry in reported} & set(home.parcels()) and (fault.struck or len(reported) == 2)
+    return where_both(home)
+
+
 def purge(fault: Fault) -> str:
     home = fresh()
     entry = home.call(trash.delete, key=key())["id"]
@@ -137,12 +173,13 @@ def undisturbed() -> tuple[dict[str, object], ...]:
     return whole, without, arrived
 
 
+ACTIONS = {action.__name__: action for action in (delete, restore, delete_many, restore_many, purge, move)}
 WHOLE, WITHOUT, ARRIVED = undisturbed()
 outcomes: Counter[str] = Counter()
 for step in itertools.count(1):
     injected = Fault(step, full_disk=KIND == "full")
     try:
-        result = {"delete": delete, "restore": restore, "purge": purge, "move": move}[ACTION](injected)
+        result = ACTIONS[ACTION](injected)
     except BaseException:
         print(f"At step {step}:", file=sys.stderr)
         raise

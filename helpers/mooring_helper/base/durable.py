@@ -11,7 +11,8 @@ from .documents import Json, encode, parse_object
 from .tree import Tree
 
 MAX_DOCUMENT = 4 << 20
-MAX_PENDING_SYNCS = 64  # Each holds a descriptor.
+MAX_PENDING_SYNCS = 96  # Each holds a descriptor.
+SYNCING_THREADS = 16
 
 Sync = Callable[[int], None]
 
@@ -28,7 +29,7 @@ def sync_to_disk(fd: int) -> None:
 def syncing_together() -> Iterator[Sync]:
     """Stands in for `sync_to_disk`, whose promise is then kept by the end of the block, and in no particular order.
 
-    A disk takes many changes in one write, and a folder that changed many times is synced once.
+    A folder that changed many times is synced once, and syncs that wait side by side share the disk's flushes.
     """
     pending: dict[tuple[int, int], int] = {}
     failures: list[OSError] = []
@@ -37,8 +38,7 @@ def syncing_together() -> Iterator[Sync]:
         fds = list(pending.values())
         pending.clear()
         try:
-            for fd in fds:
-                sync_to_disk(fd)
+            _sync_all(fds)
         except OSError as error:
             failures.append(error)  # Kept for the end of the block, since it concerns every caller and not the last.
         finally:
@@ -58,6 +58,20 @@ def syncing_together() -> Iterator[Sync]:
         flush()
     if failures:
         raise failures[0]
+
+
+def _sync_all(fds: list[int]) -> None:
+    def sync_each(some: list[int]) -> None:
+        for fd in some:
+            sync_to_disk(fd)
+
+    if len(fds) < SYNCING_THREADS:
+        sync_each(fds)
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(SYNCING_THREADS) as pool:
+        list(pool.map(sync_each, (fds[start::SYNCING_THREADS] for start in range(SYNCING_THREADS))))
 
 
 def put_in_place(drafts: Mapping[str, str]) -> None:

@@ -17,7 +17,7 @@ from .transfer import Location, find_obstacle, transfer
 
 def take_out(tree: Tree, parcel: Parcel, selections: Sequence[Rows]) -> None:
     """Every database is locked before the first file moves, and its rows go only once their archive is on disk."""
-    _make_folders(parcel.folder, sync_to_disk)
+    _make_folders(parcel.folder, ("rows", "files"), sync_to_disk)
     with ExitStack() as stack:
         opened = [
             (number, path, stack.enter_context(rows.locked(tree, path))) for number, path in _some(parcel.databases)
@@ -40,7 +40,7 @@ def take_out_together(tree: Tree, loads: Mapping[str, tuple[Parcel, Sequence[Row
     """
     with syncing_together() as sync:
         for parcel, _ in loads.values():
-            _make_folders(parcel.folder, sync)
+            _make_folders(parcel.folder, ("rows", "files") if parcel.databases else ("files",), sync)
     archives = [
         (f"{parcel.folder}/rows/{number}", path, [one for one in selections if one.database == path])
         for parcel, selections in loads.values()
@@ -126,8 +126,8 @@ def _locations(tree: Tree, parcel: Parcel, number: int, path: str) -> Iterator[t
         yield Location(packed, str(number)), Location(home, os.path.basename(path))
 
 
-def _make_folders(folder: str, sync: Sync) -> None:
-    for path in (f"{folder}/rows", f"{folder}/files", folder, os.path.dirname(folder)):
+def _make_folders(folder: str, inner: Sequence[str], sync: Sync) -> None:
+    for path in (*(f"{folder}/{name}" for name in inner), folder, os.path.dirname(folder)):
         with Tree().folder(path, create=True) as fd:
             sync(fd)
 

@@ -157,7 +157,12 @@ def require_entry(entry_id: str) -> TrashEntry:
 
 
 def require_trashed(entry_id: str) -> TrashEntry:
-    entry = require_entry(entry_id)
+    return check_trashed(find_entry(entry_id))
+
+
+def check_trashed(entry: TrashEntry | None) -> TrashEntry:
+    if entry is None:
+        raise Refusal("not_found", "It is not in the trash.")
     if entry.state in MOVING:
         raise Obstacle("held", f"its move to {entry.peer} is not finished")
     if entry.state in UNSETTLED:

@@ -7,7 +7,7 @@ import os
 import sqlite3
 import time
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Iterator, Sequence
+from typing import TYPE_CHECKING, Iterator, Mapping, Sequence
 
 from ..base.errors import Obstacle, Refusal
 from ..leases.held import Leases, leases_of_plans
@@ -16,7 +16,7 @@ from ..places.place import Place
 from ..places.sites import Site, find_site
 from ..system.writable import read_only_reason
 from . import labels, parcels
-from .records import ENTRY_ID, UNSETTLED, WAITING, TrashEntry, advance, clear_away, drop_folder, find_entry, has_folder
+from .records import ENTRY_ID, UNSETTLED, WAITING, TrashEntry, advance, clear_away, drop_folder, find_entries, find_entry, has_folder
 
 if TYPE_CHECKING:
     from ..base import protocol
@@ -55,19 +55,25 @@ def settle_interrupted(place: Place, among: Leases | None = None) -> None:
 
 
 def let_go(leases: Sequence[Lease | LeaseFile], plan: str) -> None:
+    let_go_of_all({plan: leases})
+
+
+def let_go_of_all(leases_by_plan: Mapping[str, Sequence[Lease | LeaseFile]]) -> None:
     """A plan that is left unsettled goes on owning its leases, and so does one whose row is lost.
 
     A plan's folder is made after its first row, so only one with neither has never begun.
     """
     try:
         with suppress(*Failure):
-            entry = find_entry(plan)
-            if not (entry.state in UNSETTLED if entry else has_folder(plan)):
-                for lease in leases:
-                    lease.release()
+            entries = find_entries(leases_by_plan)
+            for plan, leases in leases_by_plan.items():
+                if not (entries[plan].state in UNSETTLED if plan in entries else has_folder(plan)):
+                    for lease in leases:
+                        lease.release()
     finally:
-        for lease in leases:
-            lease.unlock()
+        for leases in leases_by_plan.values():
+            for lease in leases:
+                lease.unlock()
 
 
 def is_stranded(entry: TrashEntry) -> bool:

@@ -9,7 +9,7 @@ from typing import Iterator, Mapping
 from ..base.errors import CannotTell, Obstacle, Refusal
 from ..leases.lease import Lease, Owner
 from ..places.sites import Site
-from ..plans.recovery import let_go
+from ..plans.recovery import let_go, let_go_of_all
 from ..threads.claiming import Held, claim, claim_together
 from ..threads.occupancy import outsiders
 
@@ -38,11 +38,12 @@ def hold_together(
     """`hold` for each owner's thread and subagents. Gives, by the owner's id, why some could not be held."""
     owners = {thread: owner for owner, threads in families.items() for thread in threads}
     leases, held = claim_together(site, owners, assume_stopped)
+    by_plan: dict[str, list[Lease]] = {}
+    for thread, lease in leases.items():
+        by_plan.setdefault(owners[thread].id, []).append(lease)
     refused: dict[str, Refusal] = {}
     with ExitStack() as stack:
-        for owner, threads in families.items():
-            own = [leases[thread] for thread in threads if thread in leases and owners[thread] == owner]
-            stack.callback(let_go, own, owner.id)
+        stack.callback(let_go_of_all, by_plan)
         for owner, threads in families.items():
             try:
                 for thread in threads:

@@ -10,7 +10,7 @@ from ..base.errors import Refusal
 from ..leases.lease import Owner
 from ..places.sites import Site
 from ..plans import parcels
-from ..plans.records import advance_together, clear_away, exclusive, find_entries, require_trashed
+from ..plans.records import advance_together, check_trashed, clear_away, exclusive, find_entries
 from ..plans.recovery import Failure, freshen
 from ..threads.occupancy import sight_each
 from .batch import Batch
@@ -29,10 +29,10 @@ def restore_many(site: Site, entry_ids: Sequence[str], client: str) -> Batch:
         families = {Owner("restore", entry.id, client): entry.manifest["threads"] for entry in batch.entries}
         for entry_id, refusal in stack.enter_context(hold_together(site, families)).items():
             batch.fail(entry_id, refusal)
-        before = site.remembering()
+        before, current = site.remembering(), find_entries(batch.going)
         for entry in batch.entries:
             with batch.step_of(entry.id):
-                refuse_obstacles(before, require_trashed(entry.id).at(site))
+                refuse_obstacles(before, check_trashed(current.get(entry.id)).at(site))
         begun = advance_together(batch.entries, "restoring")
         _put_back(batch, site)
         for entry in begun:
@@ -48,10 +48,10 @@ def restore_many(site: Site, entry_ids: Sequence[str], client: str) -> Batch:
 
 
 def _reserve(batch: Batch, stack: ExitStack, site: Site, entry_ids: Sequence[str]) -> None:
-    room, keys = room_for_threads(site), site.keys
+    room, keys, found = room_for_threads(site), site.keys, find_entries(entry_ids)
     for entry_id in entry_ids:
         with batch.step_of(entry_id):
-            entry = require_trashed(entry_id)
+            entry = check_trashed(found.get(entry_id))
             if entry.store not in keys or "move" in entry.manifest:
                 raise Refusal("bad_usage", "Only deleted threads of one store are restored together.")
             room -= len(entry.manifest["threads"])

@@ -11,6 +11,7 @@ import {
 } from "../../support/lab/index.js";
 import type { Version } from "../../support/lab/release.js";
 import { attached, listed, record, refusal, STATE, startOf, turns } from "../../support/runs.js";
+import { copies, save } from "../trash-and-move/support.js";
 
 const BOTH_WAYS: [Version, Version][] = [
   ["released", "current"],
@@ -54,6 +55,24 @@ describeLab("this checkout beside the release", (lab) => {
     expect((await journal(vm, "start")).filter(({ thread, launch }) => thread === id && launch)).toHaveLength(1);
     await clients.released.must(["mooring", "stop", name]);
     expect((await vm.must(`ls -d ${STATE}/helpers/*/`)).split("\n"), "each brought its own helper").toHaveLength(2);
+  });
+
+  test("the release restores a batch's entry and a pin's copy, and its own delete and purge leave no copy", async () => {
+    const { current, released } = clients;
+    const [old, swept, deleted] = await Promise.all([save(vm, "old"), save(vm, "old"), save(vm, "old")]);
+    await current.must(["mooring", "pin", `vm1:${swept.id}`, `vm1:${deleted.id}`]);
+    await released.must(["mooring", "rm", `vm1:${deleted.id}`, "--yes"]);
+    await vm.must(["rm", swept.transcript]);
+    await current.must("mooring rm --older-than 0s --host vm1 --dir '~/old' --yes");
+    const trashed = (await released.json(["trash", "ls", "vm1"])).threads.map(({ id }: { id: string }) => id);
+    expect(trashed).toEqual([old.id, swept.id, deleted.id]);
+    for (const { id, text } of [old, swept]) {
+      await released.must(["mooring", "trash", "restore", `vm1:${id}`]);
+      expect(await copies(vm, id)).toEqual([text]);
+    }
+    await released.must(["mooring", "trash", "purge", `vm1:${deleted.id}`, "--yes"]);
+    expect((await current.json(["trash", "ls", "vm1"])).threads).toEqual([]);
+    expect(await vm.must(["find", `${STATE}/pinned`, "-name", deleted.id])).toBe("");
   });
 
   describe.each(BOTH_WAYS)("what the %s client made, used by the %s one", (making, using) => {

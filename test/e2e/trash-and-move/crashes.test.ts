@@ -37,6 +37,14 @@ const FULL_DISKS = [
   ["move", "claude", "one"],
 ];
 
+// A batch has two threads. Together its cases take as long as all others, so only the first runs by default.
+const BATCHES = ["delete_many", "restore_many"].flatMap((action) => [
+  [action, "codex", "kill", "one"],
+  [action, "claude", "kill", "two"],
+  [action, "claude", "lose", "one"],
+  [action, "codex", "full", "two"],
+]);
+
 describeBothSystems("a failure at every step leaves one whole copy", (lab) => {
   const isBrief = lab.system === "mac" && !process.env.ALL_CRASHES;
   const firstIfBrief = <T>(all: T[]) => (isBrief ? all.slice(0, 1) : all);
@@ -83,6 +91,15 @@ describeBothSystems("a failure at every step leaves one whole copy", (lab) => {
     "the disks fill up during a %s of a %s thread",
     async (action, harness, disks) => {
       expect(await enumerate(action, harness, "full", disks)).toContain(action === "move" ? "source" : "store");
+    },
+    TIMEOUT_MS,
+  );
+
+  test.each(process.env.ALL_CRASHES ? BATCHES : BATCHES.slice(0, isBrief ? 0 : 1))(
+    "a %s of %s threads meets the fault %s, on %s disk(s)",
+    async (action, harness, fault, disks) => {
+      const expected = fault === "full" ? ["store"] : ["store", "trash"];
+      expect(await enumerate(action, harness, fault, disks)).toEqual(expect.arrayContaining(expected));
     },
     TIMEOUT_MS,
   );

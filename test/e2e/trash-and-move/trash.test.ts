@@ -56,6 +56,45 @@ describeLab("rm and trash", (lab) => {
     });
     expect(await listed(laptop, busy.id)).toMatchObject({ state: "running" });
     expect([await copies(vm, free.id), await copies(vm, neighbour.id)]).toEqual([[], [neighbour.text]]);
+
+    const stopped = await laptop.mooring(["stop", busy.id, `vm1:${busy.id}`, neighbour.id, free.id, "--json"]);
+    expect({ status: stopped.status, ...JSON.parse(stopped.stdout) }).toMatchObject({
+      status: 6,
+      threads: [
+        { id: busy.id, status: "stopped", state: "saved" },
+        { id: neighbour.id, status: "not_running" },
+      ],
+      errors: [{ code: "not_found" }],
+    });
+  });
+
+  /** A thread that last changed 40 days ago. */
+  async function saveOld(directory: string) {
+    const saved = await save(vm, directory);
+    await vm.must(["touch", "-d", "40 days ago", saved.transcript]);
+    return saved;
+  }
+  const ids = ({ threads }: { threads: { id: string }[] }) => threads.map(({ id }) => id);
+
+  test("--older-than sums up, spares what is pinned or has changed meanwhile, and --last undoes it", async () => {
+    const [old, pinned, changed, elsewhere] = await Promise.all([saveOld("old"), saveOld("old"), saveOld("old"), saveOld("app")]);
+    await laptop.must(["mooring", "pin", `vm1:${pinned.id}`]);
+    const terminal = laptop.terminal(["mooring", "rm", "--older-than", "30d", "--host", "vm1", "--dir", "~/old"]);
+    expect(await terminal.waitFor("Move 2 threads to the trash? [y/N]")).toMatch(/2 threads of claude on vm1, last changed 40 d ago\s+Skipped 1 pinned thread/);
+    await vm.must(["touch", changed.transcript]);
+    terminal.type("y\r");
+    expect(await terminal.exit()).toBe(0);
+    expect(terminal.history()).toMatch(/Moved 1 thread .*trash restore --last.*Skipped 1 thread that changed/s);
+    const left = await Promise.all([old, pinned, changed, elsewhere].map(({ id }) => copies(vm, id)));
+    expect(left).toEqual([[], [pinned.text], [changed.text], [elsewhere.text]]);
+    expect(await laptop.json(["trash", "restore", "--last"])).toMatchObject({ threads: [{ id: old.id }], errors: [] });
+    expect(await copies(vm, old.id)).toEqual([old.text]);
+
+    await vm.must(["rm", pinned.transcript]);
+    expect((await laptop.json(["ls", "vm1"])).warnings).toContainEqual(expect.stringContaining(`trash restore ${pinned.id}`));
+    await laptop.must(["mooring", "rm", "--host", "vm1", old.id, "--yes"]);
+    expect(ids(await laptop.json(["trash", "restore", old.id, pinned.id]))).toEqual([old.id, pinned.id]);
+    expect(await copies(vm, pinned.id)).toEqual([pinned.text]);
   });
 
   test("a restore overwrites nothing, and a restored thread is not swept at once", async () => {
