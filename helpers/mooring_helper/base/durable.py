@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import fcntl
 import os
-from contextlib import contextmanager, suppress
-from typing import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from typing import TYPE_CHECKING, Callable, Iterator, Mapping
 
 from .documents import Json, encode, parse_object
 from .tree import Tree
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 MAX_DOCUMENT = 4 << 20
 MAX_PENDING_SYNCS = 96  # Each holds a descriptor.
@@ -31,47 +34,49 @@ def syncing_together() -> Iterator[Sync]:
 
     A folder that changed many times is synced once, and syncs that wait side by side share the disk's flushes.
     """
-    pending: dict[tuple[int, int], int] = {}
-    failures: list[OSError] = []
-
-    def flush() -> None:
-        fds = list(pending.values())
-        pending.clear()
+    with ExitStack() as stack:
+        pending = _PendingSyncs(stack)
         try:
-            _sync_all(fds)
-        except OSError as error:
-            failures.append(error)  # Kept for the end of the block, since it concerns every caller and not the last.
+            yield pending.add
         finally:
-            for fd in fds:
-                os.close(fd)
+            pending.flush()
+    if pending.failure:
+        raise pending.failure
 
-    def sync(fd: int) -> None:
+
+class _PendingSyncs:
+    def __init__(self, stack: ExitStack) -> None:
+        self.failure: OSError | None = None  # Kept for the end, since it concerns every caller and not the last.
+        self._stack = stack
+        self._fds: dict[tuple[int, int], int] = {}
+        self._pool: Executor | None = None
+
+    def add(self, fd: int) -> None:
         found = os.fstat(fd)
-        if (found.st_dev, found.st_ino) not in pending:
-            pending[found.st_dev, found.st_ino] = os.dup(fd)
-        if len(pending) >= MAX_PENDING_SYNCS:
-            flush()
+        if (found.st_dev, found.st_ino) not in self._fds:
+            self._fds[found.st_dev, found.st_ino] = os.dup(fd)
+        if len(self._fds) >= MAX_PENDING_SYNCS:
+            self.flush()
 
-    try:
-        yield sync
-    finally:
-        flush()
-    if failures:
-        raise failures[0]
+    def flush(self) -> None:
+        fds, self._fds = list(self._fds.values()), {}
+        if len(fds) < SYNCING_THREADS:
+            self._sync_and_close(fds)
+            return
+        if self._pool is None:
+            from concurrent.futures import ThreadPoolExecutor
 
+            self._pool = self._stack.enter_context(ThreadPoolExecutor(SYNCING_THREADS))
+        list(self._pool.map(self._sync_and_close, (fds[start::SYNCING_THREADS] for start in range(SYNCING_THREADS))))
 
-def _sync_all(fds: list[int]) -> None:
-    def sync_each(some: list[int]) -> None:
-        for fd in some:
-            sync_to_disk(fd)
-
-    if len(fds) < SYNCING_THREADS:
-        sync_each(fds)
-        return
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(SYNCING_THREADS) as pool:
-        list(pool.map(sync_each, (fds[start::SYNCING_THREADS] for start in range(SYNCING_THREADS))))
+    def _sync_and_close(self, fds: list[int]) -> None:
+        for fd in fds:
+            try:
+                sync_to_disk(fd)
+            except OSError as error:
+                self.failure = error
+            finally:
+                os.close(fd)
 
 
 def put_in_place(drafts: Mapping[str, str]) -> None:

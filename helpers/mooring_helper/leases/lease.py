@@ -129,7 +129,7 @@ class LeaseFile:
             os.close(self._fd)
             self._fd = None
 
-    def write(self, owner: Owner, sync: Sync) -> None:
+    def write(self, owner: Owner, sync: Sync = sync_to_disk) -> None:
         assert self._fd is not None
         here = owner._replace(
             store=self._store_key, thread=self._thread, boot=machine.boot_id(), machine=machine.machine_id()

@@ -16,7 +16,18 @@ from ..places.place import Place
 from ..places.sites import Site, find_site
 from ..system.writable import read_only_reason
 from . import labels, parcels
-from .records import ENTRY_ID, UNSETTLED, WAITING, TrashEntry, advance, clear_away, drop_folder, find_entries, find_entry, has_folder
+from .records import (
+    ENTRY_ID,
+    UNSETTLED,
+    WAITING,
+    TrashEntry,
+    advance,
+    clear_away,
+    drop_folder,
+    find_entries,
+    find_entry,
+    has_folder,
+)
 
 if TYPE_CHECKING:
     from ..base import protocol

@@ -77,10 +77,17 @@ describeLab("rm and trash", (lab) => {
   const ids = ({ threads }: { threads: { id: string }[] }) => threads.map(({ id }) => id);
 
   test("--older-than sums up, spares what is pinned or has changed meanwhile, and --last undoes it", async () => {
-    const [old, pinned, changed, elsewhere] = await Promise.all([saveOld("old"), saveOld("old"), saveOld("old"), saveOld("app")]);
+    const [old, pinned, changed, elsewhere] = await Promise.all([
+      saveOld("old"),
+      saveOld("old"),
+      saveOld("old"),
+      saveOld("app"),
+    ]);
     await laptop.must(["mooring", "pin", `vm1:${pinned.id}`]);
     const terminal = laptop.terminal(["mooring", "rm", "--older-than", "30d", "--host", "vm1", "--dir", "~/old"]);
-    expect(await terminal.waitFor("Move 2 threads to the trash? [y/N]")).toMatch(/2 threads of claude on vm1, last changed 40 d ago\s+Skipped 1 pinned thread/);
+    expect(await terminal.waitFor("Move 2 threads to the trash? [y/N]")).toMatch(
+      /2 threads of claude on vm1, last changed 40 d ago\s+Skipped 1 pinned thread/,
+    );
     await vm.must(["touch", changed.transcript]);
     terminal.type("y\r");
     expect(await terminal.exit()).toBe(0);
@@ -91,7 +98,9 @@ describeLab("rm and trash", (lab) => {
     expect(await copies(vm, old.id)).toEqual([old.text]);
 
     await vm.must(["rm", pinned.transcript]);
-    expect((await laptop.json(["ls", "vm1"])).warnings).toContainEqual(expect.stringContaining(`trash restore ${pinned.id}`));
+    expect((await laptop.json(["ls", "vm1"])).warnings).toContainEqual(
+      expect.stringContaining(`trash restore ${pinned.id}`),
+    );
     await laptop.must(["mooring", "rm", "--host", "vm1", old.id, "--yes"]);
     expect(ids(await laptop.json(["trash", "restore", old.id, pinned.id]))).toEqual([old.id, pinned.id]);
     expect(await copies(vm, pinned.id)).toEqual([pinned.text]);

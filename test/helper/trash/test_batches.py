@@ -114,7 +114,9 @@ class ClaudeBatches(BatchCase):
     def test_so_does_one_that_is_written_by_a_harness_which_has_ended_again(self) -> None:
         with self.just_before_leaving(self.add_turn):
             self.assert_only_bystander_went("recent")
-        self.assertTrue(self.home.snapshot()[f"{self.home.store.path}/projects/-w-app/{THREAD}.jsonl"].endswith(NEW_TURN))
+        self.assertTrue(
+            self.home.snapshot()[f"{self.home.store.path}/projects/-w-app/{THREAD}.jsonl"].endswith(NEW_TURN)
+        )
 
     def test_a_thread_that_is_pinned_at_the_last_moment_stays(self) -> None:
         with self.just_before_leaving(lambda: self.pin(THREAD)):
@@ -123,8 +125,9 @@ class ClaudeBatches(BatchCase):
     def test_nothing_goes_while_the_pins_cannot_be_read(self) -> None:
         self.pin(THREAD)
         whole = self.home.snapshot()
-        with patch("mooring_helper.threads.marks.names.FILE.read", side_effect=Refusal("store_unreadable", "damaged")):
-            self.assertRaises(Refusal, self.delete, THREAD, BYSTANDER)
+        with open(f"{self.home.state}/marks/names.json", "w") as names:
+            names.write("{")
+        self.assertRaisesRegex(Refusal, "damaged", self.delete, THREAD, BYSTANDER)
         self.assertEqual((self.home.snapshot(), self.home.look()), (whole, ("saved", [])))
 
     def test_a_writer_is_refused_whatever_is_assumed(self) -> None:
@@ -172,6 +175,15 @@ class ClaudeBatches(BatchCase):
 
 class CodexBatches(BatchCase):
     harness = "codex"
+
+    def test_its_rows_and_its_subagents_go_along(self) -> None:
+        whole, alone = self.home.snapshot(), self.home.call(trash.preview)
+        self.assertEqual((len(alone["rows"]), alone["subagents"]), (3, [CHILD]))
+        self.assertEqual(self.home.call(trash.preview_many, ids=[THREAD])["previews"], {THREAD: alone})
+        self.delete(THREAD, BYSTANDER)
+        self.assertEqual([rows for tables in self.home.snapshot().values() for rows in tables.values()], [set()] * 3)
+        self.restore(THREAD, BYSTANDER)
+        self.assertEqual(self.home.snapshot(), whole)
 
     def test_a_pinned_subagent_keeps_its_parent(self) -> None:
         self.pin(CHILD)

@@ -75,9 +75,9 @@ class ClaudeCopies(CopyCase):
         self.look(counting)
         self.assertEqual(counting.steps, 0)
         self.add_turn()
-        with patch.object(mirror.os, "pread", wraps=os.pread) as reads:
-            self.look(busy=(THREAD,))
-        self.assertLess(sum(call[0][1] for call in reads.call_args_list), 500_000)
+        inodes = {part: os.stat(part).st_ino for part in glob.glob(f"{self.kept()[0]}/parts/*")}
+        self.look(busy=(THREAD,))
+        self.assertEqual({part: os.stat(part).st_ino for part in inodes}, inodes)
         whole = self.home.snapshot()
         self.vanish()
         self.assertEqual(self.restore(), whole)

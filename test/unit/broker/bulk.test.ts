@@ -58,7 +58,11 @@ test("old threads are chosen by their host's clock, oldest first, but none that 
     marked: [{ storeKey: site.key, id: "pinned", marks: { name: null, pinned: true, unread: false } }],
   });
   const old = await select({ all: true });
-  expect({ ...old, threads: ids(old) }).toMatchObject({ threads: ["older", "old"], pinned: 1, errors: [{ code: "held" }] });
+  expect({ ...old, threads: ids(old) }).toMatchObject({
+    threads: ["older", "old"],
+    pinned: 1,
+    errors: [{ code: "held" }],
+  });
   expect(ids(await select({ limit: 1 }))).toEqual(["older"]);
 });
 

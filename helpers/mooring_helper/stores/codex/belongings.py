@@ -76,7 +76,7 @@ def _read_lineage(store: Store) -> Lineage:
 
 
 def footprint(store: Store, thread: str) -> Footprint:
-    databases.thread_rows(store, thread)  # Refuses a schema that is not known.
+    databases.require_known_schema(store)
     kin = family(store, thread)
     paths = [rollout.path for rollout in kin.own]
     for folder in BY_THREAD:

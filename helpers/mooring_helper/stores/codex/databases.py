@@ -9,7 +9,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Iterator, NamedTuple
 
 from ...base.errors import Refusal
-from ..base import Rows, Store
+from ..base import Rows, Store, remembered
 
 if TYPE_CHECKING:
     import sqlite3
@@ -85,21 +85,54 @@ def thread_rows(store: Store, only: str | None = None) -> dict[object, ThreadRow
         return {row[0]: ThreadRow(*row) for row in islice(rows, MAX_ROWS)}
 
 
+@remembered
+def require_known_schema(store: Store) -> None:
+    thread_rows(store, "no thread")
+
+
 def rows_of(store: Store, ids: list[str]) -> list[Rows]:
-    """The rows keyed by any of these ids. Tables are found by their columns, since Codex adds some every month."""
+    """The rows keyed by any of these ids."""
+    known = None if store.memory is None else _ids_by_table(store)
+    if known is not None:
+        return [Rows(*table, tuple(ids)) for table, held in known.items() if not held.isdisjoint(ids)]
     found = []
     for path in existing(store):
         with opened(store, path) as connection:
-            tables = [row[0] for row in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
-            for table in sorted(tables, key=lambda name: name != "threads"):
-                columns = [row[0] for row in connection.execute("SELECT name FROM pragma_table_info(?)", [table])]
-                keys = ("id",) if table == "threads" else tuple(key for key in KEY_COLUMNS if key in columns)
-                if table not in KEPT_BY_TRIGGERS and any(_holds(connection, table, key, ids) for key in keys):
+            for table, keys in _keyed_tables(connection):
+                if any(_holds(connection, table, key, ids) for key in keys):
                     found.append(Rows(path, table, keys, tuple(ids)))
     return found
 
 
+def _keyed_tables(connection: sqlite3.Connection) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Tables are found by their columns, since Codex adds some every month."""
+    tables = [row[0] for row in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+    for table in sorted(tables, key=lambda name: name != "threads"):
+        columns = [row[0] for row in connection.execute("SELECT name FROM pragma_table_info(?)", [table])]
+        if table not in KEPT_BY_TRIGGERS:
+            yield table, ("id",) if table == "threads" else tuple(key for key in KEY_COLUMNS if key in columns)
+
+
+@remembered
+def _ids_by_table(store: Store) -> dict[tuple[str, str, tuple[str, ...]], set[object]] | None:
+    """By database, table and key columns. None if they are too many to keep."""
+    found: dict[tuple[str, str, tuple[str, ...]], set[object]] = {}
+    for path in existing(store):
+        with opened(store, path) as connection:
+            for table, keys in _keyed_tables(connection):
+                held = found[path, table, keys] = set()
+                for key in keys:
+                    query = f"SELECT substr({key}, 1, 200) FROM (SELECT DISTINCT {key} FROM {_quote(table)})"
+                    held.update(row[0] for row in islice(connection.execute(query), MAX_ROWS))
+                if sum(map(len, found.values())) >= MAX_ROWS:
+                    return None
+    return found
+
+
+def _quote(table: str) -> str:
+    return '"' + table.replace('"', '""') + '"'
+
+
 def _holds(connection: sqlite3.Connection, table: str, column: str, ids: list[str]) -> bool:
-    quoted = table.replace('"', '""')
-    query = f'SELECT 1 FROM "{quoted}" WHERE {column} = ? LIMIT 1'
+    query = f"SELECT 1 FROM {_quote(table)} WHERE {column} = ? LIMIT 1"
     return any(connection.execute(query, [key]).fetchone() for key in ids)
