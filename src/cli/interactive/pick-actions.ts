@@ -113,6 +113,7 @@ export class PickerActions {
       { label: "name", value: "", hint: "(none)" },
       { label: "harness", value: near?.harness ?? "", hint: "(such as claude or codex)" },
       { label: "where", value: directory ? `${host}:${directory}` : host, hint: "(HOST or HOST:DIR)" },
+      { label: "prompt", value: "", hint: "(none)" },
       { label: "worktree", value: "", hint: "(none; a name gives it a branch and files of its own)" },
     ];
     let hasStarted = false;
@@ -120,8 +121,8 @@ export class PickerActions {
       new Form("Start an agent", fields, "start"),
       () => !hasStarted,
       (values) => {
-        const [name, harness, place, worktree] = values.map((value) => value || undefined);
-        const options = { ...readPlace(place, {}), name, harness, worktree, args: [], hints: true };
+        const [name, harness, place, prompt, worktree] = values.map((value) => value || undefined);
+        const options = { ...readPlace(place, {}), name, harness, prompt, worktree, args: [], hints: true };
         return this.enter(async (api, screen) => {
           const running = await api.runs.start({ ...options, screen });
           hasStarted = true;
