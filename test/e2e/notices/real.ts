@@ -1,7 +1,17 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { LabEngine } from "../../support/lab/engine.js";
-import { ask, describeLab, eventually, type Host, installed, type Machine, needs } from "../../support/lab/index.js";
+import {
+  ask,
+  describeLab,
+  eventually,
+  type Host,
+  installed,
+  type Machine,
+  needs,
+  standIn,
+} from "../../support/lab/index.js";
 import { settled } from "../../support/runs.js";
+import { SLOW, TABLE } from "../harnesses/table.js";
 import { findSecret, NOTIFIER, type Receiver, SECRET, setAddress, startReceiver } from "./support.js";
 
 export function describeWithRealPrograms(): void {
@@ -15,11 +25,39 @@ export function describeWithRealPrograms(): void {
       eventually(async () => (await laptop.json(["show", ref])).thread.id ?? null);
 
     beforeAll(async () => {
-      [laptop, phone, vm] = await Promise.all([lab.client("laptop"), lab.client("phone"), lab.host("vm1", { python: "3.8" })]);
+      [laptop, phone, vm] = await Promise.all([
+        lab.client("laptop"),
+        lab.client("phone"),
+        lab.host("vm1", { harnesses: TABLE.map((row) => row.lab), python: "3.8" }),
+      ]);
       await vm.prepare("app");
       receiver = await startReceiver(phone);
       await setAddress(laptop, `http://phone:8080/${SECRET}`);
     });
+
+    test.each(TABLE.slice(2))(
+      "$name tells of a first turn and of a prompt after a resume",
+      async ({ name }) => {
+        await vm.prepare(name);
+        const { ref } = (await laptop.json(["new", name, `vm1:${name}`, "--detach", "-p", "hello"])).thread;
+        const notices = () => receiver.requests().filter(({ notice }) => notice.harness === name);
+        const { thread: id } = (await eventually(() => notices()[0] ?? null, SLOW)).notice;
+        await laptop.must(["mooring", "stop", ref]);
+        await laptop.must(["mooring", "resume", ref, "--detach"]);
+        await settled(laptop, vm, id);
+        // A notice from another run shows that the notifier has had the time to judge this one's idling.
+        const other = (await laptop.json(["new", "claude", "vm1:app", "--detach", "-p", "hello"])).thread;
+        await receiver.next(other.id, "finished");
+        await laptop.must(["mooring", "stop", other.ref]);
+        expect(events(id)).toEqual(["finished"]);
+        await laptop.must(["mooring", "send", ref, "again", "--wait"]);
+        await eventually(() => notices().length > 1);
+        await laptop.must(["mooring", "stop", ref]);
+        await eventually(async () => expect(await vm.processes(NOTIFIER)).toEqual([]));
+        expect(events(id)).toEqual(["finished", "finished"]);
+      },
+      3 * SLOW.timeoutMs,
+    );
 
     describe.each(["claude", "codex"])("%s", (harness) => {
       test("tells of each turn once, and of no start, resume or turn that a person saw", async () => {
@@ -77,14 +115,16 @@ export function describeWithRealPrograms(): void {
       const server = phone.spawn([`${await installed("ntfy")}/bin/ntfy`, "serve", "--listen-http", ":8081"]);
       await server.waitFor("Listening on");
       await setAddress(laptop, `http://phone:8081/${SECRET}`);
+      // The real harnesses would ask the model for a title.
+      await lab.host("vm2", { harnesses: [standIn] });
       await laptop.must("mooring doctor vm1 --notify");
-      await laptop.must(["mooring", "new", "codex", "vm1:app", "--detach", "-p", 'Größe 🐛 <b> & "{{.v}}"']);
+      await laptop.must(["mooring", "new", "claude", "vm2", "--detach", "-p", 'Größe 🐛 <b> & "{{.v}}"']);
       const poll = `fetch("http://localhost:8081/${SECRET}/json?poll=1").then((r) => r.text()).then(console.log)`;
       await eventually(async () => {
         const lines = (await phone.must(["node", "-e", poll])).trim().split("\n");
         expect(lines.map((line) => JSON.parse(line))).toMatchObject([
           { title: "Mooring", message: "Notices from vm1 arrive here." },
-          { title: "An agent has finished", message: '"Größe 🐛 <b> & "{{.v}}"" on vm1 has finished.' },
+          { title: "An agent has finished", message: '"Größe 🐛 <b> & "{{.v}}"" on vm2 has finished.' },
         ]);
       });
     });

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import unittest
+from types import SimpleNamespace
 from urllib.error import URLError
 
 from mooring_helper.base.state import now_ms
@@ -18,6 +19,7 @@ from mooring_helper.runs.notices.post import build_request, explain
 from mooring_helper.runs.notices.watch import Event, Watch
 from mooring_helper.runs.notices.wording import describe
 from mooring_helper.system.locks import try_lock
+from mooring_helper.system.terminate import without_other_runs
 from store_fixtures import uuid
 
 PERSON = {"client": "dev@laptop"}
@@ -40,6 +42,8 @@ class Watching(unittest.TestCase):
 
     def events(self, seconds: int, **changes: object) -> list[str]:
         self.journal.update(**changes)
+        # Time passes only on the test's clock, so a new record could have the old one's stamp.
+        os.utime(f"{run_folder(self.place, self.journal.run.id)}/record.json", (0, self.now_s))
         found = []
         for _ in range(2 * seconds):
             self.now_s += 0.5
@@ -52,6 +56,7 @@ class Watching(unittest.TestCase):
             "type": "user",
             "uuid": uuid(self.writes),
             "cwd": "/app",
+            "timestamp": "2020-01-01T00:00:00Z",
             "message": {"role": "user", "content": text},
         }
         with open(self.transcript, "a") as file:
@@ -70,9 +75,8 @@ class Watching(unittest.TestCase):
         self.assertEqual(self.events(600), ["waiting"])
         self.assertFalse(self.watch.is_over)
 
-    def test_idling_after_a_start_or_a_menu_is_no_finish(self) -> None:
-        self.say()
-        self.assertEqual(self.events(9, activity="idle"), [])
+    def test_idling_after_a_busy_resume_or_a_menu_is_no_finish(self) -> None:
+        self.assertEqual(self.finish_turn() + self.events(9), [])
         self.assertEqual(self.events(1, activity="waiting") + self.events(9, activity="idle"), [])
         self.assertEqual(self.finish_turn() + self.events(60), ["finished"])
 
@@ -80,6 +84,14 @@ class Watching(unittest.TestCase):
         self.events(3, activity="idle")
         self.say()
         self.assertEqual(self.events(3, activity_ms=now_ms() + 1), ["finished"])
+
+    def test_a_prompt_whose_turn_never_showed_is_a_finish(self) -> None:
+        self.events(3, activity="idle")
+        queue = PromptQueue(self.place, self.journal.run.store, self.thread)
+        self.journal.update(prompt="p1")
+        self.say()
+        queue.advance(parking.park(queue, "p1", {"text": "hello"}), "done")
+        self.assertEqual(self.events(60, prompt=""), ["finished"])
 
     def test_a_turn_that_a_person_saw_is_none(self) -> None:
         self.assertEqual(self.finish_turn(controller=PERSON), [])
@@ -120,6 +132,14 @@ class Watching(unittest.TestCase):
         notice = describe(Event("failed", run, "\x1b[2J\ud800" + "🐛" * 4000), "vm1", self.place)
         self.assertRegex(notice["text"], r'\A"a b ?🐛+…" on vm1 has failed: \[2J 🐛+…\.\Z')
         self.assertLess(len(build_request("http://localhost/", notice).data), 4096)
+
+
+class Stopping(unittest.TestCase):
+    def test_spares_the_notifier_of_the_runs_that_an_agent_started(self) -> None:
+        notifier = SimpleNamespace(pid=3, parent=2, argv=["python3", "/helper/runs/notices/__main__.py"])
+        server = SimpleNamespace(pid=4, parent=2, argv=["npm", "start"])
+        table = SimpleNamespace(descendants=lambda _: [])
+        self.assertEqual(without_other_runs([notifier, server], table, own_keeper=2), [server])
 
 
 class Failures(unittest.TestCase):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...base.documents import parse_object
 from ...keeper.control import LAPSE_S
-from ...leases.prompts import PromptQueue
+from ...leases.prompts import Prompt, PromptQueue
 from ...leases.records import Run, read_run, run_folder
 from ...places.place import Place
 from ...places.sites import find_site
@@ -41,7 +41,8 @@ class Watch:
         self._since_s = 0.0  # When its activity was seen to change.
         self._is_judged = False  # Whether that activity has had its notice, or needs none.
         self._was_attended = False  # Someone had control when it began.
-        self._has_worked = False
+        self._has_worked = self._has_had_controller = False
+        self._last_answered = 0  # The number of the last prompt whose turn is done.
         self._rested_ms: int | None = None  # When its thread had last changed, at the end of the last turn.
         self._withheld_until_s = 0.0
 
@@ -59,19 +60,26 @@ class Watch:
                 last = finished_run(self.place, self._id)
                 self.is_over = True
                 return self._judge_end(last) if last and last.keeper_pid else None
+            self._follow(run, now_s, is_rewritten=stamp != self._stamp)
             self._stamp, self._read_s = stamp, now_s
-            self._follow(run, now_s)
         return self._judge_lapse(now_s) or self._judge_activity(now_s)
 
     def _has_keeper(self) -> bool:
         return is_locked(self.place.tree, f"{self._folder}/lock")
 
-    def _follow(self, run: Run, now_s: float) -> None:
-        if (run.activity, run.activity_ms) != (self._run.activity, self._run.activity_ms):
+    def _follow(self, run: Run, now_s: float, is_rewritten: bool) -> None:
+        has_changed = (run.activity, run.activity_ms) != (self._run.activity, self._run.activity_ms)
+        if is_rewritten and run.activity == "idle" and run.thread:
+            # A prompt's turn can be over before the screen has shown it. The keeper still rewrites the record.
+            answered = max((one.number for one in self._recent_prompts(run) if one.state == "done"), default=0)
+            has_changed |= answered > self._last_answered
+            self._last_answered = answered
+        if has_changed:
             self._since_s, self._is_judged, self._was_attended = now_s, False, bool(run.controller)
         if run.keeper_pid:
             self._kept_s, self.is_over = now_s, False
         self._has_worked |= run.activity == "working"
+        self._has_had_controller |= bool(run.controller)
         self._run = run
 
     def _judge_activity(self, now_s: float) -> Event | None:
@@ -97,13 +105,15 @@ class Watch:
         site = find_site(run.store)
         sighting = site.store.sight(run.thread) if run.thread else None
         self._rested_ms = sighting.changed_ms if sighting else 0
-        if sighting is None or summarise(site, run.thread, sighting).empty:
+        summary = summarise(site, run.thread, sighting) if sighting else None
+        if sighting is None or summary is None or summary.empty:
             return False
         if earlier_ms is not None:
             return sighting.changed_ms != earlier_ms
-        # Some write to a thread as they open it. And a turn may be over between two looks.
-        was_prompted = self._has_worked or bool(run.first_prompt) or "done" in self._prompt_states(run)
-        return was_prompted and sighting.changed_ms >= run.started_ms
+        if run.first_prompt or self._last_answered or summary.created_ms >= run.started_ms:
+            return True
+        # Gemini CLI looks busy while it opens a thread, and writes to it. Only a person can have started a turn.
+        return self._has_worked and self._has_had_controller
 
     def _judge_lapse(self, now_s: float) -> Event | None:
         """A laptop that was shut keeps control until that lapses. A turn that ended meanwhile was seen by nobody."""
@@ -121,15 +131,15 @@ class Watch:
         if run.exit.get("fault"):
             return Event("failed", run, str(run.exit.get("reason") or f"exit status {run.exit.get('status')}"))
         if run.mode == "headless":
-            states = self._prompt_states(run)
+            states = {prompt.state for prompt in self._recent_prompts(run)}
             if "failed" in states:
                 return Event("failed", run, "a prompt's turn ended with an error")
             return Event("finished", run) if "done" in states else None
         # With a reason it was stopped, or had been idle for too long.
         return None if run.exit.get("reason") or self._run.controller else Event("finished", run)
 
-    def _prompt_states(self, run: Run) -> set[str]:
-        """Of the prompts that changed their state during the run."""
+    def _recent_prompts(self, run: Run) -> list[Prompt]:
+        """Those that changed their state during the run."""
         queue = PromptQueue(self.place, run.store, run.thread)
-        markers = ((one.state, queue.tree.stat(queue.path(one, one.state))) for one in queue.all())
-        return {state for state, found in markers if found and found.st_ctime * 1000 >= run.started_ms}
+        markers = ((one, queue.tree.stat(queue.path(one, one.state))) for one in queue.all())
+        return [one for one, found in markers if found and found.st_ctime * 1000 >= run.started_ms]
