@@ -11,7 +11,7 @@ from ..base.errors import Refusal
 from ..system.processes import Process, ProcessTable
 from . import folders, jsonl
 from .argv import program
-from .base import Doubt, Sighting, Store, Summary
+from .base import Doubt, Sighting, Store, Summary, remembered
 
 # Ids reach paths and command lines, so none may hold a slash or start with a dot or a dash.
 ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
@@ -66,7 +66,9 @@ class PlainStore(Store):
         return seen
 
     def entries(self, folder: str, warnings: list[str]) -> dict[str, os.stat_result]:
-        return folders.entries(self.tree, folder, warnings)
+        found, problems = _list_folder(self, folder)
+        warnings += problems
+        return found
 
     def document(self, path: str) -> Json:
         """A small JSON file; empty if it is missing or damaged."""
@@ -125,6 +127,12 @@ class PlainStore(Store):
                 {"kind": "keep_one_copy"},
             )
         return paths[0]
+
+
+@remembered
+def _list_folder(store: Store, folder: str) -> tuple[dict[str, os.stat_result], list[str]]:
+    warnings: list[str] = []
+    return folders.entries(store.tree, folder, warnings), warnings
 
 
 def _is_relaunch(process: Process, table: ProcessTable) -> bool:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import fcntl
 import os
+import sqlite3
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Collection, Container, Iterator, Mapping
 
@@ -51,7 +52,7 @@ def tend_all() -> None:
     for place in all_places():
         for key in filter(STORE_KEY.match, Tree().scan(_root(place))):
             threads = set(Tree().scan(f"{_root(place)}/{key}"))
-            with suppress(OSError, Refusal):
+            with suppress(OSError, Refusal, sqlite3.Error):
                 if threads:
                     site = find_site(key)
                     tend(site, threads)

@@ -47,7 +47,8 @@ def delete_many(site: Site, threads: Mapping[str, str], before_ms: float, client
     with hold_together(site, families, assume_stopped) as refused:
         batch.failures.update(refused)
         held = {owner: family for owner, family in families.items() if owner.id not in refused}
-        _plan(batch, site.remembering(), held, before_ms)
+        _plan(batch, site.remembering(), held)
+        _spare_recent(batch, site.remembering(), before_ms)
         planned = advance_together(batch.entries, "deleting")
         try:
             _take_out(batch, site, assume_stopped)
@@ -76,18 +77,22 @@ def _find_families(batch: Batch, site: Site, threads: Mapping[str, str], client:
     return families
 
 
-def _plan(batch: Batch, site: Site, held: Mapping[Owner, list[str]], before_ms: float) -> None:
+def _plan(batch: Batch, site: Site, held: Mapping[Owner, list[str]]) -> None:
     pinned = pinned_threads(site)
     for owner, family in held.items():
         with batch.step_of(owner.id):
             if not pinned.isdisjoint(family):
                 raise Spared("pinned")
-            entry = plan_removal(site, family[0], family, owner.id, owner.client)
-            # After its bytes were counted, so that a write is either seen here or changes their number.
+            batch.going[owner.id] = plan_removal(site, family[0], family, owner.id, owner.client)
+
+
+def _spare_recent(batch: Batch, site: Site, before_ms: float) -> None:
+    """A new look after their bytes were counted, so that a write is either seen here or changes that number."""
+    for entry in batch.entries:
+        with batch.step_of(entry.id):
             for thread in entry.manifest["threads"]:
                 if summarise(site, thread, require_sighting(site, thread)).updated_ms > before_ms:
                     raise Spared("recent")
-            batch.going[entry.id] = entry
 
 
 def _take_out(batch: Batch, site: Site, assume_stopped: bool) -> None:

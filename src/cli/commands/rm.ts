@@ -42,6 +42,7 @@ export function define(command: Command): void {
     .option("--assume-stopped", "go ahead although Mooring cannot tell whether it has a writer")
     .option("-y, --yes", "do not ask; required without a terminal");
   addListOptions(command).addHelpText("after", EXAMPLES).action(action(choose));
+  command.options.find(({ long }) => long === "--cached")?.hideHelp();
 }
 
 async function choose(context: Context, typed: string[], flags: Flags & Choice): Promise<number> {

@@ -30,7 +30,7 @@ export async function removeOld(context: Context, names: string[], flags: OldFla
   if (flags.dryRun) return preview(context, old);
   const total = counted(old.threads.length, "thread");
   if (old.threads.length && !flags.yes) {
-    const staying = old.errors.length ? [`Others cannot go: ${counted(old.errors.length, "problem")}.`] : [];
+    const staying = old.errors.length ? ["Not everything can go; --dry-run says why."] : [];
     const lines = [...summariseOld(old.threads), ...describeSkipped({ pinned: old.pinned, recent: 0 }), ...staying];
     if (!out.json || process.stdin.isTTY) out.note(lines.join("\n"));
     await confirm(`Move ${total} to the trash?`);
