@@ -110,10 +110,11 @@ class Watch:
             return False
         if earlier_ms is not None:
             return sighting.changed_ms != earlier_ms
-        if run.first_prompt or self._last_answered or summary.created_ms >= run.started_ms:
+        if run.first_prompt or self._last_answered:
             return True
-        # Gemini CLI looks busy while it opens a thread, and writes to it. Only a person can have started a turn.
-        return self._has_worked and self._has_had_controller
+        # Gemini CLI looks busy while it opens a thread, and writes to it. So there must be more: a person who could
+        # have typed a prompt, or a new thread, which may have had one among the harness's arguments.
+        return self._has_worked and (self._has_had_controller or summary.created_ms >= run.started_ms)
 
     def _judge_lapse(self, now_s: float) -> Event | None:
         """A laptop that was shut keeps control until that lapses. A turn that ended meanwhile was seen by nobody."""
