@@ -7,5 +7,7 @@ export function bindLive(bind: Binding) {
   return {
     open: bind.to(async () => (await load()).openLiveList),
     nextWaiting: bind.to(async () => (await load()).findNextWaiting),
+    /** For a row of the list, whose run is known: one request, which refuses nothing. */
+    readQuestion: bind.to(async () => (await import("../broker/runs/questions.js")).readQuestion),
   };
 }

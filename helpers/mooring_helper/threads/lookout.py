@@ -34,6 +34,7 @@ class Pace(NamedTuple):
 
 
 GLANCES = Pace(0.003, 0.15, 1.0)
+GLANCES_WITH_NOTHING_LIVE = Pace(0.001, 0.35, 1.0)
 PROMPTED_LOOKS = Pace(0.1, 0.0, 2.0)
 UNPROMPTED_LOOKS = Pace(0.002, 2.0, 10.0)
 
@@ -53,12 +54,13 @@ class Lookout:
         # The ledger, and the folders of the trash and of names and pins. They tell of threads that are not live.
         records = _stamps([(Tree(), state_path())])
         traces = _stamps(self._folders)
-        self.pause_s = GLANCES.pause_s(time.thread_time() - before_s)
+        glance_s = time.thread_time() - before_s
         has_news, self._records = records != self._records, records
         if now_s >= (self._next_unprompted_s if traces == self._traces else self._next_prompted_s):
             # A folder that only this look finds was not glanced at, so the next glance differs and covers the gap.
             self._traces = traces
             has_news |= self._look()
+        self.pause_s = (GLANCES if self._live else GLANCES_WITH_NOTHING_LIVE).pause_s(glance_s)
         return has_news
 
     def _look(self) -> bool:

@@ -10,6 +10,7 @@ import { type Action, describeKey } from "../../terminal/picker/commands.js";
 import { Asking, Confirmation, Form, Page } from "../../terminal/picker/dialogs.js";
 import type { Line } from "../../terminal/picker/lines.js";
 import type { Picker } from "../../terminal/picker/picker.js";
+import type { Played } from "../../terminal/screen/emulator.js";
 import type { Others } from "../../terminal/session/session.js";
 import { windowSize } from "../../terminal/tty.js";
 import type { Context } from "../context.js";
@@ -27,9 +28,11 @@ export interface Opening {
   once?(ref: string): Promise<void>;
 }
 
+/** The live list and the preview, which go on beside the actions. */
 interface List {
   refresh(): Promise<void>;
   follow: Others["follow"];
+  handOver(run: string): Promise<Played | undefined>;
 }
 
 type GetRun = (api: Api, screen: Screen) => Promise<Running & { epoch?: number }>;
@@ -86,12 +89,13 @@ export class PickerActions {
     // A run that shows an activity has this thread on its screen, so its keeper can be asked straight away.
     if (thread.run && thread.state === "running" && thread.activity && !thread.cached) {
       const run = thread.run.id;
+      const played = this.list.handOver(run);
       const attachment = await this.picker
         .wait(`Attaching to ${nameThread(thread)}…`, (signal) =>
           this.quiet.with({ signal }).runs.attach(thread, run, windowSize()),
         )
         .catch(inKeys);
-      if (attachment) await this.visit(() => this.session(thread, run, attachment), { staysRaw: true });
+      if (attachment) await this.visit(() => this.session(thread, run, attachment, played), { staysRaw: true });
     } else await this.enter((api, screen) => api.runs.resume(thread.ref, { screen, args: [] }));
   }
 
@@ -240,17 +244,17 @@ export class PickerActions {
     await this.resume(next);
   }
 
-  private async session(thread: Thread, run: string, attachment: Attachment): Promise<Thread | undefined> {
+  private async session(
+    thread: Thread,
+    run: string,
+    attachment: Attachment,
+    played?: Promise<Played | undefined>,
+  ): Promise<Thread | undefined> {
     const [{ runInTerminal }, settings] = await Promise.all([loadSession(), this.quiet.client.settings()]);
     const alerts = settings.terminal.alerts !== false;
     // The picker itself takes a second press of the detach key, so the session need not wait for one.
-    const outcome = await runInTerminal(attachment, {
-      attached: thread,
-      run,
-      follow: this.list.follow,
-      alerts,
-      lingerMs: 0,
-    });
+    const others = { attached: thread, run, follow: this.list.follow, alerts, lingerMs: 0 };
+    const outcome = await runInTerminal(attachment, others, await played);
     const shown = onScreen(thread, attachment);
     this.justLeft = run;
     throwIfFailed(shown, outcome);

@@ -7,7 +7,7 @@ import type { Found } from "../../terminal/picker/choices.js";
 import { Picker } from "../../terminal/picker/picker.js";
 import type { Context } from "../context.js";
 import { type Opening, PickerActions } from "./pick-actions.js";
-import { followPreview } from "./pick-preview.js";
+import { Previewer } from "./pick-preview.js";
 
 export interface PickOptions extends Opening {
   /** Begin with the results of this search. Other text is then searched for in the same way. */
@@ -21,11 +21,12 @@ export async function pick(context: Context, options: PickOptions): Promise<numb
   const left = new AbortController();
   const quiet = context.api.with({ ...SILENT, signal: left.signal });
   const listeners = new Set<(listing: Listing) => void>();
+  const previewer = new Previewer(quiet);
   const searchWith = options.search?.options;
 
   const picker: Picker = new Picker(
     {
-      preview: (thread, show, signal) => followPreview(quiet.with({ signal }), thread, show, signal),
+      preview: (thread, show, signal) => previewer.follow(thread, show, signal),
       act: (action) => actions.perform(action),
       async search(words, signal) {
         // A host that is away would hold the search up.
@@ -52,6 +53,7 @@ export async function pick(context: Context, options: PickOptions): Promise<numb
   };
   let list: Promise<LiveList> | undefined = open();
   const actions = new PickerActions(context, picker, options, {
+    handOver: (run) => previewer.handOver(run),
     async refresh() {
       list ??= open();
       (await list).refresh();

@@ -93,6 +93,7 @@ export class Picker {
   async wait<Result>(notice: string, work: (signal: AbortSignal) => Promise<Result>): Promise<Result | null> {
     const blocking = new AbortController();
     this.blocking = blocking;
+    this.previews.of(undefined);
     // Work that is done at once shows nothing, and loses no time to drawing.
     const timer = setTimeout(() => this.tell(`${notice} Esc cancels.`, "dim"), SEARCH_AFTER_MS);
     try {

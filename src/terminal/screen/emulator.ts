@@ -8,6 +8,14 @@ const MAX_CELLS_ACROSS = 1000;
 /** Sequences that xterm.js carries out one step at a time, however many billion they ask for. */
 const REPEATING = "bILMSTZ";
 const SCROLLBACK_LINES = 1000;
+/** Less output than this could well be found at another place than its own. */
+const MIN_TAIL_BYTES = 1024;
+
+/** An emulator that has played a run's output up to a moment ago. `tail` is the end of that, at its present size. */
+export interface Played {
+  emulator: Emulator;
+  tail: Buffer;
+}
 
 /** An in-memory terminal. What it would answer to a query goes nowhere. */
 export class Emulator {
@@ -36,6 +44,20 @@ export class Emulator {
     }
     const emulator = new Emulator();
     await emulator.play(replay, seen);
+    return emulator;
+  }
+
+  /** The same, for which only what follows `played` has to be played. Nothing if the replay does not go on from there. */
+  static async continuing({ emulator, tail }: Played, { segments }: Replay): Promise<Emulator | undefined> {
+    const last = segments.at(-1);
+    const isSameSize = last?.rows === emulator.terminal.rows && last.cols === emulator.terminal.cols;
+    const start = isSameSize && tail.length >= MIN_TAIL_BYTES ? Buffer.from(last.bytes).lastIndexOf(tail) : -1;
+    if (!last || start < 0) {
+      emulator.terminal.dispose();
+      return undefined;
+    }
+    const rest = last.bytes.subarray(start + tail.length);
+    if (rest.length > 0) await emulator.write(rest);
     return emulator;
   }
 

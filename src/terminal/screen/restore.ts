@@ -1,5 +1,5 @@
 import type { Replay, WindowSize } from "../../core/attachment.js";
-import { Emulator } from "./emulator.js";
+import { Emulator, type Played } from "./emulator.js";
 import { Modes } from "./modes.js";
 import { paintLines, penOf, placeCursor } from "./paint.js";
 
@@ -7,10 +7,11 @@ import { paintLines, penOf, placeCursor } from "./paint.js";
  * The bytes that give a blank terminal of `size` the replay's screen, scrollback and modes. They are drawn afresh
  * from an emulator, so they hold none of the replay's queries, clipboard writes or bells.
  *
- * `seen` is the last output that this terminal showed, if any. Scrollback from before it is there already.
+ * `seen` is the last output that this terminal showed, if any. Scrollback from before it is there already. `played` is
+ * used up.
  */
-export async function restoreScreen(replay: Replay, size: WindowSize, seen?: Buffer): Promise<Buffer> {
-  const emulator = await Emulator.after(replay, seen);
+export async function restoreScreen(replay: Replay, size: WindowSize, seen?: Buffer, played?: Played): Promise<Buffer> {
+  const emulator = (played && (await Emulator.continuing(played, replay))) ?? (await Emulator.after(replay, seen));
   emulator.resize(size);
   const modes = Modes.after(replay.segments, size);
 

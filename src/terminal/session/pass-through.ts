@@ -1,4 +1,5 @@
 import type { Replay } from "../../core/attachment.js";
+import type { Played } from "../screen/emulator.js";
 import { Modes } from "../screen/modes.js";
 import { restoreScreen } from "../screen/restore.js";
 import { windowSize } from "../tty.js";
@@ -8,8 +9,12 @@ import type { View } from "./view.js";
 export class PassThrough implements View {
   modes = new Modes();
 
+  /** `played` makes the first screen quicker. */
+  constructor(private played?: Played) {}
+
   async replay(replay: Replay, seen: Buffer): Promise<Uint8Array> {
-    const screen = await restoreScreen(replay, windowSize(), seen);
+    const screen = await restoreScreen(replay, windowSize(), seen, this.played);
+    this.played = undefined;
     this.modes = new Modes();
     return this.output(screen);
   }

@@ -1,6 +1,7 @@
 import type { Attachment, Ending } from "../../core/attachment.js";
 import { nextWaiting } from "../../core/attention.js";
 import type { Listing, Thread } from "../../core/thread.js";
+import type { Played } from "../screen/emulator.js";
 import { holdTerminal, windowSize } from "../tty.js";
 import { Alerts } from "./alerts.js";
 import { Display } from "./display.js";
@@ -28,9 +29,9 @@ export interface Others {
 export type Outcome = Ending & { next?: Thread; waiting: number };
 
 /** Joins this terminal to a run until the attachment is over. However that happens, the terminal is left clean. */
-export async function runInTerminal(attachment: Attachment, others?: Others): Promise<Outcome> {
+export async function runInTerminal(attachment: Attachment, others?: Others, played?: Played): Promise<Outcome> {
   const alerts = others && new Alerts(others.attached, others.run);
-  const view = attachment.readOnly ? new Mirror() : new PassThrough();
+  const view = attachment.readOnly ? new Mirror() : new PassThrough(played);
   const display = new Display(attachment, view, others?.alerts ? alerts : undefined);
   const resize = (): void => {
     display.windowResized();

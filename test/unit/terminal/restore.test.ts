@@ -64,6 +64,22 @@ describe("restoring a screen", () => {
     await fc.assert(property, { seed: 4, numRuns: 150 });
   });
 
+  test("goes on from what a preview has played, and from the start if the replay has moved past that", async () => {
+    const lines = (from: number, to: number) =>
+      Array.from({ length: to - from }, (_, at) => `\x1b[3${at % 8}m${from + at}\r\n`).join("");
+    const previewed = async () => ({
+      emulator: await shown(SIZE, lines(0, 200)),
+      tail: Buffer.from(lines(0, 200)).subarray(-1100),
+    });
+    const expectRestored = async (replay: string, whole: string) => {
+      const restored = await restoreScreen(replayOf(replay), SIZE, undefined, await previewed());
+      expect(stateOf(await shown(SIZE, restored))).toEqual(stateOf(await shown(SIZE, whole)));
+    };
+    // Only the preview can have given the first 40 lines.
+    await expectRestored(lines(40, 200) + lines(200, 210), lines(0, 200) + lines(200, 210));
+    await expectRestored(lines(300, 400), lines(300, 400));
+  });
+
   test("sets the modes that the emulator knows nothing of, each screen's kitty keys on that screen", async () => {
     const modes = [
       "\x1b[?1006h",
