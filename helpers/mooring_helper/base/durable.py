@@ -4,18 +4,15 @@ from __future__ import annotations
 
 import fcntl
 import os
-from contextlib import ExitStack, contextmanager, suppress
-from typing import TYPE_CHECKING, Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Callable, Iterator, Mapping
 
 from .documents import Json, encode, parse_object
 from .tree import Tree
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
+from .workers import Workers, do_each
 
 MAX_DOCUMENT = 4 << 20
 MAX_PENDING_SYNCS = 96  # Each holds a descriptor.
-SYNCING_THREADS = 16
 
 Sync = Callable[[int], None]
 
@@ -34,49 +31,36 @@ def syncing_together() -> Iterator[Sync]:
 
     A folder that changed many times is synced once, and syncs that wait side by side share the disk's flushes.
     """
-    with ExitStack() as stack:
-        pending = _PendingSyncs(stack)
+    pending: dict[tuple[int, int], int] = {}
+    failures: list[OSError] = []  # Kept for the end, since one concerns every caller and not the last.
+
+    def sync_and_close(fd: int) -> None:
         try:
-            yield pending.add
+            sync_to_disk(fd)
+        except OSError as error:
+            failures.append(error)
         finally:
-            pending.flush()
-    if pending.failure:
-        raise pending.failure
+            os.close(fd)
 
+    def flush() -> None:
+        fds = list(pending.values())
+        pending.clear()
+        workers.do_each(sync_and_close, fds)
 
-class _PendingSyncs:
-    def __init__(self, stack: ExitStack) -> None:
-        self.failure: OSError | None = None  # Kept for the end, since it concerns every caller and not the last.
-        self._stack = stack
-        self._fds: dict[tuple[int, int], int] = {}
-        self._pool: Executor | None = None
-
-    def add(self, fd: int) -> None:
+    def sync(fd: int) -> None:
         found = os.fstat(fd)
-        if (found.st_dev, found.st_ino) not in self._fds:
-            self._fds[found.st_dev, found.st_ino] = os.dup(fd)
-        if len(self._fds) >= MAX_PENDING_SYNCS:
-            self.flush()
+        if (found.st_dev, found.st_ino) not in pending:
+            pending[found.st_dev, found.st_ino] = os.dup(fd)
+        if len(pending) >= MAX_PENDING_SYNCS:
+            flush()
 
-    def flush(self) -> None:
-        fds, self._fds = list(self._fds.values()), {}
-        if len(fds) < SYNCING_THREADS:
-            self._sync_and_close(fds)
-            return
-        if self._pool is None:
-            from concurrent.futures import ThreadPoolExecutor
-
-            self._pool = self._stack.enter_context(ThreadPoolExecutor(SYNCING_THREADS))
-        list(self._pool.map(self._sync_and_close, (fds[start::SYNCING_THREADS] for start in range(SYNCING_THREADS))))
-
-    def _sync_and_close(self, fds: list[int]) -> None:
-        for fd in fds:
-            try:
-                sync_to_disk(fd)
-            except OSError as error:
-                self.failure = error
-            finally:
-                os.close(fd)
+    with Workers() as workers:
+        try:
+            yield sync
+        finally:
+            flush()
+    if failures:
+        raise failures[0]
 
 
 def put_in_place(drafts: Mapping[str, str]) -> None:
@@ -85,8 +69,7 @@ def put_in_place(drafts: Mapping[str, str]) -> None:
         for draft in drafts:
             with open(draft, "rb", buffering=0) as file:
                 sync(file.fileno())
-    for draft, path in drafts.items():
-        os.rename(draft, path)
+    do_each(lambda draft: os.rename(draft, drafts[draft]), list(drafts))
     with syncing_together() as sync:
         for folder in dict.fromkeys(map(os.path.dirname, drafts.values())):
             with Tree().folder(folder) as fd:

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Iterator, Mapping, Sequence
 
 from ..base.errors import Obstacle, Refusal
+from ..base.workers import do_each
 from ..leases.held import Leases, leases_of_plans
 from ..leases.lease import Lease, LeaseFile, Owner
 from ..places.place import Place
@@ -77,10 +78,13 @@ def let_go_of_all(leases_by_plan: Mapping[str, Sequence[Lease | LeaseFile]]) -> 
     try:
         with suppress(*Failure):
             entries = find_entries(leases_by_plan)
-            for plan, leases in leases_by_plan.items():
-                if not (entries[plan].state in UNSETTLED if plan in entries else has_folder(plan)):
-                    for lease in leases:
-                        lease.release()
+            freed = [
+                lease
+                for plan, leases in leases_by_plan.items()
+                if not (entries[plan].state in UNSETTLED if plan in entries else has_folder(plan))
+                for lease in leases
+            ]
+            do_each(lambda lease: lease.release(), freed)
     finally:
         for leases in leases_by_plan.values():
             for lease in leases:

@@ -7,6 +7,7 @@ from typing import Sequence
 
 from ..base.durable import syncing_together
 from ..base.errors import Refusal
+from ..base.workers import do_each
 from ..leases.lease import Owner
 from ..places.sites import Site
 from ..plans import parcels
@@ -24,8 +25,8 @@ def restore_many(site: Site, entry_ids: Sequence[str], client: str) -> Batch:
     batch.done = [entry for entry in find_entries(entry_ids).values() if entry.state == "restored"]
     if batch.done:
         return batch
-    with ExitStack() as stack:
-        _reserve(batch, stack, site, entry_ids)
+    with ExitStack() as folder_locks, ExitStack() as stack:
+        _reserve(batch, folder_locks, site, entry_ids)
         families = {Owner("restore", entry.id, client): entry.manifest["threads"] for entry in batch.entries}
         for entry_id, refusal in stack.enter_context(hold_together(site, families)).items():
             batch.fail(entry_id, refusal)
@@ -39,10 +40,12 @@ def restore_many(site: Site, entry_ids: Sequence[str], client: str) -> Batch:
             if entry.id not in batch.going:
                 with suppress(*Failure):
                     return_to_trash(site, entry)
+        # From here their state keeps a purge away. A folder that is still open would be freed late, and in turn.
+        folder_locks.close()
         after = site.remembering()
         for entry in batch.entries:
             freshen(after, entry)
-            clear_away(entry, "restored")
+        do_each(lambda entry: clear_away(entry, "restored"), batch.entries)
         batch.done = advance_together(batch.entries, "restored", "restore", client)
     return batch
 
