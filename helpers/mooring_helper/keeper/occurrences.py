@@ -31,10 +31,11 @@ REPORTS = re.compile(
 
 
 class Occurrence:
-    def __init__(self, dialog: Dialog, waiting_ms: int) -> None:
+    def __init__(self, dialog: Dialog, waiting_ms: int, pressed_s: float) -> None:
         self.id = f"q{os.urandom(6).hex()}"
         self.dialog = dialog  # As it was last seen.
-        self.waiting_ms = waiting_ms
+        self.waiting_ms = waiting_ms  # Since when the agent had been waiting.
+        self.pressed_s = pressed_s  # When a person last pressed a key before it.
 
     def describe(self) -> Json:
         return {"id": self.id, "text": self.dialog.text, "choices": self.dialog.choices()}
@@ -69,7 +70,7 @@ class Occurrences:
                 if dialog is None:
                     return None
                 if self._journal.run.activity == "waiting":
-                    self._open = Occurrence(dialog, self._journal.run.activity_ms)
+                    self._open = Occurrence(dialog, self._journal.run.activity_ms, self._control.pressed_s)
                     return self._open
             yield
         return None

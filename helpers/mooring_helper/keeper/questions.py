@@ -52,6 +52,7 @@ class Questions:
         self._serving: dict[Connection, Steps[Json]] = {}
         self._outcomes: dict[str, Json] = {}  # By the request's key.
         self._is_answering = False
+        self._epoch = 0  # When the answer that is under way began.
         self._entered_s = 0.0  # When an answer was last entered whose question was not seen to go.
         self._proven_s = 0.0  # When the screen was last known to show the effect of every key.
 
@@ -99,6 +100,7 @@ class Questions:
         return self._outcomes[key]
 
     def _answer(self, request: Json) -> Steps[Json]:
+        self._epoch = self._control.epoch
         self._require_free()
         occurrence = yield from self.occurrences.find()
         if occurrence is None or occurrence.id != request.get("question"):
@@ -111,7 +113,7 @@ class Questions:
         yield from self._prove_screen(occurrence)
         yield from self._select(occurrence, position)
         yield from self._await_shown(occurrence, lambda: occurrence.dialog.selected == position)
-        self._terminal.type(b"\r")
+        self._terminal.type(b"\x1b" if position == occurrence.dialog.by_escape else b"\r")
         verdict = VERDICT.match(choice["label"])
         chosen = f"choice {choice['key']} ({verdict.group()})" if verdict else f"choice {choice['key']}"
         client = request.get("client")
@@ -129,7 +131,7 @@ class Questions:
         A starved harness can read a key long before it shows the effect. It takes keys and changes of size in order,
         so what it draws when it is asked to draw again is up to date.
         """
-        key_s = max(self._control.pressed_s, self._entered_s)
+        key_s = max(occurrence.pressed_s, self._entered_s)
         appeared_s = time.monotonic() - max(0, now_ms() - occurrence.waiting_ms) / 1000 - LAG_S
         if key_s <= max(appeared_s, self._proven_s):
             return
@@ -150,12 +152,12 @@ class Questions:
         raise NotAnswered(UNRESPONSIVE)
 
     def _move(self, occurrence: Occurrence, position: int) -> Steps[None]:
-        before, epoch = occurrence.dialog.selected, self._control.epoch
+        before = occurrence.dialog.selected
         self._terminal.type(occurrence.dialog.key_towards(position))
         try:
             yield from self._await_shown(occurrence, lambda: occurrence.dialog.selected != before)
         except NotAnswered:
-            self._take_back(epoch)
+            self._take_back()
             raise
 
     def _await_shown(self, occurrence: Occurrence, is_ready: Callable[[], bool] = lambda: True) -> Steps[None]:
@@ -176,14 +178,14 @@ class Questions:
 
     def _follow_enter(self, occurrence: Occurrence) -> Steps[str]:
         """What became of the Enter that has just been written, as the kind of the reply."""
-        epoch, before = self._control.epoch, self._screen.picture().cells
+        before = self._screen.picture().cells
         self._entered_s = time.monotonic()
 
         def has_left() -> bool:
             return not self.occurrences.is_open(occurrence)
 
         yield from wait(lambda: has_left() or not self._terminal.has_unread_input(), RESPOND_S)
-        if self._take_back(epoch):
+        if self._take_back():
             return "unresponsive"
         # The next question may have the same words, and come with no gap. Then only the rest of the screen changes.
         yield from wait(lambda: has_left() or self._screen.picture().cells != before, RESPOND_S)
@@ -194,11 +196,12 @@ class Questions:
             self._entered_s = 0.0
             return "answered"
         self.occurrences.close()
-        return "answered" if self._control.epoch == epoch and self._screen.picture().cells != before else "unconfirmed"
+        has_changed = self._screen.picture().cells != before
+        return "answered" if has_changed and self._control.epoch == self._epoch else "unconfirmed"
 
-    def _take_back(self, epoch: int) -> bool:
+    def _take_back(self) -> bool:
         """Drops a key that the harness has not read, which could reach anything later. True if there was one."""
-        is_unread = self._control.epoch == epoch and self._terminal.has_unread_input()
+        is_unread = self._control.epoch == self._epoch and self._terminal.has_unread_input()
         if is_unread:
             self._terminal.discard_input()
         return is_unread
@@ -206,3 +209,5 @@ class Questions:
     def _require_free(self) -> None:
         if self._control.is_held:
             raise NotAnswered({"kind": "held", "by": self._control.holder()})
+        if self._control.epoch != self._epoch:
+            raise NotAnswered(CLOSED)  # A takeover fences an answer too, even if it has left control free.

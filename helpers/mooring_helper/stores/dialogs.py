@@ -13,13 +13,14 @@ from ..base.documents import Json
 
 GAP = "[…]"  # Stands for the part of a question that is not on the screen.
 MAX_OPTIONS, MAX_LABEL, MAX_TEXT = 20, 400, 8000
+MAX_PADDING = 8  # The cells at the end of a row that a harness may leave free.
 UP_DOWN, LEFT_RIGHT = (b"\x1b[A", b"\x1b[B"), (b"\x1b[D", b"\x1b[C")
 NUMBERED = re.compile(r"(\d{1,2})\. +(\S.*)")
 CHECK_BOX = re.compile(r"\[.\] |[☐☑☒]")
 LINES_ONLY = re.compile(r"[ \u2500-\u259f]*")
 FRAMED = re.compile(r"│ ?(.*?) *│")
 LAYOUT = re.compile(r"[\s·\u2500-\u259f]")
-ASKS = re.compile(r"\w\S*\?(?:\s|$)")
+ASKS = re.compile(r"\S\?(?:\s|$)")
 
 
 class Dialog(NamedTuple):
@@ -28,10 +29,11 @@ class Dialog(NamedTuple):
     selected: int
     fields: frozenset[int] = frozenset()  # The positions that open a field for text, and so are no choices.
     arrows: tuple[bytes, bytes] = UP_DOWN
+    by_escape: int | None = None  # The position that Escape chooses, where Enter would open a field.
 
     def choices(self) -> list[Json]:
         labels = ((at, label) for at, label in enumerate(self.labels) if at not in self.fields)
-        return [{"key": str(at + 1), "label": label[:MAX_LABEL]} for at, label in labels]
+        return [{"key": str(at + 1), "label": _shortened(label)} for at, label in labels]
 
     def without(self, starts: tuple[str, ...]) -> Dialog:
         """The options whose labels start so are no choices."""
@@ -138,9 +140,13 @@ def _label(rows: list[str], width: int) -> str:
     numbered = NUMBERED.match(rows[0])
     label = numbered[2] if numbered else rows[0]
     for above, row in zip(rows, rows[1:]):
-        is_wrap = len(above) + len(row.split()[0]) + 8 > width
+        is_wrap = len(above) + len(row.strip().partition(" ")[0]) + MAX_PADDING > width
         label += f"{' ' if is_wrap else ' · '}{row.strip()}"
     return re.sub(" {2,}", " · ", label)
+
+
+def _shortened(label: str) -> str:
+    return label if len(label) <= MAX_LABEL else f"{label[:MAX_LABEL]} {GAP}"
 
 
 def _unframed(line: str) -> str:

@@ -53,6 +53,13 @@ describeLab("a sandboxed run, when its container or its engine fails", (lab) => 
     expect(without).toMatchObject({ status: 1, stderr: expect.stringContaining("--env API_KEY") });
   });
 
+  test("its question is answered through its keeper, as on a host", async () => {
+    await laptop.must(["mooring", "send", thread.ref, "/ask 1"], { env });
+    const question = await eventually(async () => (await laptop.json(["peek", thread.ref])).question);
+    await laptop.must(["mooring", "answer", thread.ref, "3", "--question", question.id]);
+    expect(await journal(vm, "answer", log())).toMatchObject([{ choice: "No" }]);
+  });
+
   test("a live run is never replaced or removed", async () => {
     const before = await starts();
     const { error } = await laptop.json(["sandbox", "create", "vm1:box", "--memory", "1g"]);

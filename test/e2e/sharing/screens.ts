@@ -17,8 +17,8 @@ export interface Screens {
   menus: Record<string, string>;
   /** The menu that opens in a search field, which takes an Escape of its own to leave. */
   searches?: string;
-  /** A prompt that makes it ask for approval, words of the question, and the keys that decline. */
-  approval?: { prompt: string; shows: string; decline?: string[] };
+  /** A prompt that makes it ask to remove DOOMED, words of the question, the labels of two choices, and the keys that decline. */
+  approval?: { prompt: string; shows: string; yes: RegExp; no: RegExp; asksWhy?: boolean; decline?: string[] };
   /** Words of the dialog with which it starts in a git repository that it has not seen. */
   untrusted?: string;
   /** The slash command or keys with which it goes on to a new thread. */
@@ -44,15 +44,17 @@ const CODEX_CONFIG = ".codex/config.toml";
 const codexConfig = without(parse(codex.files?.[CODEX_CONFIG] ?? ""), "approval_policy", "sandbox_mode");
 const OMP_CONFIG = ".omp/agent/config.yml";
 const ompConfig = JSON.parse(omp.files?.[OMP_CONFIG] as string);
-const risky = ask.run("rm -r /tmp/nothing");
+export const DOOMED = "/tmp/doomed";
+const risky = ask.run(`rm -r ${DOOMED}`);
 
 export const SCREENS: Screens[] = [
   {
-    lab: claude,
+    // Otherwise the mock would not be offered the tool that leaves plan mode.
+    lab: { ...claude, env: { ...claude.env, ENABLE_TOOL_SEARCH: "false" } },
     menus: { "/model": "Select model", "/permissions": "Deny", "/config": "Auto-compact" },
     searches: "/config",
     recordsEnds: true,
-    approval: { prompt: risky, shows: "Do you want to proceed?" },
+    approval: { prompt: risky, shows: "Do you want to proceed?", yes: /^Yes$/, no: /^No$/ },
     untrusted: "Trust this folder?",
     guards: /^(exit|\/clear)/,
     widensTabs: true,
@@ -61,8 +63,14 @@ export const SCREENS: Screens[] = [
     lab: { ...codex, files: { [CODEX_CONFIG]: stringify(codexConfig) } },
     menus: { "/model": "Select Model", "/permissions": "Full Access", "/resume": "Resume" },
     approval: {
-      prompt: ask.call("exec_command", { cmd: "true", sandbox_permissions: "require_escalated", justification: "Why" }),
+      prompt: ask.call("exec_command", {
+        cmd: `rm -r ${DOOMED}`,
+        sandbox_permissions: "require_escalated",
+        justification: "Why",
+      }),
       shows: "Would you like to run",
+      yes: /^Yes, proceed/,
+      no: /^No, /,
     },
     untrusted: "rust",
     recordsEnds: true,
@@ -72,13 +80,13 @@ export const SCREENS: Screens[] = [
     menus: { "\x18m": "Select model", "\x18l": "Sessions", "\x10": "Commands" },
     recordsEnds: true,
     leaves: "\x18n",
-    approval: { prompt: risky, shows: "Permission required" },
+    approval: { prompt: risky, shows: "Permission required", yes: /^Allow once$/, no: /^Reject$/ },
     guards: /^(exit|\/clear)/,
   },
   {
     lab: grok,
     menus: { "/settings": "Appearance", "/dashboard": "New Agent", "/resume": "Resume" },
-    approval: { prompt: risky, shows: "Yes, proceed", decline: ["\x03"] },
+    approval: { prompt: risky, shows: "Yes, proceed", yes: /^Yes, proceed$/, no: /^No, reject/, decline: ["\x03"] },
     guards: /^(exit|\/clear)/,
     widensTabs: true,
     recordsEnds: true,
@@ -101,7 +109,7 @@ export const SCREENS: Screens[] = [
         machine.write(".gemini/trustedFolders.json", JSON.stringify({ [directory]: "TRUST_FOLDER" })),
     },
     menus: { "/model": "Select Model", "/settings": "Vim Mode", "/theme": "Select Theme" },
-    approval: { prompt: risky, shows: "Allow execution" },
+    approval: { prompt: risky, shows: "Allow execution", yes: /^Allow once$/, no: /^No, / },
     untrusted: "Do you trust",
     leaves: "/clear",
     guards: /^\/clear/,
@@ -114,7 +122,7 @@ export const SCREENS: Screens[] = [
         machine.write(".copilot/config.json", JSON.stringify({ trustedFolders: [directory] })),
     },
     menus: { "/model": "Search models", "/theme": "heme" },
-    approval: { prompt: risky, shows: "Do you want to" },
+    approval: { prompt: risky, shows: "Do you want to", yes: /^Yes$/, no: /^No, / },
     untrusted: "Confirm folder trust",
     recordsEnds: true,
     leaves: "/new",
@@ -125,7 +133,7 @@ export const SCREENS: Screens[] = [
   {
     lab: qwen,
     menus: { "/model": "Select Model", "/settings": "Vim Mode", "/resume": "Resume Session" },
-    approval: { prompt: risky, shows: "Allow execution" },
+    approval: { prompt: risky, shows: "Allow execution", yes: /^Yes, allow once$/, no: /^No, / },
     guards: /^(exit|\/clear)/,
     recordsEnds: true,
     leaves: "/clear",
@@ -135,7 +143,14 @@ export const SCREENS: Screens[] = [
     menus: { "\x18m": "Select model", "\x18l": "Sessions", "\x10": "Commands" },
     recordsEnds: true,
     leaves: "\x18n",
-    approval: { prompt: risky, shows: "Permission required", decline: ["\x1b", "\r"] },
+    approval: {
+      prompt: risky,
+      shows: "Permission required",
+      yes: /^Allow once$/,
+      no: /^Reject$/,
+      asksWhy: true,
+      decline: ["\x1b", "\r"],
+    },
     guards: /^(exit|\/clear)/,
   },
   {
@@ -145,7 +160,7 @@ export const SCREENS: Screens[] = [
       files: { ...omp.files, [OMP_CONFIG]: JSON.stringify({ ...ompConfig, tools: { approvalMode: "always-ask" } }) },
     },
     menus: { "/model": "Roles", "/settings": "Dark Theme", "/resume": "Resume Session" },
-    approval: { prompt: risky, shows: "Allow tool" },
+    approval: { prompt: risky, shows: "Allow tool", yes: /^Approve$/, no: /^Deny$/ },
     guards: /^(!|\/clear|\$ |->)/,
     recordsEnds: true,
     leaves: "/new",

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import type { Prompt } from "../../../src/core/prompt.js";
+import type { Question } from "../../../src/core/question.js";
 import { expectSameScreens } from "../../support/keeper-screen.js";
 import {
   ask,
@@ -13,11 +14,11 @@ import {
 import { Resident } from "../../support/resident/index.js";
 import { STATE } from "../../support/runs.js";
 import { isBrief, SLOW } from "../harnesses/table.js";
-import { awkwardPrompts, SCREENS } from "./screens.js";
+import { awkwardPrompts, DOOMED, SCREENS } from "./screens.js";
 
 const SIZE = { rows: 30, cols: 100 };
 const BLANK = "\u2800";
-const [ESCAPE, DETACH, FOCUS_LOST] = ["\x1b", "\x1c", "\x1b[O"];
+const [ESCAPE, DETACH, FOCUS_LOST, DOWN] = ["\x1b", "\x1c", "\x1b[O", "\x1b[B"];
 const DRAFT = "my own words";
 const FIRST = "!touch made-by-a-shell MARK_first";
 const DOT = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
@@ -74,6 +75,23 @@ describeLab("typing into every real harness", (lab) => {
       const mostTools = Math.max(...requests.map(({ tools }) => tools.length));
       const { body } = requests.findLast(({ tools }) => tools.length > mostTools / 2) ?? {};
       return stringsIn({ ...body, tools: [] }).map((text) => text.replace(row.wrapping ?? /^/, "").trim());
+    }
+
+    /** Answers the question that shows these words with the choice that has this label, and gives the question. */
+    async function answer(shows: string, label: RegExp, thread = id): Promise<Question> {
+      const question = await questionWith(shows, thread);
+      const choice = question.choices.find((one) => label.test(one.label));
+      const outcome = await resident.call("answer", `${name}:${thread}`, question.id, choice?.key);
+      expect(outcome, `${outcome.message}\n${await peek(thread).catch(String)}`).toMatchObject({ choice });
+      return question;
+    }
+
+    function questionWith(shows: string, thread = id): Promise<Question> {
+      return eventually(async () => {
+        const question = await resident.must("question", `${name}:${thread}`);
+        expect(JSON.stringify(question), await peek(thread)).toContain(shows);
+        return question;
+      }, SLOW);
     }
 
     /** A person attaches, does something, and leaves. */
@@ -196,16 +214,61 @@ describeLab("typing into every real harness", (lab) => {
 
     test.each(menus)("%j opens a menu, which is left for a person", async (command, shows) => {
       await invoke(command, (screen) => screen.includes(shows));
+      await becomes("waiting");
+      expect(await resident.must("question", `${name}:${id}`)).toBeNull();
       await expectParked(/waiting for a person/, shows, ESCAPE, ...(command === row.searches ? [ESCAPE] : []));
     });
 
     if (approval) {
-      test("it waits at a question, which a prompt does not answer", async () => {
-        await send(approval.prompt);
+      test("it waits at a question, which only an answer to that very occurrence answers, and no prompt", async () => {
+        await vm.must(["mkdir", DOOMED]);
+        await send(`${approval.prompt} ${approval.prompt}`);
         await becomes("waiting");
-        // Claude Code says that it waits before it has drawn the question.
-        await until(async () => expect(await peek()).toContain(approval.shows));
+        const first = await answer(approval.shows, approval.yes);
+        await until(async () => !(await vm.exists(DOOMED)));
+        const second = await questionWith(approval.shows);
+        expect(second.id).not.toBe(first.id);
+        expect(await resident.call("answer", `${name}:${id}`, first.id, "1")).toMatchObject({ code: "refused" });
         await expectParked(/waiting for a person/, approval.shows, ...(approval.decline ?? [ESCAPE]));
+      });
+
+      test.runIf(process.env.ALL_HARNESSES)("a question outlasts a resize but no key, and is declined", async () => {
+        await vm.must(["mkdir", DOOMED]);
+        await send(approval.prompt);
+        const question = await questionWith(approval.shows);
+        await visit(async (terminal) => {
+          terminal.resize(34, 90);
+          await terminal.waitFor(approval.shows);
+          expect((await questionWith(approval.shows)).id).toBe(question.id);
+          terminal.type(DOWN);
+        });
+        seen.pop();
+        expect((await answer(approval.shows, approval.no)).id).not.toBe(question.id);
+        if (approval.asksWhy) await answer("no reason", /no reason/);
+        await becomes("idle");
+        expect(await vm.exists(DOOMED)).toBe(true);
+      });
+    }
+
+    if (name === "claude") {
+      test("the model's own question offers its options, and no field for text", async () => {
+        const options = ["Red", "Blue"].map((label) => ({ label, description: `as ${label}` }));
+        const questions = [{ question: "Pick a colour", header: "Colour", multiSelect: false, options }];
+        await send(ask.call("AskUserQuestion", { questions }));
+        const { choices } = await answer("Pick a colour", /^Blue/);
+        expect(choices.map(({ label }) => label)).toEqual(["Red · as Red", "Blue · as Blue"]);
+        await until(async () => heard().some((text) => text.includes('"Pick a colour"="Blue"')));
+      });
+
+      test("a plan is shown as far as the screen has it, and approved", async () => {
+        await send("/plan");
+        await send("think");
+        await lastIs({ state: "done" });
+        const [path = ""] = /\/home[\w/.]*\/plans\/[\w-]+\.md/.exec(heard().join()) ?? [];
+        await send(`${ask.write(path, "- Go\n".repeat(40))} ${ask.call("ExitPlanMode", {})}`);
+        expect((await answer("Ready to code?", /^Yes, manually/)).text).toContain("- Go\n[…]\n");
+        await lastIs({ state: "done" });
+        expect(await peek()).not.toContain("plan mode on");
       });
     }
 
@@ -234,14 +297,16 @@ describeLab("typing into every real harness", (lab) => {
     }
 
     if (untrusted) {
-      test("it waits in a folder that it does not trust", async () => {
+      test("it waits in a folder that it does not trust, until that is answered", async () => {
         await vm.must("git init -q strange");
         const { thread } = await laptop.json(["new", name, "--host", name, "--dir", "strange", "--detach"]);
         await eventually(async () => {
           const threads = (await resident.threads(name)).filter(({ directory }) => directory === vm.path("strange"));
           expect(threads, await peek(thread.run.id)).toMatchObject([{ state: "running", activity: "waiting" }]);
         });
-        expect(await peek(thread.run.id)).toContain(untrusted);
+        await answer(untrusted, /^(Yes|Trust)/, thread.run.id);
+        // Gemini CLI exits, so as to be started again.
+        await until(async () => expect(await peek(thread.run.id).catch(String)).not.toMatch(/trust (this|the files)/i));
       });
     }
   });

@@ -12,6 +12,7 @@ MARKER = "❯"
 OWN_QUESTION = re.compile(r"\s*(?:Ask\b|←? *[☐☒] )")  # The heading of one that the model asks.
 FIELD = re.compile(r"Type something|Type here|Tell Claude what|No, keep planning")
 HIDDEN_ROWS = re.compile(r" *[↑↓] \d+ more lines?")
+SCROLLS = re.compile(r"(.*?) +([↑↓])")  # At the right edge of a plan's first or last row.
 MAX_FOOT_ROWS = 4
 
 
@@ -30,7 +31,7 @@ def read(picture: Picture) -> Dialog | None:
     if len(below) > MAX_FOOT_ROWS:
         return None
     edges = [row for row, line in enumerate(above) if line.startswith(("──", "▔▔"))]
-    body = above[edges[-1] + 1 :] if edges else above
+    body = [row for line in (above[edges[-1] + 1 :] if edges else above) for row in _with_gap(line)]
     is_cut = not edges or any(map(HIDDEN_ROWS.match, below))
     text = tidy([GAP, *body] if is_cut else body)
     fields = {at for at, label in enumerate(listing.labels) if FIELD.match(label)}
@@ -41,3 +42,10 @@ def read(picture: Picture) -> Dialog | None:
     if not (ASKS.search(text) or is_own or is_yes_or_no):
         return None
     return Dialog(text, listing.labels, listing.selected, frozenset(fields))
+
+
+def _with_gap(line: str) -> list[str]:
+    scrolls = SCROLLS.fullmatch(line) if line.endswith(("↑", "↓")) else None
+    if scrolls is None:
+        return [line]
+    return [GAP, scrolls[1]] if scrolls[2] == "↑" else [scrolls[1], GAP]

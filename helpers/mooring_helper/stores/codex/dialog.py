@@ -12,6 +12,7 @@ HEADING = re.compile(r"Would you like to |Do you want to |.*\?$")
 HINTS = re.compile(r"  (?:Press )?enter (?:to )?(?:confirm|continue|select)\b")
 HIDDEN_ROWS = re.compile(r" *\[… \d+ lines?\] .*view all")
 BANNER = ">_ OpenAI Codex"
+WELCOME = "  Welcome to Codex"  # Older versions play an animation above it.
 
 
 def read(picture: Picture) -> Dialog | None:
@@ -35,6 +36,8 @@ def _top(picture: Picture, end: int) -> int | None:
     for row in range(end - 1, -1, -1):
         if picture.text(row, 0, MARGIN) not in ("", ">") or BANNER in picture.text(row):
             return heading
+        if picture.text(row).startswith(WELCOME) and "Action Required" not in picture.title:
+            return row
         if heading is None and picture.pens[row][MARGIN] & BOLD and HEADING.match(picture.text(row, MARGIN)):
             heading = row
     is_full = any(picture.lines()[-2:])  # Then the banner and the marks may have scrolled off.

@@ -7,4 +7,7 @@ from ..dialogs import Dialog, read_framed
 
 
 def read(picture: Picture) -> Dialog | None:
-    return read_framed(picture.lines(), "❯")
+    dialog = read_framed(picture.lines(), "❯")
+    if dialog and dialog.labels[-1].endswith("(Esc to stop)"):
+        return dialog._replace(labels=[*dialog.labels[:-1], "No, and stop"], by_escape=len(dialog.labels) - 1)
+    return dialog.without(("Other",)) if dialog else None
