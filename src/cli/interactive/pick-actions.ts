@@ -118,7 +118,7 @@ export class PickerActions {
       { label: "harness", value: near?.harness ?? "", hint: "(such as claude or codex)" },
       { label: "where", value: directory ? `${host}:${directory}` : host, hint: "(HOST or HOST:DIR)" },
       { label: "prompt", value: "", hint: "(none)" },
-      { label: "worktree", value: "", hint: "(none; a name gives it a branch and files of its own)" },
+      { label: "worktree", value: "", hint: "(none; or a name, for a branch of its own)" },
     ];
     let hasStarted = false;
     await this.fillIn(

@@ -34,6 +34,7 @@ export interface Frame {
 }
 
 const MIN_ROWS_FOR_PREVIEW = 14;
+const ROWS_FOR_WHY_EMPTY = 2;
 const MOST_TROUBLES = 3;
 const KEY_GAP = "  ";
 
@@ -52,7 +53,8 @@ export function drawFrame(scene: Scene, size: WindowSize): Frame {
 
   // A short list leaves its spare rows to the preview, and a long dialog takes what it needs.
   const hasPreview = rows >= MIN_ROWS_FOR_PREVIEW;
-  const usual = hasPreview ? Math.min(pageRows(size), Math.max(choices.all.length, choices.matches.length) + 1) : room;
+  const needed = Math.max(choices.all.length, choices.matches.length, ROWS_FOR_WHY_EMPTY) + 1;
+  const usual = hasPreview ? Math.min(pageRows(size), needed) : room;
   const page = Math.max(0, Math.min(usual, drawn ? room - 1 - drawn.lines.length : room - Number(hasPreview)));
   const first = choices.index - (choices.index % Math.max(1, page));
   const list = drawRows(choices.matches.slice(first, first + page), choices, scene.hosts, cols);
