@@ -1,7 +1,7 @@
 import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
 import type { Api } from "../api/api.js";
 import { serveUntilClosed } from "../board/stdio-transport.js";
-import { toMooringError } from "../core/errors.js";
+import { MooringError, toMooringError } from "../core/errors.js";
 import { plainText } from "../core/text.js";
 import { Allowance } from "./allowance.js";
 import { readingTools } from "./reading-tools.js";
@@ -47,7 +47,7 @@ export async function serveAgents(shared: Api, version: string, maxStarts: numbe
     return server;
   };
   await serveUntilClosed(createServer, MAX_MESSAGE_BYTES);
-  closed.abort();
+  closed.abort(new MooringError("failed", "The server is ending."));
   await Promise.all(calls);
 }
 

@@ -133,7 +133,7 @@ describeLab("mooring mcp --agents", (lab) => {
 
   test("calls that overlap start no more than the number", async () => {
     const answers = await Promise.all([start("one"), start("two"), start("three")]);
-    expect(answers.map(({ error }) => error?.code)).toEqual([undefined, "forbidden", "forbidden"]);
+    expect(answers.map(({ error }) => error?.code).sort()).toEqual(["forbidden", "forbidden", undefined]);
   });
 
   test("it leaves at the end of stdin, in the middle of a wait too, and has written nothing but messages", async () => {
@@ -143,8 +143,8 @@ describeLab("mooring mcp --agents", (lab) => {
     const waiting = call("wait_for_agents", { threads: [thread], timeoutSeconds: 3600 });
     await call("list_threads", {});
     mcp.server.stdin.end();
-    const [{ status, stdout }] = await Promise.all([mcp.server.exited, waiting]);
-    expect(status).toBe(0);
+    const [{ status, stdout }, waited] = await Promise.all([mcp.server.exited, waiting]);
+    expect([status, waited.error.message]).toEqual([0, "The server is ending."]);
     for (const line of stdout.trimEnd().split("\n")) expect(JSON.parse(line).jsonrpc).toBe("2.0");
     expect(await vm.processes("stand-in/claude")).toHaveLength(3);
   });
