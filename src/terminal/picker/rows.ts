@@ -50,7 +50,8 @@ export function drawRows(page: Thread[], choices: Choices, hosts: HostStatus[], 
 function stateOf({ host, state, activity, interrupted, unread }: Thread, hosts: HostStatus[]): string {
   if (hosts.some(({ name, status }) => name === host && status === "unreachable")) return "away";
   if (interrupted) return "interrupted";
-  return unread && activity !== "waiting" && activity !== "working" ? "unread" : (activity ?? state);
+  if (unread && state === "saved") return "ended";
+  return unread && activity === "idle" ? "unread" : (activity ?? state);
 }
 
 function titleOf({ name, title, pinned }: Thread): string {

@@ -96,7 +96,7 @@ describeLab("a working day, with the real harnesses on two hosts", (lab) => {
     await day.waitFor("Stop 3 agents?");
     day.type("y");
     await day.waitFor("Stopped 3 threads.");
-    await eventually(() => expect(day.screen()).not.toMatch(row("(idle|ending|interrupted)", "\\w+")));
+    await day.waitFor(/(\n[> ] (saved|ended) .*){3}/);
     day.type(`\x1b[H\t\t\t${KEYS.delete}`);
     await day.waitFor("Move 3 threads to the trash?");
     day.type("y\r");
