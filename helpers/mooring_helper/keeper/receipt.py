@@ -10,7 +10,7 @@ from contextlib import suppress
 from ..base.errors import Refusal
 from ..base.state import now_ms
 from ..stores.base import Store
-from ..stores.screens import is_command
+from ..stores.screens import ScreenReader, is_command
 from ..stores.transcript import Cursor
 from ..system import calls
 from .input_box import Steps, wait
@@ -26,10 +26,11 @@ MAX_DESCRIPTOR = 4096
 class Receipt:
     """Made just before the Enter. A child reads the transcript, which can take seconds and many megabytes."""
 
-    def __init__(self, threads: Threads, typed: str) -> None:
+    def __init__(self, threads: Threads, reader: ScreenReader, typed: str) -> None:
         self.opened_dialog = False
         self._threads = threads
         self._is_command = is_command(typed)
+        self._leaves_thread = typed.partition(" ")[0] in reader.new_thread_commands
         self._before = (threads.current, threads.changed_ms())
         self._has_worked = False
         self._news = NOT_YET
@@ -37,7 +38,7 @@ class Receipt:
 
     def arrival(self) -> Steps[bool]:
         """True once the transcript holds the prompt. A slash command may leave no more than its effect."""
-        limit_s = COMMAND_S if self._is_command else ARRIVE_S
+        limit_s = COMMAND_S if self._is_command and not self._leaves_thread else ARRIVE_S
         while (yield from wait(lambda: self._has_arrived() or self._is_busy(), limit_s)):
             if self._has_arrived():
                 return True
@@ -58,6 +59,9 @@ class Receipt:
         return self._threads.activity in ("working", "waiting")
 
     def _has_arrived(self) -> bool:
+        if self._leaves_thread:
+            # On any earlier sign, the old thread's next prompt could be typed into the new one.
+            return self._threads.current != self._before[0]
         if self._read() != NOT_YET or not self._is_command:
             return self._news != NOT_YET
         if self._has_worked or self._before != (self._threads.current, self._threads.changed_ms()):

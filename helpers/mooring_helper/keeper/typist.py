@@ -120,7 +120,7 @@ class Typist:
             prompt = yield from self._put_in(queue, parked, box)
             if prompt:
                 self._journal.event("prompt", document.get("client"), f"typed {prompt.id}")
-                yield from self._send(queue, prompt, box)
+                yield from self._send(queue, prompt, box, reader)
             elif not (yield from box.take_out(self._must_hand_over)):
                 queue.advance(parked, "doubt")  # The person may send what is left in the box.
         finally:
@@ -203,26 +203,29 @@ class Typist:
         pause_s = min(2 * pause_s, LAST_RETRY_S) if refused == parked.id else FIRST_RETRY_S
         self._refusal = (parked.id, pause_s, time.monotonic() + pause_s)
 
-    def _send(self, queue: PromptQueue, prompt: Prompt, box: InputBox) -> Steps[None]:
+    def _send(self, queue: PromptQueue, prompt: Prompt, box: InputBox, reader: ScreenReader) -> Steps[None]:
         """Presses Enter, and follows the prompt to the end of its turn."""
         outcome = "doubt"
         self._has_typed_command |= is_command(box.typed)
         try:
-            with closing(Receipt(self._threads, box.typed)) as receipt:
+            with closing(Receipt(self._threads, reader, box.typed)) as receipt:
                 if not (yield from box.enter(self._must_hand_over)):
                     yield from box.take_out(self._must_hand_over)
                 self._control.release_keys()
                 if not (yield from receipt.arrival()):
                     return
-                prompt = queue.advance(prompt, "sent") or prompt
-                yield from receipt.start_of_turn()
+                if self._threads.current == self._began_with[0]:
+                    prompt = queue.advance(prompt, "sent") or prompt
+                    yield from receipt.start_of_turn()
             self._threads.look()
             yield from wait(lambda: self._has_finished(receipt))
             if not is_command(box.typed):
                 self._journal.update(finished_ms=now_ms())  # Its turn may have been too quick to be seen working.
             outcome = "done"
         finally:
-            queue.advance(prompt, outcome)
+            # Once the run has left the thread, a look at its prompts takes this one for cut off.
+            if not queue.advance(prompt, outcome):
+                queue.advance(prompt._replace(state="doubt"), outcome)
 
     def _has_finished(self, receipt: Receipt) -> bool:
         run = self._journal.run

@@ -40,6 +40,7 @@ class ScreenReader:
     shows_box_early = False  # Before it has loaded its thread. That must then show as a change to the thread.
     folded_paste = r"\[Pasted?:? [^\]]*\]"  # What the box shows in place of a long paste.
     misread = f"{COMMAND}|{QUIT}"  # How a text starts that it would act on itself, even after a space.
+    new_thread_commands: tuple[str, ...] = ()  # After one of these, its screen is clear before it names the new thread.
     settle_s = 0.1  # An Enter that follows a paste sooner is taken for part of it.
     erase_keys = "\x15\x7f"  # Erase a row before the cursor and join it to the one above. Harmless in an empty box.
 

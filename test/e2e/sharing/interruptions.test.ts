@@ -69,6 +69,14 @@ describeLab("a typed prompt that is interrupted", (lab) => {
     expect(await turns(fleet.vm, id)).toEqual(["first", "my own words.", text]);
   });
 
+  test("by a /clear whose new thread is named late stays parked for its own", async () => {
+    const { name, terminal } = await attached(fleet.laptop, fleet.vm);
+    for (const text of ["/clear 3", "for the old thread"]) await fleet.desktop.must(["mooring", "send", name, text]);
+    terminal.type(DETACH);
+    await become(name, [{ state: "done" }, { state: "parked", reason: expect.stringContaining("has no run") }]);
+    expect(await fleet.vm.must("grep -rl 'for the old thread' .claude/projects || true")).toBe("");
+  });
+
   test("by a cancel is taken out, and never arrives", async () => {
     const { id, name } = await pastedUnread("regretted");
     const [parked] = await prompts(name);

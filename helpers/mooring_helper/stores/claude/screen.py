@@ -18,6 +18,7 @@ IN_IMAGE_NAME = re.compile(rf"\.(?={IMAGE_ENDING[2:]}\b)", re.IGNORECASE)
 
 class ClaudeScreen(ScreenReader):
     adds_to_evidence = False
+    new_thread_commands = ("/clear", "/new", "/reset")
 
     def read(self, picture: Picture) -> Reading:
         box = _box(picture)

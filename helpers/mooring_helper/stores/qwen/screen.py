@@ -14,6 +14,7 @@ HINT = "  Type your message"
 
 class QwenScreen(ScreenReader):
     misread = rf"\?(?:btw\b|$)|{COMMAND}|{QUIT}"
+    new_thread_commands = ("/clear", "/new", "/reset")
     settle_s = 0.6
 
     def read(self, picture: Picture) -> Reading:

@@ -17,6 +17,7 @@ import signal
 import socket
 import sys
 import termios
+import threading
 import time
 import tty
 import unicodedata
@@ -226,8 +227,14 @@ class StandIn:
         elif line.strip(" "):
             self.turn(line.strip(" "))
 
-    def do_clear(self, _: str) -> None:
-        self.do_resume(new_id())
+    def do_clear(self, delay_s: str) -> None:
+        """With a delay it writes to the thread that it leaves, and its registry names the new one only after that long."""
+        if not delay_s:
+            self.do_resume(new_id())
+            return
+        self.save("system", content="left")
+        self.thread = new_id()
+        threading.Timer(float(delay_s), self.do_resume, [self.thread]).start()
 
     def do_resume(self, thread: str) -> None:
         self.thread = thread
