@@ -36,6 +36,22 @@ NameCheckoutRemedy = TypedDict("NameCheckoutRemedy", {
 PackFilesRemedy = TypedDict("PackFilesRemedy", {
     "kind": Literal["pack_files"],
 })
+UnmarkRemedy = TypedDict("UnmarkRemedy", {
+    "kind": Literal["unmark"],
+})
+RestoreVanishedRemedy = TypedDict("RestoreVanishedRemedy", {
+    "kind": Literal["restore_vanished"],
+    "id": str,
+})
+TryNoticeRemedy = TypedDict("TryNoticeRemedy", {
+    "kind": Literal["try_notice"],
+})
+CheckReceiverRemedy = TypedDict("CheckReceiverRemedy", {
+    "kind": Literal["check_receiver"],
+})
+RestartForNoticesRemedy = TypedDict("RestartForNoticesRemedy", {
+    "kind": Literal["restart_for_notices"],
+})
 RetryRemedy = TypedDict("RetryRemedy", {
     "kind": Literal["retry"],
 })
@@ -203,7 +219,7 @@ CheckHarnessRemedy = TypedDict("CheckHarnessRemedy", {
 GetHarnessRemedy = TypedDict("GetHarnessRemedy", {
     "kind": Literal["get_harness"],
 })
-Remedy: TypeAlias = ListWorktreesRemedy | RenameWorktreeRemedy | OtherWorktreeRemedy | UseWorktreeRemedy | RemoveWorktreeRemedy | UnlockWorktreeRemedy | MoveFolderRemedy | NameCheckoutRemedy | PackFilesRemedy | RetryRemedy | RetryLaterRemedy | FindLedgerHolderRemedy | RepairLedgerRemedy | RepeatMoveRemedy | SalvageEntryRemedy | RemountRemedy | ChangeKeyRemedy | FindThreadRemedy | UpgradeRemedy | UpgradeOrRepairRemedy | MoveStateRemedy | InstallRemedy | EnableLingerThereRemedy | StopThreadRemedy | StopOnHostRemedy | NameParentRemedy | RestoreOriginRemedy | ResumeToConvertRemedy | KeepOneCopyRemedy | MakeDatabaseRemedy | FindWriterRemedy | InstallHarnessRemedy | StartHarnessRemedy | StartInDirectoryRemedy | MatchReleasesRemedy | ResumeInPlaceRemedy | MoveWithoutWorkRemedy | AbortHandoffRemedy | TakeAgainRemedy | AskForOfferRemedy | InstallEngineRemedy | StartEngineRemedy | JoinDockerGroupRemedy | UseLocalEngineRemedy | RenameSandboxRemedy | ListSandboxesRemedy | RemoveSandboxRemedy | StartSandboxRemedy | FinishOrForceRemedy | PullFirstRemedy | StartFromClientRemedy | InstallPythonRemedy | EnableLingerRemedy | InstallDtachRemedy | FreeSpaceRemedy | FreeSpaceOrOwnRemedy | CloseFolderRemedy | UpdateHarnessRemedy | UpdateMooringRemedy | CheckHarnessRemedy | GetHarnessRemedy
+Remedy: TypeAlias = ListWorktreesRemedy | RenameWorktreeRemedy | OtherWorktreeRemedy | UseWorktreeRemedy | RemoveWorktreeRemedy | UnlockWorktreeRemedy | MoveFolderRemedy | NameCheckoutRemedy | PackFilesRemedy | UnmarkRemedy | RestoreVanishedRemedy | TryNoticeRemedy | CheckReceiverRemedy | RestartForNoticesRemedy | RetryRemedy | RetryLaterRemedy | FindLedgerHolderRemedy | RepairLedgerRemedy | RepeatMoveRemedy | SalvageEntryRemedy | RemountRemedy | ChangeKeyRemedy | FindThreadRemedy | UpgradeRemedy | UpgradeOrRepairRemedy | MoveStateRemedy | InstallRemedy | EnableLingerThereRemedy | StopThreadRemedy | StopOnHostRemedy | NameParentRemedy | RestoreOriginRemedy | ResumeToConvertRemedy | KeepOneCopyRemedy | MakeDatabaseRemedy | FindWriterRemedy | InstallHarnessRemedy | StartHarnessRemedy | StartInDirectoryRemedy | MatchReleasesRemedy | ResumeInPlaceRemedy | MoveWithoutWorkRemedy | AbortHandoffRemedy | TakeAgainRemedy | AskForOfferRemedy | InstallEngineRemedy | StartEngineRemedy | JoinDockerGroupRemedy | UseLocalEngineRemedy | RenameSandboxRemedy | ListSandboxesRemedy | RemoveSandboxRemedy | StartSandboxRemedy | FinishOrForceRemedy | PullFirstRemedy | StartFromClientRemedy | InstallPythonRemedy | EnableLingerRemedy | InstallDtachRemedy | FreeSpaceRemedy | FreeSpaceOrOwnRemedy | CloseFolderRemedy | UpdateHarnessRemedy | UpdateMooringRemedy | CheckHarnessRemedy | GetHarnessRemedy
 Listed = TypedDict("Listed", {
     "store": str,
     "id": str,
@@ -288,6 +304,14 @@ Check = TypedDict("Check", {
     "version": NotRequired[str],
 })
 DoctorExamineReply: TypeAlias = list[Check]
+NoticeReceiver = TypedDict("NoticeReceiver", {
+    "url": str,
+    "host": str,
+})
+DoctorNotices = TypedDict("DoctorNotices", {
+    "test": NoticeReceiver | None,
+})
+DoctorNoticesReply: TypeAlias = list[Check]
 DoctorRepair: TypeAlias = Nothing
 DoctorRepairReply: TypeAlias = list[Check]
 FilesScan = TypedDict("FilesScan", {
@@ -376,6 +400,8 @@ Launch = TypedDict("Launch", {
     "wait": bool,
     "firstPrompt": NotRequired[Literal["text", "command"]],
     "restart": NotRequired[Restart],
+    "name": NotRequired[str],
+    "notify": NotRequired[NoticeReceiver],
     "term": NotRequired[str],
     "colorTerm": NotRequired[str],
     "rows": int,
@@ -554,6 +580,28 @@ LinkConnect = TypedDict("LinkConnect", {
     "port": int,
 })
 LinkConnectReply: TypeAlias = Nothing
+MarkChanges = TypedDict("MarkChanges", {
+    "name": NotRequired[str | None],
+    "pinned": NotRequired[bool],
+})
+MarksChange = TypedDict("MarksChange", {
+    "storeKey": str,
+    "id": str | None,
+    "run": str | None,
+    "changes": MarkChanges,
+})
+Advice = TypedDict("Advice", {
+    "message": str,
+    "remedy": Remedy | None,
+})
+HostWarning: TypeAlias = str | Advice
+MarksChangeReply = TypedDict("MarksChangeReply", {
+    "name": str | None,
+    "pinned": bool,
+    "warnings": list[HostWarning],
+})
+MarksRead: TypeAlias = ThreadAddress
+MarksReadReply: TypeAlias = Nothing
 MovePending = TypedDict("MovePending", {
     "id": str,
 })
@@ -660,6 +708,11 @@ MoveAddress = TypedDict("MoveAddress", {
     "move": str,
 })
 MoveDecide: TypeAlias = MoveAddress
+Marks = TypedDict("Marks", {
+    "name": str | None,
+    "pinned": bool,
+    "unread": bool,
+})
 TrashEntryMove = TypedDict("TrashEntryMove", {
     "id": str,
     "peer": Peer,
@@ -675,6 +728,7 @@ TrashEntry = TypedDict("TrashEntry", {
     "summary": Summary,
     "remains": list[str],
     "bytes": float,
+    "marks": NotRequired[Marks],
     "move": TrashEntryMove | None,
 })
 MoveDecideReply: TypeAlias = TrashEntry | None
@@ -694,6 +748,7 @@ PromptsSend = TypedDict("PromptsSend", {
     "argv": list[str],
     "env": dict[str, str],
     "launch": Launch,
+    "onlyRun": NotRequired[str],
 })
 PromptState: TypeAlias = Literal["parked", "sending", "sent", "done", "failed", "doubt", "cancelled"]
 PromptReason: TypeAlias = Literal["no_run", "behind", "no_keyboard", "restricted", "controlled", "working", "waiting", "unreadable", "draft", "no_box", "not_taken", "other_thread", "turn_cut_off"]
@@ -735,6 +790,60 @@ PromptsWaitReply = TypedDict("PromptsWaitReply", {
     "reply": str | None,
     "errors": str,
 })
+QuestionsRead = TypedDict("QuestionsRead", {
+    "sandbox": str | None,
+    "run": str,
+})
+Choice = TypedDict("Choice", {
+    "key": str,
+    "label": str,
+})
+Question = TypedDict("Question", {
+    "id": str,
+    "text": str,
+    "choices": list[Choice],
+})
+QuestionReading1 = TypedDict("QuestionReading1", {
+    "kind": Literal["read"],
+    "question": Question | None,
+})
+TooOld = TypedDict("TooOld", {
+    "kind": Literal["too_old"],
+})
+QuestionReading: TypeAlias = QuestionReading1 | TooOld | Exited | Unreached
+QuestionsReadReply: TypeAlias = QuestionReading
+QuestionsAnswer = TypedDict("QuestionsAnswer", {
+    "sandbox": str | None,
+    "run": str,
+    "key": str,
+    "client": Client,
+    "question": str,
+    "choice": str,
+})
+AnswerOutcome1 = TypedDict("AnswerOutcome1", {
+    "kind": Literal["answered"],
+    "question": Question,
+    "choice": Choice,
+})
+AnswerOutcome2 = TypedDict("AnswerOutcome2", {
+    "kind": Literal["unconfirmed"],
+})
+AnswerOutcome3 = TypedDict("AnswerOutcome3", {
+    "kind": Literal["closed"],
+})
+AnswerOutcome4 = TypedDict("AnswerOutcome4", {
+    "kind": Literal["no_such_choice"],
+    "question": Question,
+})
+AnswerOutcome5 = TypedDict("AnswerOutcome5", {
+    "kind": Literal["unresponsive"],
+})
+AnswerOutcome6 = TypedDict("AnswerOutcome6", {
+    "kind": Literal["held"],
+    "by": Holder,
+})
+AnswerOutcome: TypeAlias = AnswerOutcome1 | AnswerOutcome2 | AnswerOutcome3 | AnswerOutcome4 | AnswerOutcome5 | AnswerOutcome6 | TooOld | Exited | Unreached
+QuestionsAnswerReply: TypeAlias = AnswerOutcome
 RunsDirectory = TypedDict("RunsDirectory", {
     "sandbox": str | None,
     "path": str,
@@ -743,11 +852,6 @@ RunsDirectoryReply = TypedDict("RunsDirectoryReply", {
     "path": str,
 })
 RunsStart: TypeAlias = Launch
-Advice = TypedDict("Advice", {
-    "message": str,
-    "remedy": Remedy | None,
-})
-HostWarning: TypeAlias = str | Advice
 Started = TypedDict("Started", {
     "kind": Literal["started", "running"],
     "run": str,
@@ -960,9 +1064,15 @@ Live = TypedDict("Live", {
     "reason": str | None,
     "obstacle": str | None,
     "activity": Activity | None,
+    "activityMs": NotRequired[float | None],
     "job": str | None,
     "directory": str | None,
     "run": LiveRun | None,
+})
+MarkedThread = TypedDict("MarkedThread", {
+    "storeKey": str,
+    "id": str,
+    "marks": Marks,
 })
 WorktreeFolder = TypedDict("WorktreeFolder", {
     "name": str,
@@ -976,6 +1086,7 @@ Inventory = TypedDict("Inventory", {
     "stores": list[ListedSite],
     "live": list[Live],
     "interrupted": NotRequired[list[ThreadAddress]],
+    "marked": NotRequired[list[MarkedThread]],
     "worktrees": NotRequired[list[WorktreeFolder]],
     "warnings": list[HostWarning],
 })
@@ -989,6 +1100,7 @@ Match = TypedDict("Match", {
     "summary": Summary | None,
     "live": Live,
     "interrupted": NotRequired[bool],
+    "marks": NotRequired[Marks],
 })
 ThreadsFindReply = TypedDict("ThreadsFindReply", {
     "account": str,
@@ -1069,6 +1181,14 @@ Preview = TypedDict("Preview", {
     "remains": list[str],
 })
 TrashPreviewReply: TypeAlias = Preview
+TrashPreviewMany = TypedDict("TrashPreviewMany", {
+    "storeKey": str,
+    "ids": list[str],
+})
+TrashPreviewManyReply = TypedDict("TrashPreviewManyReply", {
+    "previews": dict[str, Preview],
+    "failures": dict[str, dict[str, Any]],
+})
 TrashDelete = TypedDict("TrashDelete", {
     "storeKey": str,
     "id": str,
@@ -1077,8 +1197,21 @@ TrashDelete = TypedDict("TrashDelete", {
     "assumeStopped": bool,
 })
 TrashDeleteReply: TypeAlias = TrashEntry
+TrashDeleteMany = TypedDict("TrashDeleteMany", {
+    "storeKey": str,
+    "threads": dict[str, str],
+    "beforeMs": float,
+    "client": Client,
+    "assumeStopped": bool,
+})
+TrashDeleteManyReply = TypedDict("TrashDeleteManyReply", {
+    "entries": list[TrashEntry],
+    "spared": dict[str, Literal["pinned", "recent"]],
+    "failures": dict[str, dict[str, Any]],
+})
 TrashEntries = TypedDict("TrashEntries", {
     "named": NotRequired[str],
+    "ids": NotRequired[list[str]],
 })
 TrashEntriesReply = TypedDict("TrashEntriesReply", {
     "account": str,
@@ -1094,6 +1227,15 @@ TrashRestore = TypedDict("TrashRestore", {
     "assumeLost": bool,
 })
 TrashRestoreReply: TypeAlias = TrashEntry
+TrashRestoreMany = TypedDict("TrashRestoreMany", {
+    "storeKey": str,
+    "entries": list[str],
+    "client": Client,
+})
+TrashRestoreManyReply = TypedDict("TrashRestoreManyReply", {
+    "entries": list[TrashEntry],
+    "failures": dict[str, dict[str, Any]],
+})
 TrashPurge = TypedDict("TrashPurge", {
     "entry": str,
     "client": Client,

@@ -4,7 +4,7 @@ from typing import Callable
 
 from ..base import protocol
 from ..wire.streams import Stream
-from . import activity, checkouts, doctor, files, gate, handoffs, link, move, prompts, runs, sandbox, threads, transcript, trash, work, worktrees
+from . import activity, checkouts, doctor, files, gate, handoffs, link, marks, move, prompts, questions, runs, sandbox, threads, transcript, trash, work, worktrees
 
 activity_ahead: Callable[[protocol.ActivityAhead], protocol.ActivityAheadReply] = activity.ahead
 activity_follow: Callable[[protocol.ActivityFollow], Stream[protocol.ActivityFollowReply]] = activity.follow
@@ -14,6 +14,7 @@ checkouts_known: Callable[[protocol.CheckoutsKnown], protocol.CheckoutsKnownRepl
 checkouts_vacancy: Callable[[protocol.CheckoutsVacancy], protocol.CheckoutsVacancyReply] = checkouts.vacancy
 checkouts_clone: Callable[[protocol.CheckoutsClone], Stream[protocol.CheckoutsCloneReply]] = checkouts.clone
 doctor_examine: Callable[[protocol.DoctorExamine], protocol.DoctorExamineReply] = doctor.examine
+doctor_notices: Callable[[protocol.DoctorNotices], protocol.DoctorNoticesReply] = doctor.notices
 doctor_repair: Callable[[protocol.DoctorRepair], protocol.DoctorRepairReply] = doctor.repair
 files_scan: Callable[[protocol.FilesScan], protocol.FilesScanReply] = files.scan
 files_look: Callable[[protocol.FilesLook], protocol.FilesLookReply] = files.look
@@ -32,6 +33,8 @@ handoffs_resumed: Callable[[protocol.HandoffsResumed], protocol.HandoffsResumedR
 handoffs_retire: Callable[[protocol.HandoffsRetire], protocol.HandoffsRetireReply] = handoffs.retire
 handoffs_abort: Callable[[protocol.HandoffsAbort], protocol.HandoffsAbortReply] = handoffs.abort
 link_connect: Callable[[protocol.LinkConnect], Stream[protocol.LinkConnectReply]] = link.connect
+marks_change: Callable[[protocol.MarksChange], protocol.MarksChangeReply] = marks.change
+marks_read: Callable[[protocol.MarksRead], protocol.MarksReadReply] = marks.read
 move_pending: Callable[[protocol.MovePending], protocol.MovePendingReply] = move.pending
 move_origin: Callable[[protocol.MoveOrigin], protocol.MoveOriginReply] = move.origin
 move_destination: Callable[[protocol.MoveDestination], protocol.MoveDestinationReply] = move.destination
@@ -47,6 +50,8 @@ prompts_send: Callable[[protocol.PromptsSend], protocol.PromptsSendReply] = prom
 prompts_entries: Callable[[protocol.PromptsEntries], protocol.PromptsEntriesReply] = prompts.entries
 prompts_cancel: Callable[[protocol.PromptsCancel], protocol.PromptsCancelReply] = prompts.cancel
 prompts_wait: Callable[[protocol.PromptsWait], protocol.PromptsWaitReply] = prompts.wait
+questions_read: Callable[[protocol.QuestionsRead], protocol.QuestionsReadReply] = questions.read
+questions_answer: Callable[[protocol.QuestionsAnswer], protocol.QuestionsAnswerReply] = questions.answer
 runs_directory: Callable[[protocol.RunsDirectory], protocol.RunsDirectoryReply] = runs.directory
 runs_start: Callable[[protocol.RunsStart], protocol.RunsStartReply] = runs.start
 runs_connect: Callable[[protocol.RunsConnect], Stream[protocol.RunsConnectReply]] = runs.connect
@@ -76,9 +81,12 @@ transcript_digest: Callable[[protocol.TranscriptDigest], protocol.TranscriptDige
 transcript_entries: Callable[[protocol.TranscriptEntries], Stream[protocol.TranscriptEntriesReply]] = transcript.entries
 transcript_changes: Callable[[protocol.TranscriptChanges], Stream[protocol.TranscriptChangesReply]] = transcript.changes
 trash_preview: Callable[[protocol.TrashPreview], protocol.TrashPreviewReply] = trash.preview
+trash_preview_many: Callable[[protocol.TrashPreviewMany], protocol.TrashPreviewManyReply] = trash.preview_many
 trash_delete: Callable[[protocol.TrashDelete], protocol.TrashDeleteReply] = trash.delete
+trash_delete_many: Callable[[protocol.TrashDeleteMany], protocol.TrashDeleteManyReply] = trash.delete_many
 trash_entries: Callable[[protocol.TrashEntries], protocol.TrashEntriesReply] = trash.entries
 trash_restore: Callable[[protocol.TrashRestore], protocol.TrashRestoreReply] = trash.restore
+trash_restore_many: Callable[[protocol.TrashRestoreMany], protocol.TrashRestoreManyReply] = trash.restore_many
 trash_purge: Callable[[protocol.TrashPurge], protocol.TrashPurgeReply] = trash.purge
 work_locate: Callable[[protocol.WorkLocate], protocol.WorkLocateReply] = work.locate
 work_note_delivered: Callable[[protocol.WorkNoteDelivered], protocol.WorkNoteDeliveredReply] = work.note_delivered
