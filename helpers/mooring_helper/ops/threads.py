@@ -4,24 +4,23 @@ from __future__ import annotations
 
 import os
 import socket
-import sqlite3
 from contextlib import suppress
-from typing import TYPE_CHECKING, Iterator, NamedTuple
+from typing import TYPE_CHECKING
 
 from ..base import ledger
-from ..base.errors import CannotTell, Obstacle, Refusal
+from ..base.errors import CannotTell, Refusal
 from ..base.state import home, now_ms, state_path
-from ..leases.records import RUN_ID, Run, list_runs, read_run
+from ..leases.records import list_runs, read_run
 from ..places.aliases import store_keys
-from ..places.place import Place, all_places
-from ..places.sites import THREAD_ID, Site, discover, find_site
-from ..stores.base import MAX_THREADS, Sighting
+from ..places.place import Place
+from ..places.sites import THREAD_ID, find_site
 from ..system import machine
 from ..system.writable import read_only_reason
 from ..threads import inventory
 from ..threads.interruption import interrupted_threads
+from ..threads.lookup import MAX_MATCHES, Found, all_sites, look_up, scan
 from ..threads.marks.view import Marks
-from ..threads.occupancy import Occupancy, Status
+from ..threads.occupancy import Status
 from ..threads.summaries import describe
 from ..wire.streams import Stream, serve
 
@@ -31,16 +30,6 @@ if TYPE_CHECKING:
 
 __all__ = ["changes", "find", "log"]
 
-MAX_MATCHES = 20
-WHOLE_ID_LENGTH = 20  # A name as long as this is most likely a whole id.
-
-
-class Found(NamedTuple):
-    site: Site
-    thread: str | None
-    sighting: Sighting | None
-    status: Status
-
 
 def changes(params: protocol.ThreadsChanges) -> Stream[protocol.ThreadsChangesReply]:
     """What is live now, followed by the summaries that have changed since the client's cursor."""
@@ -49,8 +38,8 @@ def changes(params: protocol.ThreadsChanges) -> Stream[protocol.ThreadsChangesRe
     interrupted: list[protocol.ThreadAddress] = []
     of_copies: list[protocol.HostWarning] = []
     live, scans, held, marks = [], [], [], Marks()
-    for occupancy, site in _sites():
-        sightings, blind = _scan(site, warnings), occupancy.blind
+    for occupancy, site in all_sites():
+        sightings, blind = scan(site, warnings), occupancy.blind
         scans.append((site, sightings))
         try:
             statuses = occupancy.statuses(site, sightings or {})
@@ -101,18 +90,8 @@ def find(params: protocol.ThreadsFind) -> protocol.ThreadsFindReply:
 
     A run's id also works.
     """
-    wanted, key, marks = params["id"], params["storeKey"], Marks()
-    run = _find_run(wanted) if RUN_ID.match(wanted) else None
-    found = _find_threadless(run) if run and not run.thread else []
-    if run and not found:
-        run = _find_run(wanted) or run  # It may have shown its thread just now.
-        # A ref always names one thread. A run's bare id follows the run to the thread that is on its screen.
-        wanted, key = (key and run.first_thread) or run.thread or wanted, run.store
-    if key and not found and THREAD_ID.match(wanted):
-        site = find_site(key)
-        found = _find_thread(Occupancy(site.place), site, wanted)
-    elif not key and not found:
-        found = _search(wanted, marks)
+    marks = Marks()
+    found, wanted, key = look_up(params["id"], params["storeKey"], marks)
     if not found:
         _notice_vanished(wanted, marks)
     matches = [_describe(one, marks) for one in found]
@@ -163,64 +142,6 @@ def _worktrees() -> list[protocol.WorktreeFolder]:
     return [{"name": one.name, "path": one.path, "branch": one.branch} for one in list_worktrees()]
 
 
-def _sites() -> Iterator[tuple[Occupancy, Site]]:
-    for occupancy in map(Occupancy, all_places()):
-        for site in discover(occupancy.place, occupancy.table):
-            yield occupancy, site
-
-
-def _search(wanted: str, marks: Marks) -> list[Found]:
-    """A whole id wins over a name."""
-    sites = list(_sites())
-    by_id = [one for candidate in _candidates(wanted, sites)[:MAX_MATCHES] for one in _find_thread(*candidate)]
-    if any(one.thread == wanted for one in by_id):
-        return by_id
-    named = marks.called(wanted)
-    by_name = [
-        one
-        for occupancy, site in sites
-        for key, thread in named
-        if key == site.key
-        for one in _find_thread(occupancy, site, thread) or _find_of_run(occupancy, site, thread)
-    ]
-    others = [one for one in by_id if (one.site.key, one.thread) not in named]
-    return [*by_name, *others][:MAX_MATCHES]
-
-
-def _candidates(wanted: str, among: list[tuple[Occupancy, Site]]) -> list[tuple[Occupancy, Site, str]]:
-    """The threads with that id, or else those whose id starts or ends with it. A whole id needs no store scanned."""
-    sites = [(occupancy, site, _live_ids(occupancy, site)) for occupancy, site in among]
-    if len(wanted) >= WHOLE_ID_LENGTH and THREAD_ID.match(wanted):
-        exact = [(occupancy, site, wanted) for occupancy, site, live in sites if wanted in live or _has(site, wanted)]
-        if exact:
-            return exact
-    candidates = []
-    for occupancy, site, live in sites:
-        ids = {*(_scan(site, []) or ()), *live}
-        candidates += [(occupancy, site, one) for one in ids if one.startswith(wanted) or one.endswith(wanted)]
-    return [candidate for candidate in candidates if candidate[2] == wanted] or candidates
-
-
-def _has(site: Site, thread: str) -> bool:
-    with suppress(OSError, Refusal, sqlite3.Error):
-        return site.store.sight(thread) is not None
-    return False
-
-
-def _scan(site: Site, warnings: list[str]) -> inventory.Scan:
-    try:
-        found = site.store.scan(warnings)
-        if len(found) > MAX_THREADS:
-            raise Obstacle("too_large", f"it holds more than {MAX_THREADS:,} threads")
-    except (OSError, Refusal, sqlite3.Error) as error:
-        warnings.append(f"The {site.harness} store {site.store.path} cannot be read: {error}")
-        return None
-    for odd in [thread for thread in found if not THREAD_ID.match(thread)]:
-        warnings.append(f"The {site.harness} store {site.store.path} has a thread with an unusable id: {odd[:80]!r}")
-        del found[odd]
-    return found
-
-
 def _second_writers(statuses: dict[str, Status]) -> list[str]:
     return [
         f"Thread {thread} is open in a run, and also in a process that Mooring did not start "
@@ -232,20 +153,6 @@ def _second_writers(statuses: dict[str, Status]) -> list[str]:
     ]
 
 
-def _live_ids(occupancy: Occupancy, site: Site) -> list[str]:
-    try:
-        return list(occupancy.statuses(site, {}))
-    except CannotTell:
-        return []
-
-
-def _find_thread(occupancy: Occupancy, site: Site, thread: str) -> list[Found]:
-    sighting, status = site.store.sight(thread), occupancy.status(site, thread)
-    if sighting is None and not (status.run or status.writers or status.state in ("moving", "ending")):
-        return []
-    return [Found(site, thread, sighting, status)]
-
-
 def _describe(found: Found, marks: Marks) -> protocol.Match:
     site, thread, sighting, status = found
     return {
@@ -255,34 +162,6 @@ def _describe(found: Found, marks: Marks) -> protocol.Match:
         "interrupted": status.state == "saved" and thread in interrupted_threads(site),
         "marks": marks.describe(site.key, thread, status.run),
     }
-
-
-def _find_run(run_id: str) -> Run | None:
-    from ..threads.history import finished_run
-
-    for place in all_places():
-        with suppress(OSError):
-            run = finished_run(place, run_id)
-            if run and run.store:
-                return run
-    return None
-
-
-def _find_threadless(run: Run) -> list[Found]:
-    site = find_site(run.store)
-    return _threadless(Occupancy(site.place), site, run.id)
-
-
-def _threadless(occupancy: Occupancy, site: Site, run_id: str) -> list[Found]:
-    return [Found(site, None, None, one) for one in occupancy.threadless(site) if one.run and one.run.id == run_id]
-
-
-def _find_of_run(occupancy: Occupancy, site: Site, run_id: str) -> list[Found]:
-    """For a name that was still a run's when it was read. The run may have shown its thread since."""
-    run = occupancy.runs[run_id].run if run_id in occupancy.runs else None
-    if run and THREAD_ID.match(run.first_thread):
-        return _find_thread(occupancy, site, run.first_thread)
-    return _threadless(occupancy, site, run_id)
 
 
 def _notice_vanished(wanted: str, marks: Marks) -> None:
