@@ -6,8 +6,9 @@ import type { Listing } from "../../core/thread.js";
 import type { Found } from "../../terminal/picker/choices.js";
 import { Picker } from "../../terminal/picker/picker.js";
 import type { Context } from "../context.js";
-import { type Opening, PickerActions } from "./pick-actions.js";
+import { PickerActions } from "./pick-actions.js";
 import { Previewer } from "./pick-preview.js";
+import { type List, type Opening, PickerSessions } from "./pick-sessions.js";
 
 export interface PickOptions extends Opening {
   /** Begin with the results of this search. Other text is then searched for in the same way. */
@@ -52,7 +53,7 @@ export async function pick(context: Context, options: PickOptions): Promise<numb
     return opened;
   };
   let list: Promise<LiveList> | undefined = open();
-  const actions = new PickerActions(context, picker, options, {
+  const shown: List = {
     handOver: (run) => previewer.handOver(run),
     async refresh() {
       list ??= open();
@@ -63,7 +64,9 @@ export async function pick(context: Context, options: PickOptions): Promise<numb
       signal.addEventListener("abort", () => listeners.delete(show));
       show({ threads: picker.choices.all, hosts: picker.hosts, warnings: [] });
     },
-  });
+  };
+  const sessions = new PickerSessions(context, picker, options, shown);
+  const actions = new PickerActions(context, picker, sessions, shown);
 
   try {
     await Promise.all([picker.closed, list]);
@@ -77,5 +80,5 @@ export async function pick(context: Context, options: PickOptions): Promise<numb
     await setImmediate();
     context.api.hosts.leaveUnused(picker.choices.selected?.host);
   }
-  return actions.outcome();
+  return sessions.outcome();
 }
