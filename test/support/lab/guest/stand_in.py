@@ -228,7 +228,7 @@ class StandIn:
             self.turn(line.strip(" "))
 
     def do_clear(self, delay_s: str) -> None:
-        """With a delay it writes to the thread that it leaves, and its registry names the new one only after that long."""
+        """With a delay it writes to the thread that it leaves, and only after that long names the new one."""
         if not delay_s:
             self.do_resume(new_id())
             return
