@@ -66,7 +66,7 @@ describeLab("runs that a reboot interrupts", (lab) => {
     expect(await laptop.must("mooring ls")).toMatch(/ interrupted .* tuned/);
     expect(await laptop.must(["mooring", "wait", tuned.ref])).toMatch(/^ended .*\(interrupted\)$/);
     const picker = laptop.terminal(["mooring"]);
-    await picker.waitFor(/^> interrupted +\w+ .*\n {2}interrupted +\w+ .*\n {2}unread +tied .*\n {2}saved /m);
+    await picker.waitFor(/^> interrupted +\w+ .*\n {2}interrupted +\w+ .*\n {2}ended +tied .*\n {2}saved /m);
     picker.type("\x03");
 
     const { threads, ...rest } = await desktop.json(["resume", "--interrupted"]);
