@@ -39,53 +39,63 @@ describeLab("fork, with the real harnesses", (lab) => {
       source = `vm1:${await vm.seed(name, `${name}/src`, "MARK_shared")}`;
     }, 2 * SLOW.timeoutMs);
 
-    test.runIf(name === "gemini")("copies a thread in its own directory only while it is not running", async () => {
-      const copy = await fork(source);
-      expect(await send(copy.ref, "MARK_copy")).toContain("SEEN[MARK_shared,MARK_copy]");
-      await laptop.must(["mooring", "stop", copy.ref]);
-      // The run stays for the next test.
-      await laptop.must(["mooring", "resume", source, "--detach"]);
-      expect(await refusal(laptop, ["fork", source, "--detach"])).toMatchObject({ status: 3, code: "held" });
-      expect(await send(source, "MARK_source")).toContain("SEEN[MARK_shared,MARK_source]");
-    });
+    if (name === "gemini") {
+      test("copies a thread in its own directory only while it is not running", async () => {
+        const copy = await fork(source);
+        expect(await send(copy.ref, "MARK_copy")).toContain("SEEN[MARK_shared,MARK_copy]");
+        await laptop.must(["mooring", "stop", copy.ref]);
+        // The run stays for the next test.
+        await laptop.must(["mooring", "resume", source, "--detach"]);
+        expect(await refusal(laptop, ["fork", source, "--detach"])).toMatchObject({ status: 3, code: "held" });
+        expect(await send(source, "MARK_source")).toContain("SEEN[MARK_shared,MARK_source]");
+      });
+    }
 
-    test.runIf(name !== "gemini")("copies a thread that is running, and each goes its own way", async () => {
-      await laptop.must(["mooring", "resume", source, "--detach"]);
-      const copy = await fork(source);
-      expect(copy.directory).toBe(vm.path(name, "src"));
-      expect(await send(copy.ref, "MARK_copy")).toContain("SEEN[MARK_shared,MARK_copy]");
-      expect(await send(source, "MARK_source")).toContain("SEEN[MARK_shared,MARK_source]");
-      await replySaved(laptop, copy.ref, "SEEN[MARK_shared,MARK_copy]");
-      await Promise.all([copy.ref, source].map((thread) => laptop.must(["mooring", "stop", thread])));
-    });
+    if (name !== "gemini") {
+      test("copies a thread that is running, and each goes its own way", async () => {
+        await laptop.must(["mooring", "resume", source, "--detach"]);
+        const copy = await fork(source);
+        expect(copy.directory).toBe(vm.path(name, "src"));
+        expect(await send(copy.ref, "MARK_copy")).toContain("SEEN[MARK_shared,MARK_copy]");
+        expect(await send(source, "MARK_source")).toContain("SEEN[MARK_shared,MARK_source]");
+        await replySaved(laptop, copy.ref, "SEEN[MARK_shared,MARK_copy]");
+        await Promise.all([copy.ref, source].map((thread) => laptop.must(["mooring", "stop", thread])));
+      });
+    }
 
-    test.runIf(!STAYS.includes(name))("works in a worktree on a copy of the work", async () => {
-      const [folder, before] = [`${WORKTREES}/${name}-b/src`, await state(`${name}/src`)];
-      // Answers the harness's question about the folder beforehand. The worktree's place must be free.
-      await vm.prepare(folder);
-      await vm.must(`rm -r ${WORKTREES}/${name}-b`);
-      const copy = await fork(source, "--worktree", `${name}-b`, "--unattended");
-      expect(copy).toMatchObject({ directory: vm.path(folder), worktree: `${name}-b` });
-      expect(await state(folder)).toBe(before);
+    if (!STAYS.includes(name)) {
+      test("works in a worktree on a copy of the work", async () => {
+        const [folder, before] = [`${WORKTREES}/${name}-b/src`, await state(`${name}/src`)];
+        // Answers the harness's question about the folder beforehand. The worktree's place must be free.
+        await vm.prepare(folder);
+        await vm.must(`rm -r ${WORKTREES}/${name}-b`);
+        const copy = await fork(source, "--worktree", `${name}-b`, "--unattended");
+        expect(copy).toMatchObject({ directory: vm.path(folder), worktree: `${name}-b` });
+        expect(await state(folder)).toBe(before);
 
-      const reply = await send(copy.ref, `MARK_apart ${ask.run("echo three >>tracked")}`);
-      expect(reply).toContain("SEEN[MARK_shared,MARK_source,MARK_apart]");
-      expect(await vm.read(`${folder}/tracked`)).toBe("one\ntwo\nthree\n");
-      expect(await state(`${name}/src`)).toBe(before);
-      const { thread } = await laptop.json(["stop", copy.ref]);
-      expect(thread).toMatchObject({ id: copy.id, state: "saved", directory: vm.path(folder) });
-    });
+        const reply = await send(copy.ref, `MARK_apart ${ask.run("echo three >>tracked")}`);
+        expect(reply).toContain("SEEN[MARK_shared,MARK_source,MARK_apart]");
+        expect(await vm.read(`${folder}/tracked`)).toBe("one\ntwo\nthree\n");
+        expect(await state(`${name}/src`)).toBe(before);
+        const { thread } = await laptop.json(["stop", copy.ref]);
+        expect(thread).toMatchObject({ id: copy.id, state: "saved", directory: vm.path(folder) });
+      });
+    }
 
-    test.runIf(STAYS.includes(name))("is refused a worktree, with the reason", async () => {
-      const refused = await refusal(laptop, ["fork", source, "--detach", "--worktree", `${name}-b`]);
-      expect(refused).toMatchObject({ status: 2, message: expect.stringMatching(/into another directory: \w+/) });
-      expect(await vm.exists(`${WORKTREES}/${name}-b`)).toBe(false);
-    });
+    if (STAYS.includes(name)) {
+      test("is refused a worktree, with the reason", async () => {
+        const refused = await refusal(laptop, ["fork", source, "--detach", "--worktree", `${name}-b`]);
+        expect(refused).toMatchObject({ status: 2, message: expect.stringMatching(/into another directory: \w+/) });
+        expect(await vm.exists(`${WORKTREES}/${name}-b`)).toBe(false);
+      });
+    }
   });
 
-  test.runIf(ROWS.some(({ name }) => name === "copilot"))("Copilot CLI is refused, with the reason", async () => {
-    const id = await vm.seed("copilot", "copilot", "MARK_shared");
-    const refused = await refusal(laptop, ["fork", `vm1:${id}`, "--detach"]);
-    expect(refused).toMatchObject({ status: 2, message: expect.stringContaining("/fork") });
-  });
+  if (ROWS.some(({ name }) => name === "copilot")) {
+    test("Copilot CLI is refused, with the reason", async () => {
+      const id = await vm.seed("copilot", "copilot", "MARK_shared");
+      const refused = await refusal(laptop, ["fork", `vm1:${id}`, "--detach"]);
+      expect(refused).toMatchObject({ status: 2, message: expect.stringContaining("/fork") });
+    });
+  }
 });

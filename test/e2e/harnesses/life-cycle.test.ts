@@ -60,15 +60,7 @@ describeLab("a thread of every real harness", (lab) => {
       await saved();
     }
 
-    async function resumeAndStop(host: Host): Promise<void> {
-      const terminal = laptop.terminal(["mooring", "resume", id]);
-      await converse(terminal, host);
-      terminal.type(DETACH);
-      expect(await terminal.exit()).toBe(0);
-      await mooring("stop", id);
-    }
-
-    test("is made by new, and listed while it runs and afterwards", async () => {
+    test("is made by new, and listed while it runs", async () => {
       directory = await vm.prepare(`it's ${name}`);
       await mooring("new", name, "--host", "vm1", "--dir", directory, "--prompt", `- ${nextMark()}`, "--detach");
       await eventually(() => vm.mock.requests().some(({ prompts }) => `${prompts}`.includes(`- ${marks[0]}`)), SLOW);
@@ -76,11 +68,13 @@ describeLab("a thread of every real harness", (lab) => {
       await saved();
       const title = expect.stringMatching(/MARK_|Mock title/);
       await listedAs({ id, directory, title, state: "running", activity: "idle" });
+    });
+
+    test("takes a prompt, and is listed after a stop", async () => {
+      expect(await mooring("send", id, nextMark(), "--wait")).toBe(`SEEN[${marks}]`);
       await mooring("stop", id);
       expect(await list()).toMatchObject([{ id, directory, state: "saved", run: null }]);
     });
-
-    test("is resumed with its history", () => resumeAndStop(vm));
 
     test(`is ${byHand} while it runs by hand, and is then neither resumed nor deleted`, async () => {
       const terminal = vm.terminal(findHarness(name, {}).resume({ id, directory, file: null }, []).argv, {
@@ -105,11 +99,15 @@ describeLab("a thread of every real harness", (lab) => {
       expect(await list()).toMatchObject([{ id, host: "vm2", directory: there, state: "saved" }]);
     });
 
-    test("is deleted there, restored, and resumed again with its history", async () => {
+    test("is deleted there, restored, and resumed with its history", async () => {
       await mooring("rm", id, "--yes");
       expect(await list()).toEqual([]);
       await mooring("trash", "restore", `vm2:${id}`);
-      await resumeAndStop(far);
+      const terminal = laptop.terminal(["mooring", "resume", id]);
+      await converse(terminal, far);
+      terminal.type(DETACH);
+      expect(await terminal.exit()).toBe(0);
+      await mooring("stop", id);
     });
   });
 });

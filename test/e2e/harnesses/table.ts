@@ -38,7 +38,8 @@ export const TABLE = EVERY.filter(({ name }) => canInstall(name));
 export const LEFT_OUT = EVERY.filter((one) => !TABLE.includes(one));
 
 /** A start or a turn of these costs many seconds, so only `ALL_HARNESSES=1` takes them through every table. */
-export const isBrief = (name: string) => !process.env.ALL_HARNESSES && ["copilot", "qwen", "kilo"].includes(name);
+export const isBrief = (name: string) =>
+  !process.env.ALL_HARNESSES && ["copilot", "qwen", "kilo", "omp"].includes(name);
 export const THOROUGH = TABLE.filter(({ name }) => !isBrief(name));
 
 /** On a busy machine OpenCode can take a minute to start. */

@@ -35,7 +35,9 @@ function loseFocus(terminal: Terminal): void {
   if (terminal.modes().sendFocusMode) terminal.type(FOCUS_LOST);
 }
 
-const ROWS = SCREENS.map((row) => ({ ...row, name: row.lab.name })).filter(({ name }) => canInstall(name));
+const ROWS = SCREENS.map((row) => ({ ...row, name: row.lab.name })).filter(
+  ({ name }) => canInstall(name) && !isBrief(name),
+);
 
 describeLab("typing into every real harness", (lab) => {
   let laptop: Machine;
@@ -48,7 +50,7 @@ describeLab("typing into every real harness", (lab) => {
   // The tests of one harness share its run, and go in order.
   describe.each(ROWS)("$name", (row) => {
     const { name, approval, untrusted, leaves } = row;
-    const menus = Object.entries(row.menus).slice(0, isBrief(name) ? 1 : undefined);
+    const menus = Object.entries(row.menus);
     let vm: Host;
     let id: string;
     const seen: Buffer[] = [];
@@ -166,8 +168,7 @@ describeLab("typing into every real harness", (lab) => {
     }
 
     test("awkward prompts reach the model as they were written", async () => {
-      const table = [...awkwardPrompts(vm.path("app")), ...(row.morePrompts ?? [])];
-      const written = isBrief(name) ? table.filter((_, index) => index % 6 === 0) : table;
+      const written = [...awkwardPrompts(vm.path("app")), ...(row.morePrompts ?? [])];
       for (const text of written) await send(text);
       for (let left = written.length; left > 0; ) {
         const before = left;
@@ -232,22 +233,24 @@ describeLab("typing into every real harness", (lab) => {
         await expectParked(/waiting for a person/, approval.shows, ...(approval.decline ?? [ESCAPE]));
       });
 
-      test.runIf(process.env.ALL_HARNESSES)("a question outlasts a resize but no key, and is declined", async () => {
-        await vm.must(["mkdir", DOOMED]);
-        await send(approval.prompt);
-        const question = await questionWith(approval.shows);
-        await visit(async (terminal) => {
-          terminal.resize(34, 90);
-          await terminal.waitFor(approval.shows);
-          expect((await questionWith(approval.shows)).id).toBe(question.id);
-          terminal.type(DOWN);
+      if (process.env.ALL_HARNESSES) {
+        test("a question outlasts a resize but no key, and is declined", async () => {
+          await vm.must(["mkdir", DOOMED]);
+          await send(approval.prompt);
+          const question = await questionWith(approval.shows);
+          await visit(async (terminal) => {
+            terminal.resize(34, 90);
+            await terminal.waitFor(approval.shows);
+            expect((await questionWith(approval.shows)).id).toBe(question.id);
+            terminal.type(DOWN);
+          });
+          seen.pop();
+          expect((await answer(approval.shows, approval.no)).id).not.toBe(question.id);
+          if (approval.asksWhy) await answer("no reason", /no reason/);
+          await becomes("idle");
+          expect(await vm.exists(DOOMED)).toBe(true);
         });
-        seen.pop();
-        expect((await answer(approval.shows, approval.no)).id).not.toBe(question.id);
-        if (approval.asksWhy) await answer("no reason", /no reason/);
-        await becomes("idle");
-        expect(await vm.exists(DOOMED)).toBe(true);
-      });
+      }
     }
 
     if (name === "claude") {
