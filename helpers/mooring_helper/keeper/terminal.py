@@ -21,6 +21,7 @@ BATCH_BYTES, UNREAD_LIMIT = PTY_INPUT_BYTES // 2, PTY_INPUT_BYTES * 3 // 4
 PUSH, ATTACH = 0, 1
 # Below the size from which malloc maps fresh pages for every read, be it of one byte.
 READ_BYTES = 96 << 10
+FLOOD_BYTES, GATHER_S = 2 << 10, 0.0005
 
 
 class Terminal:
@@ -99,6 +100,9 @@ class Terminal:
     def _is_delivered(self) -> bool:
         return True
 
+    def _gather(self, last_read: int) -> None:
+        """A pty holds too little for output to be left in it."""
+
     def _push(self, data: bytes) -> int:
         return os.write(self._master, data)
 
@@ -128,6 +132,7 @@ class Terminal:
             data = b""
         if data:
             self.on_output(data)
+            self._gather(len(data))
         else:
             self._is_lost = True
             self._loop.readers.pop(self._master, None)
@@ -144,6 +149,11 @@ class DtachTerminal(Terminal):
 
     def _is_delivered(self) -> bool:
         return _count(self._master, termios.TIOCOUTQ) == 0
+
+    def _gather(self, last_read: int) -> None:
+        """dtach passes a flood on in pieces of 4 KiB. Taking several at once spares every later hop as many frames."""
+        if FLOOD_BYTES <= last_read < READ_BYTES // 2:
+            time.sleep(GATHER_S)
 
     def _push(self, data: bytes) -> int:
         # The empty packet at the end leaves the socket only after the others have reached the pty.
