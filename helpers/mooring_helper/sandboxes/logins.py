@@ -41,17 +41,28 @@ def lend_login(harness: str, tree: Tree, other_home: str) -> Loan:
         return Loan("unsupported")
     target = f"{other_home}/{file.folder}/{file.name}"
     receipt = f"{target}.borrowed"
-    present = read_document(tree, target)
-    if present and _digest(present) != read_document(tree, receipt):
-        return Loan("kept")
     folder = remembered_variables(store_variables()).get(file.variable) or f"{home()}/{file.folder}"
     login = read_document(Tree(), f"{folder}/{file.name}") or {}
     copy = _without_refresh({key: value for key, value in login.items() if file.only in (None, key)})
+    added = _added_to_loan(read_document(tree, target) or {}, read_document(tree, receipt), copy, file.only)
+    if added is None:
+        return Loan("kept")
     if not copy:
         return Loan("missing")
-    write_document(tree, target, copy)
+    write_document(tree, target, {**copy, **added})
     write_document(tree, receipt, _digest(copy))
+    store_class(harness)(tree, other_home, {}).accept_login()
     return Loan("lent", min(_expiries_ms(copy), default=None))
+
+
+def _added_to_loan(present: Json, receipt: Json | None, copy: Json, only: str | None) -> Json | None:
+    """What the other home's file has beside an earlier copy. None if it has a login of its own, which must stay."""
+    if not present or _digest(present) == receipt:
+        return {}
+    lent = {key: present[key] for key in ([only] if only else copy) if key in present}
+    if _digest(lent) == receipt or (only and not lent):
+        return {key: value for key, value in present.items() if key not in lent}
+    return None
 
 
 def _digest(login: Json) -> Json:

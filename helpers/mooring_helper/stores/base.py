@@ -232,6 +232,9 @@ class Store:
         """Variables that give a restricted run its access token and no refresh token, where the harness takes any."""
         return {}
 
+    def accept_login(self) -> None:
+        """Makes a new home use the login that was put into it, without asking how to log in. It trusts nothing."""
+
     def skip_first_questions(self, workspace: str, key_ending: str | None) -> None:
         """Makes a new home trust the workspace, and the API key that ends as given. Earlier answers stay."""
 

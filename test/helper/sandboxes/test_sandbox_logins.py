@@ -6,7 +6,9 @@ from pathlib import Path
 
 from mooring_helper.base.tree import Tree
 from mooring_helper.sandboxes.logins import Loan, lend_login
+from mooring_helper.stores import store_class
 
+CLAUDE = ".claude/.credentials.json"
 OAUTH = {"type": "oauth", "access": "short", "refresh": "once", "expires": 1_900_000_000_000}
 LOGINS = {
     "gemini": (
@@ -48,3 +50,39 @@ class Lending(unittest.TestCase):
     def test_nothing_is_written_where_there_is_nothing_to_lend(self) -> None:
         outcomes = [lend_login(harness, Tree(), str(self.other)).outcome for harness in ("codex", "copilot")]
         self.assertEqual((outcomes, os.listdir(self.other)), (["missing", "unsupported"], []))
+
+    def test_a_copy_is_renewed_beside_what_was_added_to_its_file(self) -> None:
+        for harness, path, key in (("claude", CLAUDE, "claudeAiOauth"), ("pi", LOGINS["pi"][0], "one")):
+            with self.subTest(harness):
+                put(Path.home() / path, {key: {"expires": 1}})
+                lend_login(harness, Tree(), str(self.other))
+                put(self.other / path, {"added": OAUTH, key: {"expires": 1}})
+                for expires in (2, 3):
+                    put(Path.home() / path, {key: {"expires": expires}})
+                    self.assertEqual(lend_login(harness, Tree(), str(self.other)), Loan("lent", expires))
+                self.assertEqual(json.loads((self.other / path).read_text()), {key: {"expires": 3}, "added": OAUTH})
+                put(self.other / path, {"added": OAUTH, key: OAUTH})
+                self.assertEqual(lend_login(harness, Tree(), str(self.other)), Loan("kept"))
+
+    def test_a_login_to_another_service_is_not_claude_s_own(self) -> None:
+        put(Path.home() / CLAUDE, {"claudeAiOauth": {"expires": 1}})
+        put(self.other / CLAUDE, {"mcpOAuth": OAUTH})
+        self.assertEqual(lend_login("claude", Tree(), str(self.other)), Loan("lent", 1))
+        self.assertEqual(json.loads((self.other / CLAUDE).read_text())["mcpOAuth"], OAUTH)
+        self.assertEqual(json.loads((self.other / ".claude.json").read_text()), {"hasCompletedOnboarding": True})
+
+    def test_gemini_is_told_to_use_the_copy_unless_it_has_settings(self) -> None:
+        path, login = LOGINS["gemini"]
+        put(Path.home() / path, login)
+        settings = self.other / ".gemini/settings.json"
+        lend_login("gemini", Tree(), str(self.other))
+        self.assertEqual(json.loads(settings.read_text()), {"security": {"auth": {"selectedType": "oauth-personal"}}})
+        settings.write_text("// mine\n{}")
+        lend_login("gemini", Tree(), str(self.other))
+        self.assertEqual(settings.read_text(), "// mine\n{}")
+
+    def test_a_restricted_claude_is_given_no_token_that_has_expired(self) -> None:
+        store = store_class("claude")(Tree(), str(self.other), {})
+        for expires, expected in ((1, {}), (2**50, {"CLAUDE_CODE_OAUTH_TOKEN": "short"})):
+            put(self.other / CLAUDE, {"claudeAiOauth": {"accessToken": "short", "expiresAt": expires}})
+            self.assertEqual(store.restricted_variables(), expected)

@@ -73,6 +73,11 @@ class ClaudeStore(Store):
 
         return home.access_token_variables(self)
 
+    def accept_login(self) -> None:
+        from . import home
+
+        home.remember(self, {"hasCompletedOnboarding": True})
+
     def skip_first_questions(self, workspace: str, key_ending: str | None) -> None:
         from . import home
 

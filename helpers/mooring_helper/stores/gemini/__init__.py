@@ -9,6 +9,7 @@ import time
 from typing import Iterable, Iterator, NamedTuple
 
 from ...base.documents import Json, encode
+from ...base.durable import read_document, write_document
 from ...system.processes import Process, ProcessTable
 from ..argv import option, program
 from ..base import Evidence, Footprint, LoginFile, MoveNeeds, Parcel, Sighting, Summary, Writer
@@ -40,6 +41,12 @@ class GeminiStore(PlainStore):
 
     def locate(self) -> str:
         return os.path.join(self.setting("GEMINI_CLI_HOME"), ".gemini")
+
+    def accept_login(self) -> None:
+        """Settings that exist are left alone, since they may have comments, or choose another way to log in."""
+        path = f"{self.path}/settings.json"
+        if read_document(self.tree, path) is None:
+            write_document(self.tree, path, {"security": {"auth": {"selectedType": "oauth-personal"}}})
 
     @classmethod
     def is_harness(cls, process: Process) -> bool:
