@@ -67,6 +67,7 @@ export const HOST_REMEDIES = {
   ask_for_offer: says("Ask for a new offer, or use: mooring takeover"),
 
   install_engine: says("Install Docker there, or Podman and then run: systemctl --user enable --now podman.socket"),
+  replace_snap: says("On the host, install Docker or Podman from its distribution's packages in place of the snap."),
   start_engine: says("Start it on the host: sudo systemctl start docker, or systemctl --user start podman.socket"),
   join_docker_group: says(
     'On the host, run: sudo usermod -aG docker "$USER"\nOr set up rootless Docker or Podman there.',

@@ -24,6 +24,8 @@ export const sandboxRecord = z.object({
   spec: specSchema.optional(),
   /** The keys of `spec` that a flag has set, which settings therefore leave alone. */
   pinned: z.array(z.string()).default([]),
+  /** The limits of `spec` that the engine left out of the container. */
+  dropped: z.array(z.string()).optional(),
   /** The container's own variables. */
   environment: z.record(z.string(), z.string()).optional(),
   /** The variables that were passed in, each with a salted digest of its value. */

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { SANDBOX_NAME } from "../core/names.js";
 import type { Requests } from "./request.js";
 import { sandboxRecord } from "./sandbox-record.js";
-import { client, nothing, text, word } from "./values.js";
+import { advice, client, nothing, text, word } from "./values.js";
 
 export const sandboxAddress = z.object({ name: word });
 
@@ -44,6 +44,8 @@ export const requests = {
       gid: z.int(),
       storeVariables: z.array(z.string()),
       fitImages: z.array(z.string()),
+      /** Of the engine, when one has just been chosen for the sandbox. */
+      drawback: advice.nullable(),
     }),
     stream: "bytes",
   },

@@ -5,12 +5,12 @@ import type { Spec } from "../protocol/sandbox-record.js";
 import type { Container } from "./engine.js";
 import type { HeldSandbox } from "./held.js";
 import { ensureImage } from "./images.js";
-import { describeChanges, launchEnvironment, makePlan } from "./plan.js";
+import { describeChanges, launchEnvironment, makePlan, type Plan } from "./plan.js";
 import { chooseImage, type WantedSpec } from "./spec.js";
 
 export type Outcome = "created" | "recreated" | "replaced" | "started" | "running";
 
-/** Leaves a running container that matches the wanted, unless replacing it would end something. */
+/** Leaves a running container that matches the wanted spec, unless replacing it would end something. */
 export async function converge(sandbox: HeldSandbox, wanted: WantedSpec): Promise<Outcome> {
   const { engine, notices, address } = sandbox;
   const container = await findUsable(sandbox);
@@ -29,10 +29,10 @@ export async function converge(sandbox: HeldSandbox, wanted: WantedSpec): Promis
     notices.notify(`Replacing the container of ${address}: ${changes}.`);
     await engine.remove(sandbox.container);
   }
-  if (changes || !container) await engine.create(sandbox.container, plan);
+  if (changes || !container) await create(sandbox, plan);
   const wasRunning = !changes && container?.status === "running";
   if (!wasRunning) await engine.start(sandbox.container);
-  // Saved last, so that a wanted which the engine rejects does not stay to break every later launch.
+  // Saved last, so that a spec which the engine rejects does not stay to break every later launch.
   await sandbox.save({
     spec: wanted.spec,
     pinned: wanted.pinned,
@@ -40,6 +40,17 @@ export async function converge(sandbox: HeldSandbox, wanted: WantedSpec): Promis
   });
   if (container) return changes ? "replaced" : wasRunning ? "running" : "started";
   return isNew ? "created" : "recreated";
+}
+
+async function create(sandbox: HeldSandbox, plan: Plan): Promise<void> {
+  const dropped = await sandbox.engine.create(sandbox.container, plan);
+  for (const limit of dropped) {
+    const what = limit === "cpus" ? "CPU" : "memory";
+    sandbox.notices.notify(
+      `warning: ${sandbox.address} has no ${what} limit: the engine cannot keep one on that kernel.`,
+    );
+  }
+  if (dropped.length > 0 || sandbox.record.dropped) await sandbox.save({ dropped });
 }
 
 /** Leaves a running container, for work that any will do for. Says whether it had to be started. */

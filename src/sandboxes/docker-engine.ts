@@ -4,7 +4,7 @@ import type Docker from "dockerode";
 import * as z from "zod";
 import { MooringError } from "../core/errors.js";
 import { createDockerClient } from "./docker-client.js";
-import type { Build, Command, Container, Engine, Execution, Image } from "./engine.js";
+import type { Build, Command, Container, Engine, Execution, Image, Limit } from "./engine.js";
 import { containerConfig, type Plan } from "./plan.js";
 import { followProgress } from "./progress.js";
 
@@ -21,6 +21,8 @@ const containerReply = z.object({
   State: z.object({ Status: z.string() }),
   Config: z.object({ Labels: z.record(z.string(), z.string()).nullish() }),
 });
+const amount = z.number().nullish();
+const limitsReply = z.object({ HostConfig: z.object({ Memory: amount, NanoCpus: amount, CpuQuota: amount }) });
 
 /** Podman serves the same API. */
 export class DockerEngine implements Engine {
@@ -84,8 +86,18 @@ export class DockerEngine implements Engine {
     return { status: State.Status, labels: Config.Labels ?? {} };
   }
 
-  async create(name: string, plan: Plan): Promise<void> {
-    await this.#ask(`create ${name}`, (docker) => docker.createContainer({ name, ...containerConfig(plan) }));
+  async create(name: string, plan: Plan): Promise<Limit[]> {
+    const made = await this.#ask(`create ${name}`, (docker) =>
+      docker.createContainer({ name, ...containerConfig(plan) }),
+    );
+    const asked = (["cpus", "memoryBytes"] as const).filter((limit) => plan[limit] > 0);
+    if (asked.length === 0) return [];
+    // The engine warns of it too, but in words that differ between engines and versions.
+    const { Memory, NanoCpus, CpuQuota } = limitsReply.parse(
+      await this.#ask(`inspect ${name}`, () => made.inspect()),
+    ).HostConfig;
+    const kept = { cpus: NanoCpus || CpuQuota, memoryBytes: Memory };
+    return asked.filter((limit) => !kept[limit]);
   }
 
   async start(name: string): Promise<void> {

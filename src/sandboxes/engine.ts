@@ -13,6 +13,8 @@ export interface Container {
   labels: Record<string, string>;
 }
 
+export type Limit = "cpus" | "memoryBytes";
+
 export interface Build {
   tag: string;
   /** The build context, by file name. */
@@ -49,7 +51,8 @@ export interface Engine {
   /** Whether a command succeeds in a throwaway container of the image. */
   succeedsIn(image: string, argv: string[]): Promise<boolean>;
   find(name: string): Promise<Container | null>;
-  create(name: string, plan: Plan): Promise<void>;
+  /** Gives the limits of the plan that the engine has left out, as it does where the kernel cannot keep them. */
+  create(name: string, plan: Plan): Promise<Limit[]>;
   start(name: string): Promise<void>;
   unpause(name: string): Promise<void>;
   stop(name: string): Promise<void>;

@@ -1,4 +1,5 @@
 import { hasCode, MooringError } from "../core/errors.js";
+import { wordWarning } from "../core/remedies.js";
 import type { Helper, Opened } from "../hosts/helper.js";
 import type { Caller } from "../hosts/link.js";
 import type { Occupants } from "../protocol/sandbox.js";
@@ -29,7 +30,7 @@ export class HeldSandbox {
     private readonly helper: Helper,
     readonly name: string,
     readonly notices: Notices,
-    { record, container, fitImages, ...facts }: Reply<"sandbox.hold">,
+    { record, container, fitImages, ...facts }: Omit<Reply<"sandbox.hold">, "drawback">,
   ) {
     this.host = helper.host;
     this.address = `${helper.host}:${name}`;
@@ -79,7 +80,9 @@ export async function holdSandbox<T>(
     // Loading dockerode takes about as long as the host takes to answer.
     const [held] = await Promise.all([holding, import("dockerode")]);
     if (held) {
-      return work(new HeldSandbox(helper, name, notices, held.reply)).finally(() => held.stream.destroy());
+      const { drawback, ...reply } = held.reply;
+      if (drawback) notices.notify(`warning: ${helper.host}: ${wordWarning(drawback)}`);
+      return work(new HeldSandbox(helper, name, notices, reply)).finally(() => held.stream.destroy());
     }
     if (attempt === 0) notices.notify(`Waiting for another command that is using ${helper.host}:${name}.`);
   }

@@ -155,6 +155,9 @@ AskForOfferRemedy = TypedDict("AskForOfferRemedy", {
 InstallEngineRemedy = TypedDict("InstallEngineRemedy", {
     "kind": Literal["install_engine"],
 })
+ReplaceSnapRemedy = TypedDict("ReplaceSnapRemedy", {
+    "kind": Literal["replace_snap"],
+})
 StartEngineRemedy = TypedDict("StartEngineRemedy", {
     "kind": Literal["start_engine"],
 })
@@ -219,7 +222,7 @@ CheckHarnessRemedy = TypedDict("CheckHarnessRemedy", {
 GetHarnessRemedy = TypedDict("GetHarnessRemedy", {
     "kind": Literal["get_harness"],
 })
-Remedy: TypeAlias = ListWorktreesRemedy | RenameWorktreeRemedy | OtherWorktreeRemedy | UseWorktreeRemedy | RemoveWorktreeRemedy | UnlockWorktreeRemedy | MoveFolderRemedy | NameCheckoutRemedy | PackFilesRemedy | UnmarkRemedy | RestoreVanishedRemedy | TryNoticeRemedy | CheckReceiverRemedy | RestartForNoticesRemedy | RetryRemedy | RetryLaterRemedy | FindLedgerHolderRemedy | RepairLedgerRemedy | RepeatMoveRemedy | SalvageEntryRemedy | RemountRemedy | ChangeKeyRemedy | FindThreadRemedy | UpgradeRemedy | UpgradeOrRepairRemedy | MoveStateRemedy | InstallRemedy | EnableLingerThereRemedy | StopThreadRemedy | StopOnHostRemedy | NameParentRemedy | RestoreOriginRemedy | ResumeToConvertRemedy | KeepOneCopyRemedy | MakeDatabaseRemedy | FindWriterRemedy | InstallHarnessRemedy | StartHarnessRemedy | StartInDirectoryRemedy | MatchReleasesRemedy | ResumeInPlaceRemedy | MoveWithoutWorkRemedy | AbortHandoffRemedy | TakeAgainRemedy | AskForOfferRemedy | InstallEngineRemedy | StartEngineRemedy | JoinDockerGroupRemedy | UseLocalEngineRemedy | RenameSandboxRemedy | ListSandboxesRemedy | RemoveSandboxRemedy | StartSandboxRemedy | FinishOrForceRemedy | PullFirstRemedy | StartFromClientRemedy | InstallPythonRemedy | EnableLingerRemedy | InstallDtachRemedy | FreeSpaceRemedy | FreeSpaceOrOwnRemedy | CloseFolderRemedy | UpdateHarnessRemedy | UpdateMooringRemedy | CheckHarnessRemedy | GetHarnessRemedy
+Remedy: TypeAlias = ListWorktreesRemedy | RenameWorktreeRemedy | OtherWorktreeRemedy | UseWorktreeRemedy | RemoveWorktreeRemedy | UnlockWorktreeRemedy | MoveFolderRemedy | NameCheckoutRemedy | PackFilesRemedy | UnmarkRemedy | RestoreVanishedRemedy | TryNoticeRemedy | CheckReceiverRemedy | RestartForNoticesRemedy | RetryRemedy | RetryLaterRemedy | FindLedgerHolderRemedy | RepairLedgerRemedy | RepeatMoveRemedy | SalvageEntryRemedy | RemountRemedy | ChangeKeyRemedy | FindThreadRemedy | UpgradeRemedy | UpgradeOrRepairRemedy | MoveStateRemedy | InstallRemedy | EnableLingerThereRemedy | StopThreadRemedy | StopOnHostRemedy | NameParentRemedy | RestoreOriginRemedy | ResumeToConvertRemedy | KeepOneCopyRemedy | MakeDatabaseRemedy | FindWriterRemedy | InstallHarnessRemedy | StartHarnessRemedy | StartInDirectoryRemedy | MatchReleasesRemedy | ResumeInPlaceRemedy | MoveWithoutWorkRemedy | AbortHandoffRemedy | TakeAgainRemedy | AskForOfferRemedy | InstallEngineRemedy | ReplaceSnapRemedy | StartEngineRemedy | JoinDockerGroupRemedy | UseLocalEngineRemedy | RenameSandboxRemedy | ListSandboxesRemedy | RemoveSandboxRemedy | StartSandboxRemedy | FinishOrForceRemedy | PullFirstRemedy | StartFromClientRemedy | InstallPythonRemedy | EnableLingerRemedy | InstallDtachRemedy | FreeSpaceRemedy | FreeSpaceOrOwnRemedy | CloseFolderRemedy | UpdateHarnessRemedy | UpdateMooringRemedy | CheckHarnessRemedy | GetHarnessRemedy
 Listed = TypedDict("Listed", {
     "store": str,
     "id": str,
@@ -938,6 +941,7 @@ SandboxRecord = TypedDict("SandboxRecord", {
     "engine": NotRequired[SandboxRecordEngine | None],
     "spec": NotRequired[SandboxRecordSpec],
     "pinned": NotRequired[list[str]],
+    "dropped": NotRequired[list[str]],
     "environment": NotRequired[dict[str, str]],
     "variables": NotRequired[dict[str, str]],
     "borrowed": NotRequired[list[str]],
@@ -972,6 +976,7 @@ SandboxHoldReply = TypedDict("SandboxHoldReply", {
     "gid": int,
     "storeVariables": list[str],
     "fitImages": list[str],
+    "drawback": Advice | None,
 })
 SandboxConnect = TypedDict("SandboxConnect", {
     "name": str,

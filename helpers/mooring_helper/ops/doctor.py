@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from ..base import state
 from ..base.errors import Refusal
 from ..places import login
-from ..places.sandbox.engine import find_engine
+from ..places.sandbox.engine import find_drawback, find_engine
 from ..system import NEEDED_MODULES, ON_MAC
 from ..system.detaching import find_dtach, own_scope
 from ..system.writable import read_only_reason, require_writable
@@ -117,6 +117,9 @@ def _engine() -> protocol.Check:
         engine = find_engine()
     except Refusal as refusal:
         return _check("engine", "note", f"{refusal.message} Only sandboxes need one.", refusal.remedy)
+    drawback = find_drawback(engine)
+    if drawback:
+        return _check("engine", "warning", drawback["message"], drawback["remedy"])
     return _check("engine", "ok", engine["socket"] + (", rootless" if engine["rootless"] else ""))
 
 

@@ -13,7 +13,7 @@ from ..base.errors import CannotTell, Refusal
 from ..base.state import state_path
 from ..base.tree import Tree
 from ..places.sandbox import tools
-from ..places.sandbox.engine import explain, find_engine
+from ..places.sandbox.engine import explain, find_drawback, find_engine
 from ..places.sandbox.folder import HOME, WORK, WRITABLE, Folder, all_folders
 from ..places.sandbox.place import Sandbox, find_sandbox
 from ..places.sandbox.table import container_table
@@ -78,6 +78,7 @@ def hold(params: protocol.SandboxHold) -> Stream[protocol.SandboxHoldReply]:
             "uid": uid,
             "gid": gid,
             "storeVariables": store_variables(),
+            "drawback": find_drawback(found) if found else None,
             "fitImages": list(Tree().scan(state_path("cache", "images"))),
         }
         held = stack.pop_all()

@@ -53,6 +53,7 @@ export async function prepareSandbox(
       const env = await passVariables(broker, sandbox, options.env);
       const outcome = await provision(broker, sandbox, wanted, source);
       await prepareHome(sandbox, options, env);
+      if (outcome === "created" && options.harness) noteWhatIsLacking(sandbox, options, env);
       return { outcome, env };
     } catch (error) {
       if (!sandbox.record.spec) await abandon(sandbox).catch(() => {});
@@ -79,6 +80,13 @@ async function provision(
   } finally {
     if (source) await sandbox.ask("sandbox.unstage", {}).catch(() => {});
   }
+}
+
+/** Of a sandbox that was made for a harness. */
+function noteWhatIsLacking({ address, notices }: HeldSandbox, options: SandboxLaunch, env: object): void {
+  if (options.from === undefined) notices.notify(`${address} has an empty /work. To bring your code: add --from .`);
+  if (!options.borrowLogin && Object.keys(env).length === 0)
+    notices.notify(`${address} has no login. Log in there, or add --borrow-login, or --env with your key's variable.`);
 }
 
 async function abandon(sandbox: HeldSandbox): Promise<void> {

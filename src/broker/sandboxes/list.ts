@@ -2,6 +2,8 @@ import type { MooringError } from "../../core/errors.js";
 import { parseSandboxAddress, type SandboxAddress } from "../../core/names.js";
 import { Refusal } from "../../core/remedies.js";
 import type { HostStatus } from "../../core/thread.js";
+import type { SandboxRecord } from "../../protocol/sandbox-record.js";
+import type { Limit } from "../../sandboxes/engine.js";
 import type { Broker } from "../broker.js";
 import { askHosts, toHostStatus, withoutAliases } from "../fleet.js";
 
@@ -36,14 +38,18 @@ export async function listSandboxesOn(broker: Broker, host: string): Promise<San
     shells: occupants?.shells ?? null,
     image: record?.spec?.image ?? null,
     from: record?.origin?.source ?? null,
-    cpus: record?.spec?.cpus || null,
-    memoryBytes: record?.spec?.memoryBytes || null,
+    cpus: keptLimit(record, "cpus"),
+    memoryBytes: keptLimit(record, "memoryBytes"),
     network: record?.spec?.network ?? "default",
     idleMs: record?.spec?.idleMs || null,
     container: container ?? null,
     folder,
     createdAt: createdMs ? new Date(createdMs).toISOString() : null,
   }));
+}
+
+function keptLimit(record: SandboxRecord | undefined, limit: Limit): number | null {
+  return record?.dropped?.includes(limit) ? null : record?.spec?.[limit] || null;
 }
 
 /** With no host named, those of the added hosts and of `local`. */

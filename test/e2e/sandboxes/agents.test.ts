@@ -139,10 +139,34 @@ describeLab("real harnesses in sandboxes", (lab) => {
     ).toEqual(["claude saved", "codex saved"]);
   });
 
+  test("with its permission prompts on, Claude takes a borrowed login and asks only about the folder", async () => {
+    const { vm, engine } = hosts.docker;
+    const claudeAiOauth = {
+      accessToken: "dummy-access",
+      expiresAt: Date.now() + 3_600_000,
+      scopes: ["user:inference"],
+    };
+    await vm.write(".claude/.credentials.json", JSON.stringify({ claudeAiOauth }));
+    const { ANTHROPIC_API_KEY: _, ...env } = engine.variablesOf(claude);
+    const where = ["--host", "docker", "--sandbox", "careful", "--borrow-login", ...flagsFor(env)];
+    const { stdout } = await laptop.mooring(["new", "claude", ...where, "--detach", "--json", "-p", "MARK_careful"], {
+      env,
+    });
+    const run = `docker:${JSON.parse(stdout).thread.run.id}`;
+    const question = await eventually(async () => (await laptop.json(["peek", run])).question);
+    expect(question.text).toContain("Trust this folder");
+    const { key } = question.choices.find(({ label }: { label: string }) => label.startsWith("Yes"));
+    await laptop.must(["mooring", "answer", run, key, "--question", question.id]);
+    expect((await vm.mock.waitForRequest("MARK_careful")).headers.authorization).toBe("Bearer dummy-access");
+    await laptop.must("mooring sandbox stop docker:careful");
+  });
+
   test("Podman builds the image too", async () => {
     await desktop.write(".config/mooring/config.toml", `[sandbox]\nbase = "${LAB_IMAGE}"\nharnesses = []\n`);
-    const built = await desktop.mooring(["sandbox", "create", "podman:built"]);
+    const built = await desktop.mooring(["sandbox", "create", "podman:built", "--cpus", "1", "--memory", "1g"]);
     expect(built).toMatchObject({ status: 0, stderr: expect.stringMatching(/Building .*step 1\//is) });
+    const { sandboxes } = await desktop.json(["sandbox", "ls", "podman"]);
+    expect(sandboxes).toMatchObject([{ name: "built", cpus: 1, memoryBytes: 1 << 30 }]);
   });
 
   test("under a rootless engine a run is seen and stopped, and its files belong to the host's user", async () => {
@@ -157,7 +181,10 @@ describeLab("real harnesses in sandboxes", (lab) => {
       "--network",
       "none",
     ];
-    const { thread } = await laptop.json(["new", "claude", ...where, "--detach", "--prompt", "MARK_rootless"]);
+    await vm.write("/usr/local/bin/loginctl", "#!/bin/sh\necho Linger=no\n", { asRoot: true, mode: 0o755 });
+    const started = await laptop.mooring(["new", "claude", ...where, "--detach", "--json", "-p", "MARK_rootless"]);
+    expect(started.stderr).toMatch(/does not linger.*enable-linger.*empty \/work.*has no login/s);
+    const { thread } = JSON.parse(started.stdout);
     const log = engine.folder("rootless", "home/stand-in.journal");
     await eventually(async () => (await journal(vm, "turn", log)).length > 0);
     expect(await laptop.must("mooring sandbox shell podman:rootless -- id -u")).toBe("0");

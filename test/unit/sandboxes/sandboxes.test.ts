@@ -7,7 +7,7 @@ import { chooseImage, chooseSpec, parseCpus, parseMemory } from "../../../src/sa
 import { chooseVariables } from "../../../src/sandboxes/variables.js";
 import { readFrames } from "../../../src/workspaces/frames.js";
 
-describe("a sandbox's wanted", () => {
+describe("a sandbox's wanted spec", () => {
   const record = sandboxRecord.parse({ spec: { harnesses: ["claude"], cpus: 2, network: "none" }, pinned: ["cpus"] });
 
   test("another client's defaults change nothing", () => {

@@ -134,7 +134,25 @@ def _traits(info: Json) -> Json:
     options = " ".join(info.get("SecurityOptions") or [])
     # Podman says the first in a field of its own.
     rootless = "name=rootless" in options or info.get("Rootless") is True
-    return {"rootless": rootless, "selinux": "name=selinux" in options, "userns": "name=userns" in options}
+    return {
+        "rootless": rootless,
+        "selinux": "name=selinux" in options,
+        "userns": "name=userns" in options,
+        "snap": str(info.get("DockerRootDir")).startswith("/var/snap/") and "name=apparmor" in options,
+    }
+
+
+def find_drawback(engine: Json) -> protocol.Advice | None:
+    """What keeps the sandboxes of an engine that answers from starting, or from lasting."""
+    from ...system.linux import logind
+
+    if engine["snap"]:
+        message = "Docker is from snap, whose confinement keeps a container with no new privileges from starting."
+        return {"message": message, "remedy": {"kind": "replace_snap"}}
+    if engine["rootless"] and logind.lingers() is False:
+        message = "The engine is rootless and this user does not linger, so its sandboxes end soon after a logout."
+        return {"message": message, "remedy": {"kind": "enable_linger_there"}}
+    return None
 
 
 def explain(error: CannotTell, code: protocol.ErrorCode) -> Refusal:

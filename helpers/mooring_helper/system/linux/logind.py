@@ -73,10 +73,16 @@ def own_scope(warnings: list[protocol.HostWarning]) -> list[str]:
         return []
     prefix = ["systemd-run", "--user", "--scope", "--quiet", "--collect"]
     works = shutil.which("systemd-run") is not None and _output([*prefix, "true"]) is not None
-    if not works or _output(["loginctl", "show-user", str(os.getuid()), "--property=Linger"]) != b"Linger=yes\n":
+    if not works or not lingers():
         message = "logind has KillUserProcesses=yes, so this run cannot outlive the login."
         warnings.append({"message": message, "remedy": {"kind": "enable_linger_there"}})
     return prefix if works else []
+
+
+def lingers() -> bool | None:
+    """Whether this user's services outlive their last login. None where there is no logind to ask."""
+    answer = _output(["loginctl", "show-user", str(os.getuid()), "--property=Linger"])
+    return None if answer is None else answer == b"Linger=yes\n"
 
 
 def _output(argv: list[str]) -> bytes | None:
