@@ -22,7 +22,7 @@ const NPMS = process.env.ALL_INSTALLS ? [10, 11, 12] : [12];
 async function documented(from: string): Promise<string> {
   const lines = (await readFile(join(CHECKOUT, "docs/getting-started.md"), "utf8")).split("\n");
   const row = lines.find((line) => line.startsWith(`| ${from}`));
-  return /`(npm install[^`]*)`/.exec(row ?? "")?.[1] ?? expect.fail(`The manual has no install from ${from}`);
+  return /`([^`|]*npm install[^`]*)`/.exec(row ?? "")?.[1] ?? expect.fail(`The manual has no install from ${from}`);
 }
 
 describeLab("the package, as npm packs it", (lab) => {
@@ -129,7 +129,7 @@ describeLab("the package, as npm packs it", (lab) => {
         needs(context, "newest");
         await laptop.must("rm -f /usr/bin/{make,cc,c++,gcc,g++}", { asRoot: true });
         // The lab's registry packs each library anew, so no checksum of the lock file would hold.
-        await laptop.must(`[ ! -e origin ] || exit 0
+        await laptop.must(`rm -f mooring-*.tgz; [ ! -e origin ] || exit 0
         mkdir origin; tar -cC ${GUEST_CHECKOUT} --exclude={node_modules,dist,.git,.*_cache} . | tar -xC origin; cd origin
         sed -i '/"integrity"/d' package-lock.json
         git init -q; git add -A; git -c user.name=dev -c user.email=dev@laptop commit -qm all`);
