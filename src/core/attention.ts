@@ -1,4 +1,5 @@
 // Which threads need a person first.
+import { compare } from "./text.js";
 import type { Thread } from "./thread.js";
 
 /** Whether its host has just said that the agent needs a person. */
@@ -36,8 +37,4 @@ function urgency({ state, activity, unread, pinned, interrupted, cached }: Threa
   // Every thread of a host that is away is unknown, and few of them were live.
   if (state !== "saved" && !(cached && state === "unknown")) return 2;
   return interrupted ? 1 : 0;
-}
-
-function compare(a: string, b: string): number {
-  return a < b ? -1 : Number(a > b);
 }

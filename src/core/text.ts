@@ -26,3 +26,8 @@ export function listSome(names: string[], shown = 8): string {
 export function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
+
+/** Orders by code unit, as ids and ISO times need. */
+export function compare(a: string, b: string): number {
+  return a < b ? -1 : Number(a > b);
+}

@@ -1,6 +1,11 @@
 export const THREAD_STATES = ["saved", "starting", "running", "external", "ending", "moving", "unknown"] as const;
 export type ThreadState = (typeof THREAD_STATES)[number];
 
+/** Whether something is known to have the thread, and so has to be stopped before a delete or a move. */
+export function isInUse({ state }: { state: ThreadState }): boolean {
+  return state !== "saved" && state !== "unknown";
+}
+
 export const ACTIVITIES = ["working", "waiting", "idle"] as const;
 export type Activity = (typeof ACTIVITIES)[number];
 

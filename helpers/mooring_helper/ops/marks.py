@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..base.errors import Refusal
-from ..places.sites import THREAD_ID, Site, find_site
+from ..places.sites import Site, check_thread_id, find_site
 from ..system.writable import read_only_reason, require_writable
 from ..threads.marks import names, unread
 from ..threads.occupancy import Occupancy
@@ -22,7 +21,7 @@ def change(params: protocol.MarksChange) -> protocol.MarksChangeReply:
     require_writable()
     site, changes = find_site(params["storeKey"]), dict(params["changes"])
     if params["id"]:
-        mark = names.change_mark(site, _checked(params["id"]), changes)
+        mark = names.change_mark(site, check_thread_id(params["id"]), changes)
     else:
         mark = names.change_mark_of_run(site, params["run"] or "", changes)
     warnings: list[protocol.HostWarning] = []
@@ -38,7 +37,7 @@ def change(params: protocol.MarksChange) -> protocol.MarksChangeReply:
 
 def read(params: protocol.MarksRead) -> protocol.MarksReadReply:
     if not read_only_reason():
-        site, thread = find_site(params["storeKey"]), _checked(params["id"])
+        site, thread = find_site(params["storeKey"]), check_thread_id(params["id"])
         # A run that is over may not have been cleared away yet, and would then leave the thread unread.
         run = Occupancy(site.place).status(site, thread).run
         unread.mark_read((site.key, thread), run)
@@ -47,9 +46,3 @@ def read(params: protocol.MarksRead) -> protocol.MarksReadReply:
 
 def _busy(site: Site, thread: str) -> list[str]:
     return [] if Occupancy(site.place).status(site, thread).state == "saved" else [thread]
-
-
-def _checked(thread: str) -> str:
-    if not THREAD_ID.match(thread):
-        raise Refusal("bad_usage", f"{thread!r} cannot be a thread's id.")
-    return thread

@@ -185,3 +185,9 @@ def _read_remembered(key: str) -> Json | None:
 def _absolute(env: Mapping[str, str], cwd: str | None) -> dict[str, str]:
     relative = ("./", "../")
     return {n: os.path.normpath(f"{cwd}/{v}") if cwd and v.startswith(relative) else v for n, v in env.items()}
+
+
+def check_thread_id(thread: str) -> str:
+    if not THREAD_ID.match(thread):
+        raise Refusal("bad_usage", f"{thread!r} cannot be a thread's id.")
+    return thread

@@ -17,7 +17,7 @@ from ..leases.launches import Launch, forget_launch, write_launch
 from ..leases.lease import Lease, Owner
 from ..leases.records import Run, read_run, run_folder, write_run
 from ..places.place import Place, find_place
-from ..places.sites import THREAD_ID, Site, find_site, make_site, remember
+from ..places.sites import THREAD_ID, Site, check_thread_id, find_site, make_site, remember
 from ..stores import HARNESSES, store_class
 from ..stores.storeless import Storeless
 from ..system import UTF8_LOCALE, machine, sockets
@@ -51,8 +51,8 @@ def launch(request: protocol.Launch, stdio: Sequence[int] = ()) -> Launched:
     known = find_site(request["storeKey"]) if request["storeKey"] else None
     place = known.place if known else find_place(request["sandbox"])
     thread = request.get("thread") or ""
-    if thread and not THREAD_ID.match(thread):
-        raise Refusal("bad_usage", f"{thread!r} cannot be a thread's id.")
+    if thread:
+        check_thread_id(thread)
     if not place.is_directory(request["directory"]):
         raise Obstacle("missing_directory", f"its directory, {request['directory']}, does not exist")
     env = {**place.environment(), **request["env"]}

@@ -4,7 +4,7 @@ import { hasCode, MooringError } from "../../core/errors.js";
 import { nameThread, newKey } from "../../core/names.js";
 import { Refusal } from "../../core/remedies.js";
 import { oneLine } from "../../core/text.js";
-import type { Thread } from "../../core/thread.js";
+import { isInUse, type Thread } from "../../core/thread.js";
 import { checkWorktreeName } from "../../core/worktree.js";
 import type { Broker } from "../broker.js";
 import { explain, heldBy, type RemediesByCode, remediesOf } from "../refusals.js";
@@ -138,7 +138,7 @@ async function travel(broker: Broker, journey: Journey, options: MoveOptions): P
 }
 
 function hasWriter({ live }: Located): boolean {
-  return live.state !== "saved" && live.state !== "unknown";
+  return isInUse(live);
 }
 
 /** Succeeds if the thread has left for the very place that is wanted. */

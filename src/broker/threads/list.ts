@@ -2,6 +2,7 @@ import type { KnownHost } from "../../catalog/catalog.js";
 import { type Selected, selectThreads, type ThreadFilter } from "../../catalog/query.js";
 import { findWarnings } from "../../catalog/warnings.js";
 import type { MooringError } from "../../core/errors.js";
+import { compare } from "../../core/text.js";
 import type { HostStatus, Listing, Thread } from "../../core/thread.js";
 import type { Broker } from "../broker.js";
 import { askHosts, toHostStatus, withoutAliases } from "../fleet.js";
@@ -94,8 +95,4 @@ function markCached(thread: Thread, wasNotAsked: boolean): void {
     interrupted: false,
     reason,
   });
-}
-
-function compare(a: string, b: string): number {
-  return a < b ? -1 : Number(a > b);
 }

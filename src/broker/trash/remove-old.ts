@@ -1,6 +1,6 @@
 import { hasCode, type MooringError, toMooringError } from "../../core/errors.js";
 import { newKey } from "../../core/names.js";
-import type { Thread } from "../../core/thread.js";
+import { isInUse, type Thread } from "../../core/thread.js";
 import type { Broker } from "../broker.js";
 import { addressOf, resolveThread } from "../threads/resolve.js";
 import { failureOn, forEachStore, inBatches, type Outcome, type StoreAddress } from "./batches.js";
@@ -50,9 +50,8 @@ class OldRemoval implements RemovedOld {
 
   /** A thread that a fork reads is tried again for as long as other threads go, since the fork may be one of them. */
   async removeFrom(store: StoreAddress, doomed: Doomed[]): Promise<void> {
-    const hasWriter = ({ state }: Thread): boolean => state !== "saved" && state !== "unknown";
-    for (const thread of doomed.filter(hasWriter)) await this.stopAndRemove(thread);
-    let left = doomed.filter((thread) => !hasWriter(thread));
+    for (const thread of doomed.filter(isInUse)) await this.stopAndRemove(thread);
+    let left = doomed.filter((thread) => !isInUse(thread));
     while (left.length) {
       const needed = new Map<Doomed, MooringError>();
       await inBatches(left, (batch) => this.removeBatch(store, batch, needed));

@@ -1,7 +1,7 @@
 import { type MooringError, toMooringError } from "../../core/errors.js";
 import { nameThread, newKey } from "../../core/names.js";
 import { Refusal } from "../../core/remedies.js";
-import type { Thread } from "../../core/thread.js";
+import { isInUse, type Thread } from "../../core/thread.js";
 import type { Preview, TrashEntry } from "../../protocol/trash.js";
 import type { Broker } from "../broker.js";
 import { explain, heldBy, type RemediesByCode } from "../refusals.js";
@@ -135,7 +135,7 @@ export async function removeThread(
   key = newKey("t"),
 ): Promise<Trashed> {
   const { host, thread, live } = located;
-  if (options.stop && live.state !== "saved" && live.state !== "unknown") await stopThread(broker, located);
+  if (options.stop && isInUse(live)) await stopThread(broker, located);
   const assumeStopped = options.assumeStopped ?? false;
   const request = { ...addressOf(thread), key, client: broker.client, assumeStopped };
   const entry = await broker.change(host, "trash.delete", request).catch((error: unknown) => {

@@ -7,7 +7,7 @@ import { counted, shellWord } from "../../core/text.js";
 import { action, type Context } from "../context.js";
 import { confirm } from "../interactive/confirm.js";
 import { type Standing, withInterruption } from "../interactive/interruption.js";
-import { addListOptions, type ListFlags } from "../options/list.js";
+import { addListOptions, hostsOption, type ListFlags } from "../options/list.js";
 import { reportThreads } from "../print/outcome.js";
 import { renderPreview } from "../print/removals.js";
 
@@ -36,7 +36,7 @@ export function define(command: Command): void {
       "every thread that has not changed for this long, but no pinned one",
       parseDurationMs,
     )
-    .option("--host <host>", "only this host; may be repeated", (host, earlier: string[] = []) => [...earlier, host])
+    .addOption(hostsOption())
     .option("--dry-run", "only show every file and row that would go")
     .option("--stop", "end a thread's writer first")
     .option("--assume-stopped", "go ahead although Mooring cannot tell whether it has a writer")

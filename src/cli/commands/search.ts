@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { MooringError } from "../../core/errors.js";
 import { canPick } from "../../terminal/tty.js";
 import { action, type Context } from "../context.js";
-import { addListOptions, type ListFlags, readListOptions } from "../options/list.js";
+import { addListOptions, hostsOption, type ListFlags, readListOptions } from "../options/list.js";
 import { renderFound } from "../print/found.js";
 import { reportHosts } from "../print/outcome.js";
 import { withIndexProgress } from "../print/progress.js";
@@ -14,7 +14,7 @@ export function define(command: Command): void {
   command
     .description("search titles, prompts and replies on every host, best match first")
     .argument("<words...>", "a thread must hold them all; put -- before one that starts with a dash")
-    .option("--host <host>", "only this host; may be repeated", (host, earlier: string[] = []) => [...earlier, host])
+    .addOption(hostsOption())
     .option("--tools", "also search the commands that agents ran and the files that they touched")
     .option("--pick", "open the results in the picker");
   addListOptions(command)

@@ -2,7 +2,7 @@ import { type Api, SILENT } from "../../api/api.js";
 import { hasCode, MooringError, toMooringError } from "../../core/errors.js";
 import { checkName, nameThread } from "../../core/names.js";
 import { counted, plainText } from "../../core/text.js";
-import type { Thread } from "../../core/thread.js";
+import { isInUse, type Thread } from "../../core/thread.js";
 import type { Action } from "../../terminal/picker/commands.js";
 import { Asking, Confirmation, Form, Page } from "../../terminal/picker/dialogs.js";
 import type { Line } from "../../terminal/picker/lines.js";
@@ -88,7 +88,7 @@ export class PickerActions {
 
   private async rm(threads: Thread[]): Promise<void> {
     const refs = threads.map(({ ref }) => ref);
-    const live = threads.filter(({ state }) => state !== "saved" && state !== "unknown");
+    const live = threads.filter(isInUse);
     const stop = live.length > 0;
     if (stop && !(await this.confirm(`Stop ${counted(live.length, "agent")} as part of the delete?`, live))) return;
     await this.leaveFor(async (context) => (await import("../commands/rm.js")).remove(context, refs, { stop }));

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import type { ListOptions } from "../../api/types.js";
 import { parseDurationMs } from "../../core/duration.js";
 import { asHomePath } from "../../core/home-path.js";
@@ -27,6 +27,12 @@ export function addListOptions(command: Command): Command {
     .option("--all", "also archived, empty and subagent threads")
     .option("--cached", "ask no host; use what they last said")
     .option("--limit <n>", "at most this many", parseCount);
+}
+
+/** For a command whose arguments are not hosts. */
+export function hostsOption(): Option {
+  const collect = (host: string, earlier: string[] = []) => [...earlier, host];
+  return new Option("--host <host>", "only this host; may be repeated").argParser(collect);
 }
 
 export async function readListOptions({ api }: Context, hosts: string[], flags: ListFlags): Promise<ListOptions> {

@@ -3,7 +3,7 @@ import type { Removal } from "../../api/types.js";
 import type { MooringError } from "../../core/errors.js";
 import { nameThread, placeOf } from "../../core/names.js";
 import { counted, oneLine } from "../../core/text.js";
-import type { Thread } from "../../core/thread.js";
+import { isInUse, type Thread } from "../../core/thread.js";
 import { reportThreads } from "./outcome.js";
 import type { Output } from "./output.js";
 import { describeBytes } from "./sizes.js";
@@ -40,7 +40,7 @@ export function summariseOld(threads: Thread[]): string[] {
     const ages = ago(newest) === ago(oldest) ? ago(newest) : `between ${ago(oldest)} and ${ago(newest)}`;
     return `${counted(count, "thread")} ${label}, last changed ${ages}`;
   });
-  const live = threads.filter(({ state }) => state !== "saved" && state !== "unknown").length;
+  const live = threads.filter(isInUse).length;
   return [
     ...lines.slice(0, MAX_GROUPS),
     ...(lines.length > MAX_GROUPS ? [`and ${lines.length - MAX_GROUPS} more such groups`] : []),

@@ -1,6 +1,6 @@
 import { describeDuration } from "../../core/duration.js";
 import { placeOf, shortId } from "../../core/names.js";
-import type { Thread } from "../../core/thread.js";
+import { isInUse, type Thread } from "../../core/thread.js";
 import { type Column, renderTable } from "./table.js";
 
 /** For each thread, the shortest usual name that no other in the list shares. */
@@ -62,7 +62,7 @@ function branchColumn(threads: Thread[]): Column<Thread>[] {
  * threads that have a writer come last, under the heading again.
  */
 export function renderListing(threads: Thread[], room: number): string {
-  const isLive = ({ state, run }: Thread): boolean => run !== null || (state !== "saved" && state !== "unknown");
+  const isLive = (thread: Thread): boolean => thread.run !== null || isInUse(thread);
   const live = threads.filter(isLive);
   if (threads.length < room || live.length === 0 || live.length === threads.length) {
     return renderThreads(threads, STATE_COLUMNS);
