@@ -21,9 +21,7 @@ export const HOST_REMEDIES = {
   ...carrying.HOST,
   ...files.HOST,
   ...marks.HOST,
-  ...answers.HOST,
   ...bulk.HOST,
-  ...live.HOST,
   ...agents.HOST,
   retry: says("Try again."),
   retry_later: says("Try again when it has finished."),
@@ -152,7 +150,6 @@ const CLIENT_REMEDIES = {
   ...files.CLIENT,
   ...marks.CLIENT,
   ...answers.CLIENT,
-  ...bulk.CLIENT,
   ...live.CLIENT,
   ...agents.CLIENT,
   /** A hint from a layer below the broker, such as a login's. */

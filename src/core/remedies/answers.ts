@@ -3,8 +3,6 @@ import { typeThread } from "../names.js";
 import type { Thread } from "../thread.js";
 import type { Wordings } from "./wording.js";
 
-export const HOST = {};
-
 export const CLIENT = {
   see_question: ({ thread }: { thread: Thread }) => `See what it shows now: mooring peek ${typeThread(thread)}`,
   answer_there: ({ thread }: { thread: Thread }) => `Answer it on its screen: mooring resume ${typeThread(thread)}`,

@@ -1,8 +1,6 @@
 // Remedies for the live list.
 import type { Wordings } from "./wording.js";
 
-export const HOST = {};
-
 export const CLIENT = {
   list_live: () => "See what they are doing: mooring ls --live",
 } satisfies Wordings;
