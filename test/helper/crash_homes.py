@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 import shutil
 import sqlite3
+import tempfile
 import threading
+import unittest
 from contextlib import closing, suppress
 from typing import Any, Callable
 
@@ -201,3 +203,10 @@ def _serve(stream: Stream, client: Callable[[], None]) -> None:
     acting.join()
     if failures:
         raise failures[0]
+
+
+def scratch_folder(case: unittest.TestCase) -> str:
+    """A folder in memory, where syncs cost nothing. It goes with the test."""
+    folder = tempfile.TemporaryDirectory(dir="/dev/shm")
+    case.addCleanup(folder.cleanup)
+    return folder.name

@@ -1,11 +1,10 @@
 import os
 import shutil
-import tempfile
 import unittest
 from unittest.mock import patch
 
 from crash_driver import Failed
-from crash_homes import THREAD, Home, carry, key
+from crash_homes import THREAD, Home, carry, key, scratch_folder
 from mooring_helper.leases.prompts import PromptQueue
 from mooring_helper.ops import threads, trash
 from mooring_helper.places import sites
@@ -17,9 +16,7 @@ from store_fixtures import uuid
 
 class Growth(unittest.TestCase):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory(dir="/dev/shm")
-        self.addCleanup(folder.cleanup)
-        self.root = folder.name
+        self.root = scratch_folder(self)
         self.home = Home(f"{self.root}/a", f"{self.root}/a-state", "claude", with_thread=True)
 
     def count_looks(self, work, with_names):

@@ -1,9 +1,8 @@
 import os
-import tempfile
 import unittest
 from unittest.mock import patch
 
-from crash_homes import THREAD, Home, key
+from crash_homes import THREAD, Home, key, scratch_folder
 from mooring_helper.leases.lease import Lease, LeaseFile, Owner
 from mooring_helper.leases.prompts import PromptQueue
 from mooring_helper.ops import trash
@@ -15,9 +14,7 @@ from mooring_helper.threads import directories
 
 class MovedStore(unittest.TestCase):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory(dir="/dev/shm")
-        self.addCleanup(folder.cleanup)
-        self.root = folder.name
+        self.root = scratch_folder(self)
         self.home = Home(f"{self.root}/home", f"{self.root}/state", "codex", with_thread=True)
         self.first = self.home.key
         environment = patch.dict(os.environ, HOME=self.home.path)

@@ -1,12 +1,11 @@
 import json
 import os
 import shutil
-import tempfile
 import threading
 import unittest
 from unittest.mock import patch
 
-from crash_homes import BYSTANDER, THREAD, Home, carry, key, settle
+from crash_homes import BYSTANDER, THREAD, Home, carry, key, scratch_folder, settle
 from mooring_helper.base.errors import Refusal
 from mooring_helper.leases.endings import LastScreen, write_ending
 from mooring_helper.leases.records import Run, run_folder, write_run
@@ -23,9 +22,7 @@ UNMARKED = {"name": None, "pinned": False, "unread": False}
 
 class MarksCase(unittest.TestCase):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory(dir="/dev/shm")
-        self.addCleanup(folder.cleanup)
-        self.root = folder.name
+        self.root = scratch_folder(self)
         self.home = Home(f"{self.root}/home", f"{self.root}/state", "claude", with_thread=True)
         self.file = f"{self.home.state}/marks/names.json"
         environment = patch.dict(os.environ, HOME=self.home.path)

@@ -6,13 +6,12 @@ import glob
 import itertools
 import os
 import shutil
-import tempfile
 import unittest
 from contextlib import suppress
 from unittest.mock import patch
 
 from crash_driver import Fault, Killed
-from crash_homes import CHILD, THREAD, Home, carry, key, settle
+from crash_homes import CHILD, THREAD, Home, carry, key, scratch_folder, settle
 from mooring_helper.ops import marks, trash
 from mooring_helper.places.sites import find_site
 from mooring_helper.plans import mirror
@@ -26,9 +25,7 @@ class CopyCase(unittest.TestCase):
     harness = "claude"
 
     def setUp(self) -> None:
-        folder = tempfile.TemporaryDirectory(dir="/dev/shm")
-        self.addCleanup(folder.cleanup)
-        self.root = folder.name
+        self.root = scratch_folder(self)
         self.start()
 
     def start(self) -> None:

@@ -2,13 +2,12 @@ import glob
 import itertools
 import os
 import sqlite3
-import tempfile
 import threading
 import unittest
 from contextlib import closing, suppress
 
 from crash_driver import Fault, Killed
-from crash_homes import BYSTANDER, THREAD, Home, carry, key, settle
+from crash_homes import BYSTANDER, THREAD, Home, carry, key, scratch_folder, settle
 from mooring_helper.base import ledger
 from mooring_helper.base.errors import Refusal
 from mooring_helper.ops import trash
@@ -19,9 +18,7 @@ EVENTS = 600
 
 class Repair(unittest.TestCase):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory(dir="/dev/shm")
-        self.addCleanup(folder.cleanup)
-        self.root = folder.name
+        self.root = scratch_folder(self)
         self.home = self.make("a", True)
         self.file = f"{self.home.state}/ledger.db"
 
