@@ -97,7 +97,7 @@ async function planJourney(broker: Broker, located: Located, options: MoveOption
   const { host, site, thread, summary, live } = located;
   if (!summary) throw new Refusal("held", `${live.reason ?? "it is open, and has no saved conversation yet"}.`);
   if (thread.parent) throw new Refusal("refused", "it is a subagent.", { kind: "move_parent", id: thread.parent });
-  if (hasWriter(located) && (!options.stop || live.state === "moving")) throw heldBy(live);
+  if (isInUse(located.live) && (!options.stop || live.state === "moving")) throw heldBy(live);
   const source = addressOf(thread);
   const origin = await broker.ask(host, "move.origin", { ...source, directory: thread.directory });
   const { sandbox = null } = options;
@@ -120,7 +120,7 @@ async function planJourney(broker: Broker, located: Located, options: MoveOption
 
 async function travel(broker: Broker, journey: Journey, options: MoveOptions): Promise<EndedMove> {
   const { located } = journey;
-  if (hasWriter(located)) await stopThread(broker, located);
+  if (isInUse(located.live)) await stopThread(broker, located);
   const [carried] = await Promise.allSettled([carryThread(broker, journey, options)]);
   const carryFailure: unknown = carried.status === "rejected" ? carried.reason : undefined;
   // Whatever became of the carrying, the source's record alone says whether the thread has left.
@@ -135,10 +135,6 @@ async function travel(broker: Broker, journey: Journey, options: MoveOptions): P
   }
   await forgetThread(broker, located);
   return ended;
-}
-
-function hasWriter({ live }: Located): boolean {
-  return isInUse(live);
 }
 
 /** Succeeds if the thread has left for the very place that is wanted. */
